@@ -1,0 +1,44 @@
+"""Choosing a backend by name."""
+
+import functools
+import pkgutil
+
+from teamgym.errors import InfrastructureError, TaskError, unknown
+from teamgym.sandbox.spec import Backend
+
+BACKENDS = {
+    "bubblewrap": "teamgym.sandbox.bubblewrap:Bubblewrap",
+    "docker": "teamgym.sandbox.docker:Docker",
+}
+
+
+def check_choice(name: str, image: str | None = None) -> None:
+    """Refuse a bad choice without starting anything."""
+    if name not in ("auto", *BACKENDS) and ":" not in name:
+        raise TaskError(unknown("sandbox", name, ("auto", *BACKENDS)))
+    if image and name == "bubblewrap":
+        raise TaskError('`image` needs sandbox="docker": bubblewrap uses this machine\'s programs.')
+
+
+@functools.cache
+def backend(name: str = "auto", image: str | None = None) -> Backend:
+    """A working backend: `bubblewrap`, `docker`, or your own as `module:Class`.
+
+    `auto` takes the first that works, and never goes without isolation.
+    """
+    check_choice(name, image)
+    if name == "auto":
+        problems = []
+        for candidate in ["docker"] if image else BACKENDS:
+            try:
+                return backend(candidate, image)
+            except InfrastructureError as error:
+                problems.append(f"- {candidate}: {error}")
+        raise InfrastructureError("\n".join(["No sandbox works on this machine.", *problems]))
+    try:
+        factory = pkgutil.resolve_name(BACKENDS.get(name, name))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise TaskError(f"Cannot load the sandbox backend {name!r}: {error}") from error
+    chosen: Backend = factory(image) if image else factory()
+    chosen.check()
+    return chosen

@@ -1,0 +1,157 @@
+"""The default backend: Linux namespaces through bubblewrap, with no daemon."""
+
+import contextlib
+import functools
+import os
+import platform
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from teamgym.errors import InfrastructureError
+from teamgym.sandbox import allowlist, cgroups
+from teamgym.sandbox.spec import START_ENVIRONMENT, Interpreter, Spec, Toolset, uv_platform
+
+_ISOLATION = (
+    *("--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"),
+    *("--hostname", "sandbox", "--as-pid-1"),
+)
+_JOIN_CGROUPS = 'while [ "$1" != -- ]; do echo 0 > "$1" || exit; shift; done; shift; exec "$@"'
+_SWITCHES = {
+    "/proc/sys/kernel/apparmor_restrict_unprivileged_userns": (
+        "1",
+        "Ubuntu restricts unprivileged user namespaces. Allow them for bubblewrap alone:\n"
+        "  echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' "
+        "| sudo tee /etc/apparmor.d/bwrap\n"
+        "  sudo apparmor_parser -r /etc/apparmor.d/bwrap\n"
+        "or for every program: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0",
+    ),
+    "/proc/sys/kernel/unprivileged_userns_clone": (
+        "0",
+        "User namespaces are off: sudo sysctl kernel.unprivileged_userns_clone=1",
+    ),
+    "/proc/sys/user/max_user_namespaces": (
+        "0",
+        "User namespaces are off: sudo sysctl user.max_user_namespaces=15000",
+    ),
+}
+
+
+class Bubblewrap:
+    name = "bubblewrap"
+
+    def __init__(self) -> None:
+        kernel = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
+        self.counts_processes_per_sandbox = kernel >= (5, 14)
+
+    def check(self) -> str:
+        probe = [*_command(), "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "true"]
+        result = subprocess.run(probe, capture_output=True, text=True, check=False)
+        if result.returncode:
+            raise InfrastructureError(
+                f"bubblewrap cannot make a sandbox ({result.stderr.strip()}). {namespace_advice()}"
+            )
+        return "limits by " + ("cgroups" if cgroups.parents() else "rlimits") + " and a watchdog"
+
+    def interpreter(self, toolsets: Sequence[Toolset] = ()) -> Interpreter:
+        return Interpreter(
+            version=platform.python_version(),
+            platform=uv_platform(platform.machine(), platform.libc_ver()[1] or "2.17"),
+            identity=allowlist.identity(tuple(toolsets)),
+        )
+
+    def launch(self, spec: Spec, command: Sequence[str]) -> "Process":
+        arguments = [*_command(), "--ro-bind", str(allowlist.root(spec.toolsets)), "/"]
+        arguments += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/opt"]
+        for toolset in spec.toolsets:
+            for folder in filter(os.path.exists, toolset.folders):
+                arguments += ["--ro-bind", folder, folder]
+        for mount in spec.mounts:
+            arguments += ["--bind" if mount.writable else "--ro-bind", str(mount.source)]
+            arguments.append(mount.target)
+        arguments += ["--remount-ro", "/dev", "--remount-ro", "/opt", "--chdir", "/", *command]
+        try:
+            groups = cgroups.create(spec.limits)
+            if groups:
+                entrances = [str(cgroups.entrance(group)) for group in groups]
+                arguments = ["/bin/sh", "-c", _JOIN_CGROUPS, "sh", *entrances, "--", *arguments]
+            return Process(arguments, groups)
+        except OSError as error:
+            raise InfrastructureError(f"Cannot start a bubblewrap sandbox: {error}") from error
+
+
+class Process:
+    """A sandbox on the other end of a socket.
+
+    It is not started with `--die-with-parent`, which would kill it when the spawning thread ends.
+    """
+
+    def __init__(self, arguments: list[str], groups: list[Path]) -> None:
+        self._groups = groups
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed in `close`)
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                arguments,
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=self._errors,
+                env=START_ENVIRONMENT,
+                cwd="/",
+                start_new_session=True,
+            )
+
+    def send(self, data: bytes) -> None:
+        self._socket.sendall(data)
+
+    def receive(self, timeout: float | None) -> bytes:
+        self._socket.settimeout(timeout)
+        return self._socket.recv(1 << 16)
+
+    def close(self) -> str:
+        if self._errors.closed:
+            return ""
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        try:
+            self._process.wait(5)
+        except subprocess.TimeoutExpired:
+            os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+        self._socket.close()
+        cgroups.remove(self._groups)
+        with self._errors as errors:
+            errors.seek(max(0, errors.seek(0, os.SEEK_END) - 2000))
+            return errors.read().decode(errors="replace").strip()
+
+
+def namespace_advice() -> str:
+    """How to allow user namespaces on this machine."""
+    for switch, (blocking, advice) in _SWITCHES.items():
+        with contextlib.suppress(OSError):
+            if Path(switch).read_text(encoding="utf-8").strip() == blocking:
+                return advice
+    return (
+        "It needs user namespaces. Inside a Docker container, start that container with "
+        "--security-opt seccomp=unconfined --security-opt apparmor=unconfined "
+        "--security-opt systempaths=unconfined."
+    )
+
+
+@functools.cache
+def _command() -> tuple[str, ...]:
+    if sys.platform != "linux":
+        raise InfrastructureError('bubblewrap runs on Linux only. Use sandbox="docker".')
+    program = shutil.which("bwrap")
+    if program is None:
+        raise InfrastructureError(
+            "bubblewrap is missing. On Debian or Ubuntu: sudo apt-get install bubblewrap"
+        )
+    usage = subprocess.run([program, "--help"], capture_output=True, text=True, check=False).stdout
+    return (program, *_ISOLATION, *(["--disable-userns"] if "--disable-userns" in usage else []))

@@ -1,0 +1,91 @@
+"""What the runner does to itself before it runs anything, and how it measures a command."""
+
+import ctypes
+import errno
+import os
+import resource
+import struct
+
+_SET_DUMPABLE, _SET_SECCOMP, _SET_NO_NEW_PRIVS = 4, 22, 38
+_LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
+_ALLOW, _FAIL = 0x7FFF0000, 0x00050000
+
+# Per machine: the audit architecture, prlimit64, and the calls that make kernel objects which
+# outlive every process (shmget, semget, msgget, mq_open, add_key, request_key, keyctl).
+_SYSCALLS = {
+    "x86_64": (0xC000003E, 302, (29, 64, 68, 240, 248, 249, 250)),
+    "aarch64": (0xC00000B7, 261, (194, 190, 186, 180, 217, 218, 219)),
+}
+_libc = ctypes.CDLL(None)
+
+
+def set_dumpable(dumpable: bool) -> None:
+    """A process that is not dumpable can't be traced, nor its memory or descriptors opened."""
+    _prctl(_SET_DUMPABLE, int(dumpable))
+
+
+def confine(file_bytes: int, processes: int) -> None:
+    """Apply the limits that every command inherits. `processes` is 0 where it can't be used."""
+    set_dumpable(False)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
+    descriptors = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], 8192)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
+    if processes:
+        ceiling = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+        processes = processes if ceiling < 0 else min(processes, ceiling)
+        resource.setrlimit(resource.RLIMIT_NPROC, (processes, processes))
+    if os.uname().machine in _SYSCALLS:
+        _filter_syscalls(*_SYSCALLS[os.uname().machine])
+
+
+def _filter_syscalls(architecture: int, prlimit: int, lasting: tuple[int, ...]) -> None:
+    """Keep all state in files, and keep commands from lowering the runner's own limits."""
+    missing = (_RETURN, 0, 0, _FAIL | errno.ENOSYS)
+    program = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, architecture), missing, (_LOAD, 0, 0, 0)]
+    program += [(_IF_AT_LEAST, 0, 1, 0x40000000), missing]  # The x32 aliases of every call.
+    for number in lasting:
+        program += [(_IF_EQUAL, 0, 1, number), missing]
+    program += [(_IF_EQUAL, 0, 3, prlimit), (_LOAD, 0, 0, 16), (_IF_EQUAL, 0, 1, 1)]
+    program += [(_RETURN, 0, 0, _FAIL | errno.EPERM), (_RETURN, 0, 0, _ALLOW)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *line) for line in program))
+    header = ctypes.create_string_buffer(struct.pack("HP", len(program), ctypes.addressof(code)))
+    _prctl(_SET_NO_NEW_PRIVS, 1)
+    _prctl(_SET_SECCOMP, 2, ctypes.addressof(header))  # Fails under emulators, which is tolerated.
+
+
+def _prctl(option: int, first: int, second: int = 0) -> None:
+    _libc.prctl(option, *map(ctypes.c_ulong, (first, second, 0, 0)))
+
+
+def process_usage() -> tuple[int, int]:
+    """The private memory in bytes and the threads of every process but the runner."""
+    memory = threads = 0
+    for name in os.listdir("/proc"):
+        if name.isdigit() and name != "1":
+            try:
+                with open(f"/proc/{name}/statm", "rb", buffering=0) as statm:
+                    _, resident, shared, *_ = statm.read(256).split()
+                threads += max(1, os.stat(f"/proc/{name}/task").st_nlink - 2)
+                memory += (int(resident) - int(shared)) * resource.getpagesize()
+            except (OSError, ValueError):
+                continue  # It ended while we looked.
+    return memory, threads
+
+
+def disk_usage(folders: list[str]) -> tuple[int, int]:
+    """The bytes and the entries under `folders`."""
+    size = count = 0
+    pending = list(folders)
+    while pending:
+        try:
+            with os.scandir(pending.pop()) as entries:
+                for entry in entries:
+                    count += 1
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(entry.path)
+                    else:
+                        size += entry.stat(follow_symlinks=False).st_size
+        except OSError:
+            continue
+    return size, count

@@ -1,0 +1,291 @@
+"""The process that stays alive in a sandbox, as PID 1, and does what its owner asks.
+
+Requests are marshalled. Replies are plain lists of byte strings, so the owner parses nothing that
+a sandbox could turn against it. Commands can't signal PID 1, and it ends every other process after
+each one. It exits, and the kernel ends the sandbox with it, as soon as its owner's pipe closes.
+"""
+
+import _signal as signal  # type: ignore[import-not-found]
+import marshal
+import os
+import select
+import stat
+import struct
+import sys
+import time
+
+import teamgym_confine as confine  # type: ignore[import-not-found]
+
+WRITABLE = ["/workspace", "/tmp", "/home/agent", "/dev/shm"]
+REPORT = 3
+_LONGEST_ARGUMENT = 100_000  # Linux refuses an argument of 128 KiB.
+_WATCH_SECONDS, _DISK_SECONDS = 0.03, 0.25
+_RESET_SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ)
+
+
+class Capture:
+    """The start and the end of a stream, in bounded memory."""
+
+    def __init__(self, limit: int) -> None:
+        self.half = (limit + 1) // 2
+        self.head = bytearray()
+        self.tail = bytearray()
+        self.total = 0
+
+    def add(self, data: bytes) -> None:
+        self.total += len(data)
+        room = self.half - len(self.head)
+        self.head += data[:room]
+        self.tail += data[room:]
+        del self.tail[: -self.half]
+
+    def fields(self) -> list[bytes]:
+        return [bytes(self.head), bytes(self.tail), b"%d" % self.total]
+
+
+class Runner:
+    def __init__(self) -> None:
+        self.null = os.open(os.devnull, os.O_RDWR)  # Takes descriptor 3, which reports replace.
+        self.requests, self.replies = os.dup(0), os.dup(1)
+        os.dup2(self.null, 0)
+        os.dup2(2, 1)
+        self.child_ended, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # PID 1 gets only the signals it handles.
+        self.limits: dict[str, int] = {}
+        self.environment: dict[str, str] = {}
+        self.disk = (0, 0)
+        self.disk_due = _DISK_SECONDS
+
+    def serve(self) -> None:
+        self.configure(**self.receive()[1])
+        devices = _device_changes()
+        self.send([])
+        os.dup2(self.null, 1)
+        os.dup2(self.null, 2)
+        while True:
+            operation, arguments = self.receive()
+            self.send([])  # Tells the owner that a death from here on may have had effects.
+            reply = getattr(self, operation)(**arguments)
+            # Docker's /dev can't be made read-only. A new sandbox sheds what was left there.
+            spoiled = _device_changes() != devices
+            self.send([b"spoiled" if spoiled else b"", *reply])
+
+    def configure(
+        self,
+        limits: dict[str, int],
+        environment: dict[str, str],
+        path: list[str],
+        preload: list[str],
+    ) -> None:
+        if os.getpid() != 1:
+            raise SystemExit("The runner must be PID 1 of a process namespace of its own.")
+        self.limits, self.environment = limits, environment
+        confine.confine(limits["file"], limits["hard_processes"])
+        os.umask(0o022)
+        sys.path += path
+        for module in preload:
+            __import__(module)
+        os.chdir(WRITABLE[0])
+
+    def run(self, command: bytes, stdin: bytes, timeout: float, report: int) -> list[bytes]:
+        files = {0: _in_memory(stdin) if stdin else os.dup(self.null)}
+        if len(command) > _LONGEST_ARGUMENT:
+            files[200] = _in_memory(command)
+            command = b'eval "exec 200<&-; $(</dev/fd/200)"'
+        output, files[1] = os.pipe()
+        streams = {output: Capture(self.limits["output"])}
+        if report:
+            reports, files[REPORT] = os.pipe()
+            streams[reports] = Capture(report)
+        child = os.posix_spawn(
+            "/bin/bash",
+            [b"bash", b"-c", command],
+            self.environment,
+            file_actions=[
+                *((os.POSIX_SPAWN_DUP2, source, target) for target, source in files.items()),
+                (os.POSIX_SPAWN_DUP2, 1, 2),
+            ],
+            setsid=True,
+            setsigdef=_RESET_SIGNALS,
+        )
+        for descriptor in files.values():
+            os.close(descriptor)
+        return self.supervise(child, streams, timeout, timeout)
+
+    def call(
+        self, function: str, argument: bytes, timeout: float, silence: float, report: int
+    ) -> list[bytes]:
+        output, output_end = os.pipe()
+        reports, report_end = os.pipe()
+        child = os.fork()
+        if child == 0:
+            self.be_child(function, argument, output_end, report_end)
+        os.close(output_end)
+        os.close(report_end)
+        streams = {output: Capture(self.limits["output"]), reports: Capture(report)}
+        return self.supervise(child, streams, timeout, silence)
+
+    def be_child(self, function: str, argument: bytes, output: int, report: int) -> None:
+        code = 1
+        try:
+            os.setsid()
+            signal.set_wakeup_fd(-1)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            for source, target in ((output, 1), (output, 2), (report, REPORT)):
+                os.dup2(source, target, inheritable=target != REPORT)
+            os.closerange(REPORT + 1, 256)
+            confine.set_dumpable(True)
+            os.environ.update(self.environment)
+            module, _, name = function.partition(":")
+            getattr(__import__(module), name)(argument)
+            code = 0
+        except BaseException:
+            sys.excepthook(*sys.exc_info())
+        finally:
+            try:
+                sys.stdout.flush()
+                sys.stderr.flush()
+            finally:
+                os._exit(code)
+
+    def supervise(
+        self, child: int, streams: dict[int, Capture], timeout: float, silence: float
+    ) -> list[bytes]:
+        """Collect a child's streams until it ends or passes a limit, then end all it started."""
+        poll = select.poll()
+        for descriptor in (*streams, self.child_ended, self.requests):
+            poll.register(descriptor, select.POLLIN)
+        output = next(iter(streams))
+        started = heard = watched = time.monotonic()
+        status, stopped = None, ""
+        while status is None and not stopped:
+            for descriptor, _ in poll.poll(_WATCH_SECONDS * 1000):
+                if descriptor == self.requests:
+                    os._exit(0)  # The owner sends nothing mid-request, so it has gone.
+                data = os.read(descriptor, 1 << 16)
+                if descriptor == self.child_ended:
+                    status = _reap(child, os.WNOHANG)
+                elif not data:
+                    poll.unregister(descriptor)
+                else:
+                    streams[descriptor].add(data)
+                    heard = heard if descriptor == output else time.monotonic()
+            now = time.monotonic()
+            if status is None and (now - started > timeout or now - heard > silence):
+                stopped = "time"
+            elif status is not None or now - watched >= _WATCH_SECONDS:
+                stopped = self.watch_disk(now - watched) or (
+                    self.watch_processes() if status is None else ""
+                )
+                watched = now
+        try:  # noqa: SIM105 (importing contextlib would slow every start)
+            os.kill(-1, signal.SIGKILL)
+        except ProcessLookupError:
+            pass
+        _reap(child, 0)
+        reply = [stopped.encode(), b"" if status is None else b"%d" % status]
+        for descriptor, capture in streams.items():
+            os.set_blocking(descriptor, False)  # A writer could be parked in a socket's queue.
+            with open(descriptor, "rb", buffering=0) as rest:
+                capture.add(rest.readall() or b"")
+            reply += capture.fields()
+        return reply
+
+    def watch_processes(self) -> str:
+        memory, threads = confine.process_usage()
+        if threads > self.limits["processes"]:
+            return "processes"
+        return "memory" if memory > self.limits["memory"] else ""
+
+    def watch_disk(self, elapsed: float) -> str:
+        """Walk the files now and then, so that a step's cost doesn't follow their number."""
+        self.disk_due -= elapsed
+        if self.disk_due > 0:
+            return ""
+        started = time.monotonic()
+        before, self.disk = self.disk, confine.disk_usage(WRITABLE)
+        self.disk_due = max(_DISK_SECONDS, 20 * (time.monotonic() - started))
+        # Only growth is stopped, so that a command can always clean up.
+        if self.disk[0] > max(before[0], self.limits["disk"]):
+            return "disk"
+        return "files" if self.disk[1] > max(before[1], self.limits["files"]) else ""
+
+    def read(self, path: bytes, limit: int) -> list[bytes]:
+        try:
+            with open(_resolve(path), "rb") as file:
+                data = file.read(limit + 1)
+        except OSError as error:
+            return [str(error.strerror).encode()]
+        return [b"", data] if len(data) <= limit else [b"Larger than %d bytes" % limit]
+
+    def write(self, path: bytes, data: bytes) -> list[bytes]:
+        if len(data) > self.limits["file"]:
+            return [b"Larger than the limit of %d bytes for a file" % self.limits["file"]]
+        try:
+            target = _resolve(path)
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            with open(target, "wb") as file:
+                file.write(data)
+        except OSError as error:
+            return [str(error.strerror).encode()]
+        return [b""]
+
+    def receive(self) -> tuple[str, dict]:  # type: ignore[type-arg]
+        (size,) = struct.unpack("!Q", self.read_exactly(8))
+        return marshal.loads(self.read_exactly(size))  # type: ignore[no-any-return]
+
+    def read_exactly(self, size: int) -> bytearray:
+        data = bytearray()
+        while len(data) < size:
+            chunk = os.read(self.requests, min(size - len(data), 1 << 20))
+            if not chunk:
+                os._exit(0)
+            data += chunk
+        return data
+
+    def send(self, fields: list[bytes]) -> None:
+        header = struct.pack(f"!{len(fields) + 1}I", len(fields), *map(len, fields))
+        view = memoryview(b"".join([header, *fields]))
+        while view:
+            view = view[os.write(self.replies, view) :]
+
+
+def _reap(child: int, flags: int) -> int | None:
+    """Collect ended processes, and return `child`'s exit code as a shell would give it."""
+    code = None
+    try:
+        while (ended := os.waitpid(-1, flags))[0]:
+            if ended[0] == child:
+                code = os.waitstatus_to_exitcode(ended[1])
+    except ChildProcessError:
+        pass
+    return 128 - code if code is not None and code < 0 else code
+
+
+def _resolve(path: bytes) -> bytes:
+    """The runner opens only plain files outside /proc: a link there could reach its own memory."""
+    try:
+        target = os.path.realpath(path)
+    except RecursionError:
+        raise OSError(0, "Too many levels of symbolic links") from None
+    mode = os.stat(target).st_mode if os.path.exists(target) else stat.S_IFREG
+    if target.startswith(b"/proc/") or not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+        raise OSError(0, "Not a regular file")
+    if target.count(b"/") > 200:
+        raise OSError(0, "More than 200 folders deep")
+    return target
+
+
+def _in_memory(data: bytes) -> int:
+    descriptor = os.memfd_create("input")
+    with open(descriptor, "wb", closefd=False) as file:
+        file.write(data)
+        file.seek(0)
+    return descriptor
+
+
+def _device_changes() -> list[int]:
+    return [os.stat(path).st_ctime_ns for path in ("/dev", "/dev/mqueue") if os.path.exists(path)]

@@ -1,0 +1,125 @@
+"""Locked Python dependencies, installed for a sandbox's interpreter.
+
+Only wheels are installed, so no package's code runs on the host.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import uv
+from packaging.requirements import Requirement
+from packaging.version import Version
+from pydantic import AfterValidator
+
+from teamgym import cache
+from teamgym.errors import InfrastructureError, TaskError, TeamGymError
+from teamgym.sandbox import WORKSPACE, Backend, Mount, Sandbox, Spec
+from teamgym.sources import pypi
+
+TARGET = "/opt/env"
+PYTEST = "pytest==8.3.5"
+_PIN = re.compile(r"\w[\w.-]*==[\w.!+]+( ; [\w '\"().<>=!~*]+)?( --hash=sha256:[0-9a-f]{64})*")
+_SUPPORTED_WHEEL = re.compile(
+    r"py3-none-any\.whl|(-cp31[123]-cp31[123]|-abi3|py3-none)-manylinux.*(x86_64|aarch64)\.whl"
+)
+
+
+def _check_pin(line: str) -> str:
+    if not _PIN.fullmatch(line):
+        raise ValueError(f"{line!r} must be `name==version`, then any ` ; marker` and `--hash`.")
+    return line
+
+
+Pin = Annotated[str, AfterValidator(_check_pin)]
+"""A line of a lock: `name==version`, with an optional marker and hashes."""
+
+
+def lock(requirements: Sequence[str], *, leave_out: Sequence[str] = ()) -> tuple[str, ...]:
+    """Resolve requirements to pins, with the hashes of the wheels that a sandbox could use."""
+    arguments = ["compile", "-", "--universal", "--python-version", "3.11", "--no-annotate"]
+    arguments += ["--no-header", *(f"--no-emit-package={name}" for name in leave_out)]
+    pins = []
+    for line in _uv(arguments, requirements, TaskError).splitlines():
+        if not line.strip() or line.startswith("#"):
+            continue
+        requirement = Requirement(line)
+        if requirement.marker and not any(
+            requirement.marker.evaluate(_linux(version)) for version in ("3.11", "3.12", "3.13")
+        ):
+            continue
+        version = Version(next(iter(requirement.specifier)).version)
+        hashes = [
+            f" --hash=sha256:{link.sha256}"
+            for link in pypi.links(requirement.name)
+            if link.version == version and link.sha256 and _SUPPORTED_WHEEL.search(link.filename)
+        ]
+        pins.append(line.strip() + "".join(sorted(hashes)))
+    return tuple(pins)
+
+
+def install(backend: Backend, pins: Sequence[str]) -> Mount:
+    """A read-only folder with these pins installed and compiled, to mount at `TARGET`."""
+    python = backend.interpreter()
+
+    def build(folder: Path) -> None:
+        arguments = ["install", "-r", "-", "--no-deps", "--target", str(folder)]
+        arguments += ["--python-version", python.version, "--python-platform", python.platform]
+        _uv([*arguments, "--link-mode", "copy"], pins, InfrastructureError)
+        for script in folder.glob("bin/*"):
+            # uv points scripts at the host's Python, through /bin/sh if its path is awkward.
+            text = script.read_bytes()
+            head = rb"\A#!(/bin/sh\n'''exec'.*\n' '''|.*python.*)\n"
+            script.write_bytes(re.sub(head, b"#!/usr/bin/env python3\n", text))
+        with Sandbox(backend, Spec(mounts=(Mount(folder, TARGET, writable=True),))) as sandbox:
+            command = f"python3 -m compileall -qq --invalidation-mode unchecked-hash {TARGET}"
+            if sandbox.run(command, timeout=900).stopped:
+                raise InfrastructureError("Compiling a task's dependencies was cut short.")
+
+    key = cache.digest(sorted(pins), python.version, python.platform)
+    return Mount(cache.entry("environment", key, build), TARGET)
+
+
+def variables(import_roots: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    """What makes the environment, and these folders of the workspace, importable in a command."""
+    roots = [os.path.normpath(f"{WORKSPACE}/{root}") for root in import_roots]
+    return (
+        ("PATH", f"{TARGET}/bin:/usr/local/bin:/usr/bin:/bin"),
+        ("PYTHONPATH", ":".join([*roots, TARGET])),
+    )
+
+
+def _linux(version: str) -> dict[str, str]:
+    return {
+        "python_version": version,
+        "python_full_version": f"{version}.7",
+        "sys_platform": "linux",
+        "platform_system": "Linux",
+        "os_name": "posix",
+    }
+
+
+def _uv(arguments: Sequence[str], lines: Sequence[str], fault: type[TeamGymError]) -> str:
+    command = [uv.find_uv_bin(), "pip", *arguments, "--quiet", "--no-config"]
+    command += ["--only-binary", ":all:", "--python", sys.executable]
+    result = subprocess.run(
+        command,
+        input="\n".join(lines),
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        env=os.environ | {"UV_DEFAULT_INDEX": pypi.index_url(), "NO_COLOR": "1"},
+        cwd=cache.owner_folder(),
+        check=False,
+    )
+    if result.returncode:
+        unreachable = "Failed to fetch" in result.stderr
+        raise (InfrastructureError if unreachable else fault)(
+            f"Cannot {'resolve' if arguments[0] == 'compile' else 'install'} the dependencies: "
+            f"{result.stderr.strip()[-1500:]}"
+        )
+    return result.stdout
