@@ -1,0 +1,142 @@
+"""Cases: the calls that an author writes in `inputs.txt`, and their record in `cases.jsonl`."""
+
+import ast
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from pydantic import ValidationError
+
+from teamgym.errors import TaskError, unknown
+from teamgym.schema import Model, read_text
+from teamgym.tasks.icae.schema import Operation
+
+Tier = Literal["public", "native", "enhanced"]
+TIERS: tuple[Tier, ...] = get_args(Tier)
+TOLERANCE = 1e-9
+
+Response = dict[str, Any]
+"""`{"result": value}` or `{"error": message}`."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A case before its output is recorded."""
+
+    tier: Tier
+    request: dict[str, Any]
+
+
+class Case(Model):
+    """A request, the real package's response, and the constraints that the response depends on."""
+
+    id: str
+    tier: Tier
+    request: dict[str, Any]
+    expected: Response
+    needs: list[str]
+
+    @property
+    def scored(self) -> bool:
+        return self.tier != "public"
+
+
+def agrees(expected: Response, actual: Response | None) -> bool:
+    """Whether a response passes. Any error matches any other: its wording is free."""
+    if actual is None or ("error" in actual) != ("error" in expected):
+        return False
+    return "error" in expected or same_value(expected["result"], actual["result"])
+
+
+def same_value(left: object, right: object) -> bool:
+    """Compare JSON values. `1` equals `1.0` but not `true`, and key order is free."""
+    if isinstance(left, bool) or isinstance(right, bool):
+        return left is right
+    if isinstance(left, int | float) and isinstance(right, int | float):
+        if isinstance(left, int) and isinstance(right, int):
+            return left == right
+        try:
+            return math.isclose(left, right, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+        except OverflowError:
+            return False
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(same_value, left, right))
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same_value(left[k], right[k]) for k in left)
+    return left == right
+
+
+def read_calls(path: Path, operations: Mapping[str, Operation]) -> list[Call]:
+    """Read `inputs.txt`: a `[tier]` heading, then one call a line with literal arguments."""
+    calls = []
+    tier: Tier | None = None
+    headings = {f"[{name}]": name for name in TIERS}
+    for number, line in _lines(path):
+        try:
+            if line.startswith("["):
+                if line not in headings:
+                    raise ValueError(unknown("tier", line, headings))
+                tier = headings[line]
+            elif not line.startswith("#"):
+                if tier is None:
+                    raise ValueError("a heading such as [public] must come before the first call")
+                calls.append(Call(tier, _parse_call(line, operations)))
+        except (SyntaxError, TypeError, ValueError) as error:
+            raise TaskError(f"{path}, line {number}: {error}") from None
+    return calls
+
+
+def read_cases(path: Path) -> tuple[Case, ...]:
+    """Read `cases.jsonl`, whose layout the manifest's `format` covers."""
+    cases = []
+    for number, line in _lines(path):
+        try:
+            cases.append(Case.model_validate_json(line))
+        except ValidationError as error:
+            cause = error.errors()[0]["msg"]
+            raise TaskError(f"{path}, line {number}: {cause}. Record the task again.") from None
+    return tuple(cases)
+
+
+def write_cases(path: Path, cases: Iterable[Case]) -> None:
+    path.write_text("".join(json.dumps(case.model_dump()) + "\n" for case in cases), "utf-8")
+
+
+def _lines(path: Path) -> list[tuple[int, str]]:
+    text = read_text(path)
+    return [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
+
+
+class _JsonConstants(ast.NodeTransformer):
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        constants = {"true": True, "false": False, "null": None}
+        return ast.Constant(constants[node.id]) if node.id in constants else node
+
+
+def _parse_call(line: str, operations: Mapping[str, Operation]) -> dict[str, Any]:
+    call = _JsonConstants().visit(ast.parse(line, mode="eval")).body
+    if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
+        raise ValueError('expected a call such as name("text", option=true)')
+    if call.func.id not in operations:
+        raise ValueError(unknown("operation", call.func.id, operations))
+    operation = operations[call.func.id]
+    names = operation.required + operation.optional
+    if len(call.args) > len(names):
+        raise ValueError(f"{operation.name} takes at most {len(names)} arguments")
+    nodes = dict(zip(names, call.args, strict=False))
+    for keyword in call.keywords:
+        if keyword.arg not in names:
+            raise ValueError(unknown("argument", keyword.arg, names))
+        if keyword.arg in nodes:
+            raise ValueError(f"{keyword.arg} is given twice")
+        nodes[keyword.arg] = keyword.value
+    if missing := [name for name in operation.required if name not in nodes]:
+        raise ValueError(f"{operation.name} needs {', '.join(missing)}")
+    try:
+        arguments = {name: ast.literal_eval(node) for name, node in nodes.items()}
+    except ValueError:
+        raise ValueError("arguments must be literal values") from None
+    return {"op": operation.name, "args": json.loads(json.dumps(arguments, allow_nan=False))}

@@ -1,0 +1,45 @@
+"""Recording a task: what the real package answers, and which answers each mutant changes."""
+
+from collections import Counter
+from pathlib import Path
+
+from teamgym.errors import TaskError
+from teamgym.sandbox import Sandbox
+from teamgym.tasks.icae.cases import Case, Response, agrees, read_calls
+from teamgym.tasks.icae.protocol import respond
+from teamgym.tasks.icae.reference import reference
+from teamgym.tasks.icae.schema import Constraint, Manifest
+
+_PATIENCE = 120.0
+
+
+def record(folder: Path, manifest: Manifest, sandbox: Sandbox) -> tuple[Case, ...]:
+    """The cases for the calls in the task's `inputs.txt`."""
+    calls = read_calls(folder / "inputs.txt", manifest.signatures)
+    requests = [call.request for call in calls]
+
+    def responses(*ignoring: Constraint) -> list[Response]:
+        outcomes = respond(sandbox, reference(folder, manifest, ignoring), requests, _PATIENCE)
+        for request, outcome in zip(requests, outcomes, strict=True):
+            if outcome.response is None:
+                who = f"the mutant of {ignoring[0].id}" if ignoring else "the reference"
+                raise TaskError(f"{folder}: {who} did not answer {request}: {outcome.problem}")
+        return [outcome.response for outcome in outcomes if outcome.response]
+
+    expected = responses()
+    mutants = {constraint.id: responses(constraint) for constraint in manifest.constraints}
+    counts: Counter[str] = Counter()
+    cases = []
+    for index, (call, response) in enumerate(zip(calls, expected, strict=True)):
+        counts[call.tier] += 1
+        cases.append(
+            Case(
+                id=f"{call.tier}-{counts[call.tier]:02}",
+                tier=call.tier,
+                request=call.request,
+                # The package's own wording could give its name away, and is never compared.
+                expected={"error": "refused"} if "error" in response else response,
+                needs=[id_ for id_, got in mutants.items() if not agrees(response, got[index])],
+            )
+        )
+    return tuple(cases)
