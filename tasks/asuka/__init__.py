@@ -1,0 +1,1 @@
+"""Asuka tasks: vague requests for web apps, and the browser tests behind them."""

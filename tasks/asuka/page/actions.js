@@ -1,0 +1,217 @@
+// How a person would operate the page. Each action plans the input that the driver then sends.
+
+/** The filled field that the last click brought up, as an edit button does. */
+let offered = null;
+let before = new Map();
+const everyControl = () => [...controls(PRESSABLE), ...controls(FIELD)];
+const newcomers = () => everyControl().filter((each) => before.get(each) !== wording(each));
+
+function clicking(candidates) {
+  for (const control of candidates) {
+    const point = aim(control);
+    if (!point) continue;
+    if (disabled(control)) {
+      refused = true;
+      return { skip: true };
+    }
+    before = new Map(everyControl().map((each) => [each, wording(each)]));
+    return { click: point };
+  }
+  return { missing: true, covered: candidates.length > 0 };
+}
+
+function setting(field, value) {
+  const text = field.matches("select") ? optionFor(field, value).value : value.text;
+  field.focus();
+  field.value = text;
+  entered.set(field, valueOf(field));
+  for (const type of ["input", "change"])
+    field.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+  return { done: true };
+}
+
+const isOn = (control) =>
+  control.checked ??
+  (["ariaChecked", "ariaPressed", "ariaSelected"].some((key) => control[key] === "true") ||
+    !!control.ariaCurrent);
+
+/** With no field for a number, a person uses the row of stars or the plus and minus buttons. */
+function counting(want, value, where, words) {
+  const titles = where.item
+    ? scopes(where)
+    : anchors(want).flatMap((each) => [...lineage(each).take(3)]);
+  for (const scope of titles) {
+    const buttons = controls(PRESSABLE, scope);
+    const stars = buttons.filter(
+      (each) => /[★☆⭐]/.test(wording(each)) && !each.querySelector(PRESSABLE),
+    );
+    if (stars.length === 5 && stars[value.text - 1]) return clicking([stars[value.text - 1]]);
+    const [more, less] = [words.more, words.less].map(
+      (word) => ranked(buttons, (each) => fit(names(each), word, where.item))[0],
+    );
+    const count =
+      more && less && read(shared(more, less)).text.match(/(?<![\d.$])\d+(?![\d.])/)?.[0];
+    if (count)
+      return Number(count) === Number(value.text)
+        ? { skip: true }
+        : { ...clicking([Number(count) < value.text ? more : less]), again: true };
+  }
+  return null;
+}
+
+/** The buttons near the form's last field, nearest first. */
+function submitters(want, field) {
+  const modal = field.closest("dialog, [role=dialog]");
+  const owned = (each) => each.form === field.form || inside(each, field.form);
+  const all = controls(PRESSABLE, modal ?? document.body).filter(
+    (each) =>
+      !each.matches(`${TOGGLE}, th, [role=tab], [type=radio]`) &&
+      !form.includes(each) &&
+      (!each.form || each.form === field.form) &&
+      (!field.form || owned(each) || !field.form.querySelector("button")),
+  );
+  const named = ranked(all, (each) => {
+    const points = fit(names(each), want);
+    const row = each.closest("li, tr, article");
+    if (!points || (row && !inside(field, row)) || (want.near && steps(field, each) > 2)) return 0;
+    return points + 200 - 15 * steps(field, each) + (field.form && each.type === "submit" ? 20 : 0);
+  });
+  return named.length || !field.form || want.near
+    ? named
+    : all.filter((each) => each.type === "submit" && owned(each)).slice(0, 1);
+}
+
+/** The `count` equal tiles of a game's board, in reading order. */
+function board(count) {
+  const groups = new Map();
+  for (const element of nodes(document.body)) {
+    if (!element.matches?.("button, td, div, li, span, a, rect, circle") || !shown(element))
+      continue;
+    const { width, height } = box(element);
+    if (width < 14 || height < 14 || width > 3 * height) continue;
+    const key = `${element.tagName} ${[...lineage(element)].length} ${element.offsetWidth ?? 0 | width}`;
+    for (const owner of lineage(up(element)).take(2)) {
+      if (!groups.has(owner)) groups.set(owner, new Map());
+      groups.get(owner).set(key, [...(groups.get(owner).get(key) ?? []), element]);
+    }
+  }
+  const tiles = [...groups.values()]
+    .flatMap((each) => [...each.values()])
+    .find((each) => each.length === count);
+  const middle = (tile) => box(tile).top + box(tile).height / 2;
+  return tiles?.sort((one, other) =>
+    Math.abs(middle(one) - middle(other)) > box(one).height / 2
+      ? middle(one) - middle(other)
+      : box(one).left - box(other).left,
+  );
+}
+
+/** Each answers with the input for the driver to send, or with what is missing. */
+const actions = {
+  click({ want, where, strict }) {
+    noteLines();
+    const found = pressables(want, where);
+    const texts =
+      found.length || strict ? [] : scopes(where).flatMap((scope) => anchors(want, scope));
+    // Words that the page prints, as on a card, may be clickable without saying so.
+    const plain = texts.filter(
+      (each) => fit([[wording(each), 0]], want) >= 80 && !each.closest("h1"),
+    );
+    return clicking([...found, ...plain]);
+  },
+
+  fill({ want, value, where, first, words }) {
+    if (first) {
+      form = [];
+      const fresh = newcomers().filter((each) => each.matches(TEXT_FIELD) && valueOf(each));
+      offered =
+        before.size && fresh.length === 1 && !entered.has(fresh[0]) && fresh[0].matches(":focus")
+          ? fresh[0]
+          : null;
+    }
+    const found = fields(want, value, where);
+    const field = found.find((each) => aim(each));
+    if (!field)
+      return (
+        (value.numeric && counting(want, value, where, words)) || {
+          missing: true,
+          covered: found.length > 0,
+        }
+      );
+    if (first) noteLines();
+    form.push(field);
+    if (disabled(field)) return clicking([field]);
+    if (value.on !== undefined)
+      return isOn(field) === value.on ? { skip: true } : clicking([field]);
+    if (field.matches("select, [type=date], [type=time], [type=month], [type=range], [type=color]"))
+      return setting(field, value);
+    if (!field.matches(TEXT_FIELD)) return { ...clicking([field]), choose: field.matches(FIELD) };
+    field.focus();
+    if (field.select) field.select();
+    else getSelection().selectAllChildren(field);
+    typing = field;
+    return { type: value.text };
+  },
+
+  choose: ({ value }) => clicking(ranked(newcomers(), (each) => fit(names(each), value))),
+
+  submit({ want }) {
+    const field = form.findLast((each) => each.isConnected && face(each));
+    if (!field) return { skip: true };
+    const buttons = submitters(want, field).filter((each) => aim(each));
+    if (buttons.length) return clicking(buttons);
+    const line = form.findLast((each) => each.isConnected && each.matches(TEXT_FIELD));
+    if (!line) return { skip: true };
+    line.focus();
+    return { press: line.matches("input") ? "Enter" : "Tab" };
+  },
+
+  /** Agree if the last click only brought up a question: a way to go on, and a way to back out. */
+  confirm({ want, words }) {
+    const fresh = newcomers();
+    const backs = fresh.filter((each) => fit(names(each), words.cancel) >= 60);
+    if (!backs.length || fresh.length > 4 || fresh.some((each) => each.matches(FIELD)))
+      return { skip: true };
+    const rest = fresh.filter((each) => !backs.includes(each));
+    const agreeing = ranked(rest, (each) =>
+      Math.max(fit(names(each), words.yes), fit(names(each), want)),
+    );
+    return agreeing.length ? clicking(agreeing) : { skip: true };
+  },
+
+  /** Put away whatever covers the page. */
+  dismiss({ words }) {
+    const floats = (each) =>
+      lineage(each).some((part) => style(part).position === "fixed" || part.matches("dialog"));
+    const closers = pressables(words.close, {}).filter(
+      (each) => floats(each) && !each.closest("li, tr") && aim(each),
+    );
+    return closers.length ? clicking(closers) : { press: "Escape" };
+  },
+
+  hover({ where }) {
+    const point = scopes(where).map(aim).find(Boolean);
+    return point ? { hover: point } : { missing: true };
+  },
+
+  doubleClick({ where }) {
+    const plan = clicking(anchors(where.item));
+    return plan.click ? { ...plan, clicks: 2 } : plan;
+  },
+
+  tap({ count, index }) {
+    noteLines();
+    const tile = board(count)?.[index];
+    if (!tile) return { missing: true };
+    // A click on a covered or spent tile is still a click, and the game should ignore it.
+    tile.scrollIntoView({ block: "nearest", behavior: "instant" });
+    const { left, top, width, height } = box(tile);
+    return { click: { x: left + width / 2, y: top + height / 2 } };
+  },
+
+  /** Leave fields, so that a key goes to the page and nothing looks focused. */
+  rest() {
+    document.activeElement?.blur();
+    return { hover: { x: 0, y: 0 } };
+  },
+};

@@ -1,0 +1,68 @@
+"""Where Chromium, Playwright and Node.js come from, and how a sandbox gets them."""
+
+import importlib.util
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from teamgym.errors import InfrastructureError
+from teamgym.sandbox import Backend, Mount, Toolset
+
+PLAYWRIGHT = "/opt/playwright"
+NODE = f"{PLAYWRIGHT}/node"
+# The headless shell is the same engine without a browser's windows, and starts far sooner.
+_NAMES = ("chromium-headless-shell", "chrome-headless-shell", "chromium", "google-chrome")
+_FONTS = ("/etc/fonts", "/usr/share/fontconfig", "/usr/share/fonts", "/var/cache/fontconfig")
+_PACKAGES = ("chromium-headless-shell", "fonts-dejavu-core")
+
+
+@dataclass(frozen=True)
+class Chromium:
+    path: str
+    """Inside the sandbox."""
+    toolset: Toolset
+
+
+def playwright_folder() -> Path:
+    """Playwright's own Node.js and library, which its Python package carries."""
+    spec = importlib.util.find_spec("playwright")
+    if spec is None or spec.origin is None:
+        raise InfrastructureError('asuka_v0 needs Playwright: pip install "teamgym[web]"')
+    return Path(spec.origin).parent / "driver"
+
+
+def node() -> tuple[Toolset, Mount]:
+    folder = playwright_folder()
+    return Toolset("Node.js", (), (str(folder),)), Mount(folder, PLAYWRIGHT)
+
+
+def chromium(backend: Backend, setting: str | None = None) -> Chromium:
+    """The browser that `setting` or `TEAMGYM_CHROMIUM` names, or else the one on PATH."""
+    setting = setting or os.environ.get("TEAMGYM_CHROMIUM")
+    if backend.name == "docker":
+        path = setting or "/usr/bin/chromium-headless-shell"
+        return Chromium(path, Toolset("Chromium", (path,), packages=_PACKAGES))
+    for name in [setting] if setting else _NAMES:
+        if (found := shutil.which(name)) and (binary := _binary(Path(found).resolve())):
+            # NSS opens its modules itself, so the loader's list for Chromium lacks them.
+            modules = [str(path) for path in Path("/usr/lib").glob("*-linux-gnu/nss")]
+            folders = (str(binary.parent), *modules, *_FONTS)
+            return Chromium(str(binary), Toolset("Chromium", (), folders, _PACKAGES))
+    raise InfrastructureError(
+        (f"No Chromium is at {setting!r}." if setting else "Chromium is not on PATH.")
+        + " On Debian: sudo apt-get install chromium-headless-shell. Elsewhere (Ubuntu's is a snap,"
+        " which a sandbox can't hold): playwright install chromium-headless-shell, and set"
+        " TEAMGYM_CHROMIUM to the program."
+    )
+
+
+def _binary(command: Path) -> Path | None:
+    """The program behind a command, which distributions wrap in a shell script."""
+    folders = [Path("/usr", lib, "chromium") for lib in ("lib", "lib64")]
+    for path in (command, command.with_name("chrome"), *(each / command.name for each in folders)):
+        if path.is_file() and any(path.parent.glob("*.pak")):
+            with path.open("rb") as file:
+                if file.read(4) == b"\x7fELF":
+                    return path
+    return None

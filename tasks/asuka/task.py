@@ -1,0 +1,133 @@
+"""A task: the vague request, the hidden criteria, the starting files and the reference app."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, PositiveFloat
+
+from teamgym.errors import TaskError, unknown
+from teamgym.schema import Model, read_document, read_text
+from teamgym.tasks.asuka import script, values, variants
+
+CATALOGUE = Path(__file__).parent / "catalogue"
+Kind = Literal["existence", "functionality", "robustness"]
+_WEIGHTS: dict[Kind, float] = {"existence": 1, "functionality": 3, "robustness": 2}
+_MARKABLE = (".html", ".js", ".jsx", ".css")
+
+
+class Entry(Model):
+    kind: Kind = "functionality"
+    weight: PositiveFloat | None = None
+    needs: tuple[str, ...] = ()
+    says: str
+    script: str
+
+
+class Manifest(Model):
+    format: Literal[1]
+    category: str
+    split: Literal["train", "test"] = "test"
+    request: str
+    words: dict[str, str] = Field(default_factory=dict)
+    values: dict[str, str] = Field(default_factory=dict)
+    routines: dict[str, str] = Field(default_factory=dict)
+    criteria: dict[str, Entry] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Criterion:
+    id: str
+    kind: Kind
+    weight: float
+    needs: tuple[str, ...]
+    says: str
+    outcomes: tuple[script.Outcome, ...]
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    folder: Path
+    manifest: Manifest
+    criteria: tuple[Criterion, ...]
+    """Each comes after its prerequisites."""
+
+    def starter(self) -> dict[str, bytes]:
+        """The data files that the user hands over with the request."""
+        return read_folder(self.folder / "starter")
+
+    def reference(self, without: Collection[str] = ()) -> dict[str, bytes]:
+        """The reference app, less the code that the criteria in `without` depend on."""
+        files = self.starter() | read_folder(self.folder / "reference")
+        for name, source in self._sources().items():
+            try:
+                files[name] = variants.without(source, without).encode()
+            except TaskError as error:
+                raise TaskError(f"{self.folder / 'reference' / name}: {error}") from None
+        return files
+
+    def features(self) -> set[str]:
+        """The criteria that the reference can be built without."""
+        return {name for source in self._sources().values() for name in variants.marked(source)}
+
+    def requirements(self) -> str:
+        """The full requirements, which the Code Agent never sees."""
+        lines = [self.manifest.request.strip(), ""]
+        for criterion in self.criteria:
+            lines += [f"- {criterion.says}", *(f"  - {each.says}" for each in criterion.outcomes)]
+        return "\n".join(lines) + "\n"
+
+    def _sources(self) -> dict[str, str]:
+        folder = self.folder / "reference"
+        names = [name for name in read_folder(folder) if name.endswith(_MARKABLE)]
+        return {name: read_text(folder / name) for name in names}
+
+
+def read_folder(folder: Path) -> dict[str, bytes]:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def load(folder: Path) -> Task:
+    path = folder / "task.toml"
+    manifest = read_document(path, Manifest)
+    try:
+        drawn = values.draw(manifest.values, "")
+        criteria = [_criterion(name, manifest, drawn) for name in _ordered(manifest.criteria)]
+    except TaskError as error:
+        raise TaskError(f"{path}: {error}") from None
+    return Task(folder.name, folder, manifest, tuple(criteria))
+
+
+def _criterion(name: str, manifest: Manifest, drawn: dict[str, values.Value]) -> Criterion:
+    entry = manifest.criteria[name]
+    try:
+        outcomes = script.parse(entry.script, manifest.routines)
+        for step in (step for outcome in outcomes for step in outcome.steps):
+            for token in filter(None, (*step.args, step.item, step.region, step.via)):
+                values.substitute(token, drawn)
+    except TaskError as error:
+        raise TaskError(f"Criterion {name!r}: {error}") from None
+    weight = entry.weight or _WEIGHTS[entry.kind]
+    return Criterion(name, entry.kind, weight, entry.needs, entry.says, outcomes)
+
+
+def _ordered(entries: dict[str, Entry]) -> list[str]:
+    """The order of the file, except that prerequisites move ahead of what needs them."""
+    order: dict[str, None] = {}
+
+    def place(name: str, path: tuple[str, ...]) -> None:
+        if name in path:
+            raise TaskError(f"These criteria need each other: {' needs '.join((*path, name))}.")
+        if name not in entries:
+            raise TaskError(f"Criterion {path[-1]!r}: {unknown('prerequisite', name, entries)}")
+        if name not in order:
+            for needed in entries[name].needs:
+                place(needed, (*path, name))
+            order[name] = None
+
+    for name in entries:
+        place(name, ())
+    return list(order)
