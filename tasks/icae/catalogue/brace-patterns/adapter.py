@@ -1,0 +1,5 @@
+from braceexpand import braceexpand
+
+
+def expand(pattern, escape=True):
+    return list(braceexpand(pattern, escape))
