@@ -108,8 +108,10 @@ def _copy_libraries(folder: Path, binaries: Iterable[Path]) -> None:
     system = next((path.parent for path in found if path.name == "libc.so.6"), None)
     if system is None:
         raise InfrastructureError('The bubblewrap sandbox needs glibc. Use sandbox="docker".')
-    # glibc opens libgcc_s itself when a thread exits, so ldd doesn't list it.
-    for library in sorted(found | set(system.glob("libgcc_s.so.1"))):
+    # glibc opens libgcc_s itself when a thread exits, so ldd doesn't list it. Binaries that are
+    # mounted later and were built for an older glibc still ask for the others.
+    unlisted = ("libgcc_s.so.1", "librt.so.1", "libdl.so.2", "libpthread.so.0", "libutil.so.1")
+    for library in sorted(found | {path for name in unlisted for path in system.glob(name)}):
         if library.is_relative_to(sys.base_prefix) and sys.base_prefix != "/usr":
             # Python's own libraries are found beside it, or else in the loader's default folder.
             _copy(library, folder / "usr/local/lib" / library.name)
