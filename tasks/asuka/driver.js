@@ -54,6 +54,8 @@ function serve(route) {
   let name = decodeURIComponent(url.pathname).slice(1);
   const headers = {};
   if (request.isNavigationRequest()) {
+    if (request.frame() === tab.page.mainFrame() && ++visit.jumps > MAX_LOADS)
+      visit.fail("kept reloading itself");
     // As a static host for single-page apps does, answer an unknown page with the index.
     name =
       [name, `${name}.html`, path.join(name, "index.html")].find((each) => files.has(each)) ??
@@ -165,11 +167,9 @@ async function evaluate(self, expression) {
 
 /** Let `pause` ms of the page's time go by, and wait out whatever it loads meanwhile. */
 async function settle(self, pause) {
-  const first = visit.loads;
   const until = visit.now + pause;
   for (let pass = 0; pass < 50; pass++) {
     while (self.busy.size) await new Promise((resolve) => (self.wake = resolve));
-    if (visit.loads - first > MAX_LOADS) throw new Broken("kept reloading itself");
     if (!self.page.url().startsWith(`${ORIGIN}/`))
       throw new Broken("left the app for an address that isn't there");
     const events = self.events;
@@ -252,7 +252,12 @@ const commands = {
     const plan = name === "press" ? args : await call(self, name, args);
     if (plan.missing || plan.skip) return plan;
     Object.assign(visit, { touched: true, answers });
-    await send(self, plan);
+    try {
+      await send(self, plan);
+    } catch (error) {
+      if (/Unknown key/.test(error.message)) return { missing: true };
+      throw error;
+    }
     await settle(self, pause);
     return plan;
   },
@@ -280,6 +285,7 @@ async function guarded(request) {
       dialogs: [],
       answers: [],
     };
+  visit.jumps = 0;
   const failure = new Promise((_, reject) => (visit.fail = (why) => reject(new Broken(why))));
   failure.catch(() => {});
   if (request.op !== "load") tab ??= await newTab();

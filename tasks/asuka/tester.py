@@ -14,6 +14,15 @@ from teamgym.tasks.asuka.vocabulary import Vocabulary, Want
 # Milliseconds of the page's time that a user gives it before calling something missing.
 PATIENCE = (800, 2200)
 MAX_STEPPER_CLICKS = 40
+# "Cancel" comes last, since in "Keep it / Cancel booking" it is the way to go on.
+_DECLINE = [
+    ("no", 0),
+    ("keep", 0),
+    ("never mind", 0),
+    ("not now", 0),
+    ("go back", 0),
+    ("cancel", 30),
+]
 
 _EXPECTED = {
     "see": "I was looking for {all}{where}",
@@ -61,7 +70,8 @@ class User:
         self.remembered: dict[tuple[str, ...], str | None] = {}
         self.prompted = False
         common = Vocabulary({}, {})
-        self.common = {word: common.name(word) for word in ("cancel", "close", "yes", "menu")}
+        self.common = {word: common.name(word) for word in ("close", "yes", "menu")}
+        self.common["decline"] = {"phrases": _DECLINE}
         self.common |= {"more": common.name("increase"), "less": common.name("decrease")}
 
     def follow(self, steps: Sequence[Step]) -> Iterator[str]:
@@ -94,7 +104,8 @@ class User:
                     self.act("confirm", want=want)
             case "press":
                 for key in args:
-                    self.act("press", press=key)
+                    if "missing" in self.act("press", press=key):
+                        raise NotFound(f"I couldn't find a key called “{key}”.")
             case "tap":
                 for tile in args[1:]:
                     if "missing" in self.act("tap", count=int(args[0]), index=int(tile) - 1):

@@ -1,8 +1,8 @@
 """One marked-up reference app gives the whole app, and the app without any set of features.
 
-`/*sort{*/ code /*}*/` is code that the criterion `sort` depends on, and `/*sort{*/ code /*} other */`
-names what stands there without it. In HTML the marks are `<!--sort{-->` and `<!--}-->`. Marks
-nest, and are comments, so the file runs as it is.
+`/*sort{*/ code /*}*/` is code that the criterion `sort` depends on. A closing `/*} other */` names
+what stands there without it. In HTML the marks are `<!--sort{-->` and `<!--}-->`. Marks nest, and
+are comments, so the file runs as it is.
 """
 
 import re

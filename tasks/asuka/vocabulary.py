@@ -47,7 +47,10 @@ _NUMBER = re.compile(r"~?-?\d+(\.\d+)?")
 def _spellings(text: str) -> list[str]:
     """The ways in which an app may print a date or a time."""
     if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
-        date = datetime.date.fromisoformat(text)
+        try:
+            date = datetime.date.fromisoformat(text)
+        except ValueError:
+            return [text]
         day, month = date.day, date.month
         named = [
             form
@@ -74,6 +77,9 @@ class Vocabulary:
 
     def text(self, token: str) -> str:
         return substitute(token, self.values)
+
+    def split(self, token: str) -> list[str]:
+        return token.split("|")
 
     def choices(self, token: str) -> list[str]:
         listed = (
@@ -106,7 +112,7 @@ class Vocabulary:
 
     def value(self, token: str) -> Want:
         """What goes into a field: text to type, an option to pick, or `on` or `off`."""
-        choices = [self.text(each) for each in token.split("|")]
+        choices = [self.text(each) for each in self.split(token)]
         forms = [form for choice in choices for form in _spellings(choice)]
         switch = {"on": token == "on"} if token in ("on", "off") else {}
         return {
@@ -115,3 +121,16 @@ class Vocabulary:
             "phrases": [(form, min(rank, 5)) for rank, form in enumerate(forms)],
             **switch,
         }
+
+
+class Verbatim(Vocabulary):
+    """For words that come from an agent or a model, in which no character is special."""
+
+    def text(self, token: str) -> str:
+        return token
+
+    def split(self, token: str) -> list[str]:
+        return [token]
+
+    def choices(self, token: str) -> list[str]:
+        return [token]

@@ -2,6 +2,7 @@
 
 /** The filled field that the last click brought up, as an edit button does. */
 let offered = null;
+let clicked = null;
 let before = new Map();
 const everyControl = () => [...controls(PRESSABLE), ...controls(FIELD)];
 const newcomers = () => everyControl().filter((each) => before.get(each) !== wording(each));
@@ -14,6 +15,7 @@ function clicking(candidates) {
       refused = true;
       return { skip: true };
     }
+    clicked = control;
     before = new Map(everyControl().map((each) => [each, wording(each)]));
     return { click: point };
   }
@@ -169,11 +171,13 @@ const actions = {
   /** Agree if the last click only brought up a question: a way to go on, and a way to back out. */
   confirm({ want, words }) {
     const fresh = newcomers();
-    const backs = fresh.filter((each) => fit(names(each), words.cancel) >= 60);
-    if (!backs.length || fresh.length > 4 || fresh.some((each) => each.matches(FIELD)))
-      return { skip: true };
-    const rest = fresh.filter((each) => !backs.includes(each));
-    const agreeing = ranked(rest, (each) =>
+    if (fresh.length > 4 || fresh.some((each) => each.matches(FIELD))) return { skip: true };
+    // Some buttons ask by changing their own label.
+    if (fresh.includes(clicked) && /\bsure\b|confirm|really|click again/i.test(wording(clicked)))
+      return clicking([clicked]);
+    const [back] = ranked(fresh, (each) => fit(names(each), words.decline));
+    const beside = fresh.filter((each) => back && each !== back && steps(back, each) <= 2);
+    const agreeing = ranked(beside, (each) =>
       Math.max(fit(names(each), words.yes), fit(names(each), want)),
     );
     return agreeing.length ? clicking(agreeing) : { skip: true };

@@ -77,7 +77,7 @@ function caption(field) {
     if (element.querySelectorAll(FIELD).length > 1) break;
     const beside = field.matches("[type=checkbox], [type=radio]") ? element.nextSibling : null;
     let before = element.previousSibling;
-    while (before && !before.textContent.trim() && !before.matches?.(FIELD))
+    while (before && !before.textContent?.trim() && !before.matches?.(FIELD))
       before = before.previousSibling;
     const near = beside?.textContent.trim() ? beside : before;
     if (near && !near.matches?.(`${FIELD}, button`) && !near.querySelector?.(FIELD))
