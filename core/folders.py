@@ -1,21 +1,25 @@
 """Writing and removing folders that sandboxed code may have changed."""
 
-import contextlib
+import hashlib
 import os
 import shutil
+import stat
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-REGULAR, EXECUTABLE, SYMLINK = 0o100644, 0o100755, 0o120000
+REGULAR, EXECUTABLE, SYMLINK, FOLDER = 0o100644, 0o100755, 0o120000, 0o040755
+EPOCH = 946684800
+"""The time of every starting file and commit, so that neither depends on the clock."""
 
 
 class File(NamedTuple):
-    """A file as git sees it. A symlink's data is its target."""
+    """A file's contents and its `st_mode`. A symlink's data is its target."""
 
     data: bytes
     mode: int = REGULAR
+    mtime_ns: int = EPOCH * 10**9
 
 
 Files = Mapping[str, File]
@@ -31,13 +35,35 @@ def write_files(folder: Path, files: Files) -> None:
 
 
 def create(path: str, file: File) -> None:
-    """Create one file or link where nothing is."""
+    """Create one file, link or FIFO where nothing is."""
     if file.mode == SYMLINK:
         os.symlink(file.data, os.fsencode(path))
-        return
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, file.mode & 0o777)
-    with open(descriptor, "wb") as stream:
-        stream.write(file.data)
+    elif stat.S_ISFIFO(file.mode):
+        os.mkfifo(path, file.mode & 0o777)
+    else:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        try:
+            view = memoryview(file.data)
+            while view:
+                view = view[os.write(descriptor, view) :]
+            os.fchmod(descriptor, file.mode & 0o777)
+        finally:
+            os.close(descriptor)
+    os.utime(path, ns=(file.mtime_ns, file.mtime_ns), follow_symlinks=False)
+
+
+def overlay(files: Files, changes: Mapping[str, File | None]) -> dict[str, File]:
+    """`files` with `changes` applied, where None deletes."""
+    return {path: file for path, file in {**files, **changes}.items() if file is not None}
+
+
+def fingerprint(files: Mapping[str, File | None]) -> str:
+    """A hash of paths, modes and contents."""
+    digest = hashlib.sha256()
+    for path, file in sorted(files.items()):
+        digest.update(repr((path, file and (file.mode, len(file.data)))).encode())
+        digest.update(file.data if file else b"")
+    return digest.hexdigest()[:32]
 
 
 def read_files(folder: Path) -> dict[str, File]:
@@ -65,15 +91,3 @@ def remove(path: Path | str) -> None:
         if not os.path.islink(path):
             subprocess.run(["chmod", "-R", "u+rwx", path], capture_output=True, check=False)
         subprocess.run(["rm", "-rf", path], capture_output=True, check=False)
-
-
-def empty(folder: Path) -> None:
-    """Make a folder as new, in place, since it may be mounted in a running sandbox."""
-    os.chmod(folder, 0o755)
-    for name in os.listdir(folder):
-        remove(f"{folder}/{name}")
-    with contextlib.suppress(OSError, AttributeError):  # Not every system has extended attributes.
-        for attribute in os.listxattr(folder):
-            if attribute.startswith(("user.", "system.posix_acl")):
-                os.removexattr(folder, attribute)
-    os.utime(folder)

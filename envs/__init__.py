@@ -1,0 +1,1 @@
+"""The environments: `from teamgym.envs import asyncode_v0`."""

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from teamgym import cache, folders
 from teamgym.errors import AgentError, InfrastructureError
+from teamgym.mirror import Mirror, with_folders
 from teamgym.sandbox.spec import (
     MEGABYTE,
     START_ENVIRONMENT,
@@ -85,8 +86,8 @@ class Sandbox:
         self._scratch = cache.Scratch()
         self.folder = self._scratch.path
         self.workspace = self.folder / "workspace"
-        for name in FOLDERS:
-            (self.folder / name).mkdir()
+        self.mirror = Mirror(self.folder)
+        self.load({})
         self._connection: Connection | None = None
         self._finalizer: weakref.finalize[..., Sandbox] | None = None
         self._ready = False
@@ -172,10 +173,8 @@ class Sandbox:
         self._file("write", path, data=data)
 
     def load(self, files: folders.Files) -> None:
-        """Discard everything, and make `files` the workspace."""
-        for name in FOLDERS:
-            folders.empty(self.folder / name)
-        folders.write_files(self.workspace, files)
+        """Discard everything, and make `files` the workspace. Only what differs is written."""
+        self.mirror.load(layout(files))
 
     def stop(self) -> str:
         """End the runner and any command in progress, from any thread. The files stay."""
@@ -271,6 +270,12 @@ class Sandbox:
 
         (count,) = struct.unpack("!I", take(4))
         return [take(size) for size in struct.unpack(f"!{count}I", take(4 * count))]
+
+
+def layout(workspace: folders.Files) -> dict[str, folders.File]:
+    """All the entries of a sandbox's folder when it holds just these files."""
+    entries = {f"workspace/{path}": file for path, file in workspace.items()}
+    return with_folders(entries) | dict.fromkeys(FOLDERS, folders.File(b"", folders.FOLDER))
 
 
 def guest_folder(modules: tuple[Path, ...]) -> Path:

@@ -19,14 +19,17 @@ _SYSCALLS = {
 _libc = ctypes.CDLL(None)
 
 
-def set_dumpable(dumpable: bool) -> None:
-    """A process that is not dumpable can't be traced, nor its memory or descriptors opened."""
-    _prctl(_SET_DUMPABLE, int(dumpable))
+def become_expendable() -> None:
+    """Make a fork of the runner an ordinary process, and the first to go when memory runs out."""
+    _prctl(_SET_DUMPABLE, 1)
+    if os.access("/proc/self/oom_score_adj", os.W_OK):
+        with open("/proc/self/oom_score_adj", "wb", buffering=0) as score:
+            score.write(b"1000")
 
 
 def confine(file_bytes: int, processes: int) -> None:
     """Apply the limits that every command inherits. `processes` is 0 where it can't be used."""
-    set_dumpable(False)
+    _prctl(_SET_DUMPABLE, 0)  # Nothing can now trace the runner, or open its memory or pipes.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
     descriptors = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], 8192)

@@ -137,7 +137,7 @@ class Runner:
             for source, target in ((output, 1), (output, 2), (report, REPORT)):
                 os.dup2(source, target, inheritable=target != REPORT)
             os.closerange(REPORT + 1, 256)
-            confine.set_dumpable(True)
+            confine.become_expendable()
             os.environ.update(self.environment)
             module, _, name = function.partition(":")
             getattr(__import__(module), name)(argument)

@@ -1,0 +1,5 @@
+"""Running checks on an agent's tree, apart from the agent, and remembering what they said."""
+
+from teamgym.grading.grader import Grader, Suite, Verdict
+
+__all__ = ["Grader", "Suite", "Verdict"]

@@ -1,0 +1,1 @@
+"""Modules that run inside a grader's sandbox."""

@@ -1,0 +1,35 @@
+"""Verdicts on disk, each under a hash of everything that decides it."""
+
+import contextlib
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from teamgym import cache
+
+
+def recall(key: str) -> Any:
+    """The JSON value stored under `key`, or None."""
+    path = _path(key)
+    try:
+        value = json.loads(path.read_bytes())
+        os.utime(path)  # `teamgym clean` goes by last use.
+    except (OSError, ValueError):
+        return None
+    return value
+
+
+def remember(key: str, value: object) -> None:
+    """Store a verdict. Never store one that a timeout or a kill may have shaped."""
+    with contextlib.suppress(OSError):  # A full disk costs time, not the result.
+        descriptor, draft = tempfile.mkstemp(dir=cache.owner_folder())
+        with open(descriptor, "w", encoding="utf-8") as stream:
+            json.dump(value, stream)
+        _path(key).parent.mkdir(parents=True, exist_ok=True)
+        os.replace(draft, _path(key))
+
+
+def _path(key: str) -> Path:
+    return cache.root() / "verdicts" / key[:2] / key

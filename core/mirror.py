@@ -1,0 +1,184 @@
+"""The host's view of a folder that sandboxed code writes.
+
+The host looks only between commands, when no sandboxed process is alive, and follows no link.
+"""
+
+import contextlib
+import os
+import stat
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from teamgym.folders import EPOCH, FOLDER, SYMLINK, File, Files, create, remove
+
+MAX_PATH = 700
+"""Bytes. Longer paths are not looked at, since the host's own prefix must fit too."""
+
+_Stamp = tuple[int, int, int, int, int]
+
+
+class Mirror:
+    """Remembers what it wrote, so that untouched files are never read or written again."""
+
+    def __init__(self, folder: Path) -> None:
+        self._root = f"{folder}/"
+        self._written: dict[str, tuple[File, _Stamp]] = {}
+
+    def walk(
+        self, top: str = "", enter: Callable[[str], bool] = lambda _: True
+    ) -> Iterator[tuple[str, os.stat_result]]:
+        """Every entry under `top` (empty, or ending in a slash), in the folders that pass `enter`.
+
+        An entry that its owner can't read is made readable.
+        """
+        pending = [top]
+        while pending:
+            folder = pending.pop()
+            for name in sorted(os.listdir(self._root + folder)):
+                path = folder + name
+                if len(os.fsencode(path)) <= MAX_PATH:
+                    status = self._readable(path)
+                    yield path, status
+                    if stat.S_ISDIR(status.st_mode) and enter(path):
+                        pending.append(path + "/")
+
+    def untouched(self, path: str, status: os.stat_result) -> File | None:
+        """What was written at `path`, if nothing has changed it since."""
+        file, stamp = self._written.get(path, (None, None))
+        return file if stamp == _stamp(status) else None
+
+    def read(self, path: str, status: os.stat_result) -> File:
+        """An entry that `walk` found."""
+        if known := self.untouched(path, status):
+            return known
+        if stat.S_ISLNK(status.st_mode):
+            return File(os.readlink(os.fsencode(self._root + path)), SYMLINK)
+        if not stat.S_ISREG(status.st_mode):
+            return File(b"", status.st_mode)
+        with open(os.open(self._root + path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as stream:
+            return File(stream.read(), status.st_mode, status.st_mtime_ns)
+
+    def capture(self) -> dict[str, File]:
+        """Everything that `load` needs to make a copy. Sockets are dead by now, and left out."""
+        return {
+            path: self.read(path, status)
+            for path, status in self.walk()
+            if not stat.S_ISSOCK(status.st_mode)
+        }
+
+    def load(self, entries: Files) -> None:
+        """Make the folder hold exactly `entries`, which list its folders too."""
+        kept: set[str] = set()
+        self._sweep("", entries, kept)
+        missing = sorted(entries.keys() - kept)
+        folders = [path for path in missing if stat.S_ISDIR(entries[path].mode)]
+        for path in missing:
+            if stat.S_ISDIR(entries[path].mode):
+                with contextlib.suppress(FileExistsError):
+                    os.mkdir(self._root + path)
+            else:
+                create(self._root + path, entries[path])
+        for path in reversed(folders):
+            os.chmod(self._root + path, entries[path].mode & 0o777)
+        changed = {*missing, *(path.rpartition("/")[0] for path in missing)} - {""}
+        self._written = {path: self._written[path] for path in kept}
+        for path in changed:
+            if stat.S_ISDIR(entries[path].mode):
+                os.utime(self._root + path, (EPOCH, EPOCH))
+            self._written[path] = (entries[path], _stamp(os.lstat(self._root + path)))
+
+    def put(self, path: str, file: File | None) -> list[str]:
+        """Write or delete one file. Returns the new names of things that had to be moved aside."""
+        moved = []
+        *parents, _ = path.split("/")
+        for depth in range(1, len(parents) + 1):
+            parent = "/".join(parents[:depth])
+            mode = self.mode(parent)
+            if stat.S_ISDIR(mode):
+                if mode & 0o700 != 0o700:
+                    os.chmod(self._root + parent, mode & 0o777 | 0o700)
+                continue
+            if file is None:
+                return moved
+            if mode:
+                moved.append(self.move_aside(parent))
+            os.mkdir(self._root + parent)
+        if stat.S_ISDIR(mode := self.mode(path)):
+            try:
+                os.rmdir(self._root + path)
+            except OSError:
+                moved += [self.move_aside(path)] if file else []
+        elif mode:
+            os.unlink(self._root + path)
+        if file:
+            create(self._root + path, file)
+            self._written[path] = (file, _stamp(os.lstat(self._root + path)))
+        return moved
+
+    def mode(self, path: str) -> int:
+        """An entry's `st_mode`, or 0 if there is none."""
+        try:
+            return os.lstat(self._root + path).st_mode
+        except OSError:
+            return 0
+
+    def move_aside(self, path: str) -> str:
+        folder, slash, name = path.rpartition("/")
+        target, number = f"{folder}{slash}{name[:60]}~yours", 1
+        while self.mode(target):
+            target, number = f"{folder}{slash}{name[:60]}~yours{number + 1}", number + 1
+        os.rename(self._root + path, self._root + target)
+        return target
+
+    def unlock(self, path: str) -> None:
+        """Let `walk` start at this folder."""
+        self._readable(path)
+
+    def _sweep(self, folder: str, wanted: Files, kept: set[str]) -> None:
+        """Remove what differs from `wanted`. Folders stay in place, since some are mounted."""
+        for name in os.listdir(self._root + folder):
+            path = folder + name
+            status, file = os.lstat(self._root + path), wanted.get(path)
+            same = file is not None and self.untouched(path, status) == file
+            if file and stat.S_ISDIR(status.st_mode) and stat.S_ISDIR(file.mode):
+                if same and file.mode & 0o700 == 0o700:
+                    before = len(os.listdir(self._root + path))
+                    self._sweep(path + "/", wanted, kept)
+                    same = len(os.listdir(self._root + path)) == before
+                else:
+                    same = False
+                    _scrub(self._root + path)
+                    self._sweep(path + "/", wanted, kept)
+            elif not same:
+                remove(self._root + path)
+            if same:
+                kept.add(path)
+
+    def _readable(self, path: str) -> os.stat_result:
+        status = os.lstat(self._root + path)
+        needed = 0o500 if stat.S_ISDIR(status.st_mode) else 0o400
+        if status.st_mode & needed == needed:
+            return status
+        os.chmod(self._root + path, status.st_mode & 0o777 | needed)
+        return os.lstat(self._root + path)
+
+
+def with_folders(files: Files) -> dict[str, File]:
+    """`files`, and an entry for each folder that holds them."""
+    entries = dict(files)
+    for path in files:
+        while (path := path.rpartition("/")[0]) and path not in entries:
+            entries[path] = File(b"", FOLDER)
+    return entries
+
+
+def _scrub(folder: str) -> None:
+    os.chmod(folder, 0o700)
+    with contextlib.suppress(OSError, AttributeError):  # Not every system has extended attributes.
+        for attribute in os.listxattr(folder):
+            if attribute.startswith(("user.", "system.posix_acl")):
+                os.removexattr(folder, attribute)
+
+
+def _stamp(status: os.stat_result) -> _Stamp:
+    return status.st_ino, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns

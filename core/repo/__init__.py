@@ -1,0 +1,7 @@
+"""Trees, commits and merges, all made on the host and never by an agent's own git."""
+
+from teamgym.repo.checkout import Changes, Checkout
+from teamgym.repo.origin import Origin
+from teamgym.repo.store import Merge, Store
+
+__all__ = ["Changes", "Checkout", "Merge", "Origin", "Store"]

@@ -1,0 +1,70 @@
+"""Small operations on git's objects, shared by origins and stores."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pygit2
+from pygit2.enums import FileMode
+
+from teamgym.errors import AgentError
+from teamgym.folders import EPOCH, EXECUTABLE, REGULAR, SYMLINK, File, write_files
+
+SKELETON = {
+    "HEAD": File(b"ref: refs/heads/main\n"),
+    "refs/heads/.keep": File(b""),
+    "objects/pack/.keep": File(b""),
+}
+
+
+def bare_repository(folder: Path) -> pygit2.Repository:
+    """A new repository. Unlike `init_repository`, this takes nothing from the host's templates."""
+    write_files(folder, SKELETON)
+    return pygit2.Repository(str(folder), pygit2.enums.RepositoryOpenFlag.BARE)
+
+
+def git_mode(mode: int) -> int:
+    return SYMLINK if mode == SYMLINK else EXECUTABLE if mode & 0o100 else REGULAR
+
+
+def write_tree(
+    repository: pygit2.Repository, base: str | None, changes: Iterable[tuple[str, File | None]]
+) -> str:
+    """The tree `base` with `changes`, where None deletes. One file at a time is in memory."""
+    index = pygit2.Index()
+    if base:
+        index.read_tree(repository[base].peel(pygit2.Tree))
+    for path, file in changes:
+        if file:
+            blob = repository.create_blob(file.data)
+            try:
+                index.add(pygit2.IndexEntry(path, blob, FileMode(git_mode(file.mode))))
+            except (pygit2.GitError, ValueError, OSError) as error:
+                raise AgentError(f"Git cannot store the path {path!r}.") from error
+        elif path in index:
+            index.remove(path)
+    return str(index.write_tree(repository))
+
+
+def write_commit(
+    repository: pygit2.Repository,
+    tree: str,
+    parents: Iterable[str],
+    author: str,
+    message: str,
+    step: int = 0,
+) -> str:
+    """A commit whose id depends on its arguments alone: a step lasts one second."""
+    who = pygit2.Signature(author, f"{author}@teamgym.invalid", EPOCH + step, 0)
+    text = message.replace("\0", " ").strip() + "\n"
+    parent_ids = [pygit2.Oid(hex=parent) for parent in parents]
+    return str(repository.create_commit(None, who, who, text, pygit2.Oid(hex=tree), parent_ids))
+
+
+def index_file(repository: pygit2.Repository, commit: str, scratch: Path) -> File:
+    """The `.git/index` of a clean checkout of `commit`."""
+    index = pygit2.Index(str(scratch))
+    index.read_tree(repository[commit].peel(pygit2.Tree))
+    index.write()
+    data = scratch.read_bytes()
+    scratch.unlink()
+    return File(data)

@@ -1,0 +1,289 @@
+"""The PettingZoo face of an episode."""
+
+import contextlib
+import copy
+import os
+import random
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Self, TypeAlias
+
+from pettingzoo import ParallelEnv
+
+from teamgym import sandbox
+from teamgym.envs.base import loop, snapshot
+from teamgym.envs.base.loop import AnyEpisode
+from teamgym.envs.base.observations import observe
+from teamgym.envs.base.options import Options
+from teamgym.envs.base.snapshot import Snapshot
+from teamgym.envs.base.spaces import MAX_OBSERVATION, UnicodeText
+from teamgym.envs.base.stage import Delta, Stage
+from teamgym.envs.base.state import SeatState
+from teamgym.envs.base.tools import tools_of
+from teamgym.errors import InfrastructureError, TaskError, unknown
+from teamgym.policy import Info, Policy, ToolSchema
+from teamgym.sandbox.pool import Pool
+from teamgym.schema import check_format
+from teamgym.tasks.catalogue import Catalogue, Check
+
+TaskName: TypeAlias = str | os.PathLike[str]
+Start: TypeAlias = tuple[dict[str, str], dict[str, Info]]
+Outcome: TypeAlias = tuple[
+    dict[str, str], dict[str, float], dict[str, bool], dict[str, bool], dict[str, Info]
+]
+PolicyFactory: TypeAlias = Callable[["TeamEnv", str], Policy]
+"""Makes the player of one seat, given the environment after its reset."""
+
+_MACHINE_OPTIONS = ("sandbox", "image", "cache_verdicts", "render_mode")
+"""These don't change an episode's course, so a snapshot restores under other values."""
+
+
+class TeamEnv(ParallelEnv[str, str, Any]):
+    """A benchmark is a subclass that sets the class attributes below."""
+
+    metadata: dict[str, Any]
+    episode_type: ClassVar[type[AnyEpisode]]
+    options_type: ClassVar[type[Options]] = Options
+    catalogue: ClassVar[Catalogue[Any]]
+    default_task: ClassVar[str]
+    policies: ClassVar[Mapping[str, PolicyFactory]]
+    """Its scripted policies, `oracle` among them."""
+
+    def __init__(self, task: TaskName | Sequence[TaskName] | None = None, **options: Any) -> None:
+        self.options = self.options_type.parse(options, f"{self.metadata['name']} options")
+        parts = (*self.episode_type.potential_names, *loop.COSTS)
+        for part in self.options.reward.keys() - parts:
+            raise TaskError(unknown("reward part", part, parts))
+        names = task if isinstance(task, list | tuple) else [task]
+        if not names:
+            raise TaskError("The list of tasks is empty.")
+        self.tasks = [self.catalogue.load(self.default_task if n is None else n) for n in names]
+        teams = [self.episode_type(task, self.options).team() for task in self.tasks]
+        self.possible_agents = list(dict.fromkeys(a for team in teams for a in team))
+        self.agents = []
+        self.max_cycles: int = self.options.max_cycles or 20 * self.options.max_turns
+        self.render_mode = self.options.render_mode
+        self.observation_spaces = {}
+        self.action_spaces = {}
+        self._admit(self.possible_agents)
+        self._episode: AnyEpisode | None = None
+        self._stage: Stage | None = None
+        self._pool: Pool | None = None
+        self._failed = False
+        self._last_metrics: dict[str, Any] | None = None
+
+    @classmethod
+    def checks(cls, task: Any, backend: sandbox.Backend) -> Iterable[Check]:
+        """What `teamgym tasks validate` proves of a task, besides playing it."""
+        return ()
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
+        """Start an episode. Without a seed, the next one follows from the last episode's."""
+        if seed is None:
+            last = self._episode and f"after {self._episode.state.seed}"
+            seed = random.Random(last).getrandbits(31)
+        seed = int(seed)
+        wanted = (options or {}).get("task")
+        task = self._find(wanted) if wanted else random.Random(f"task {seed}").choice(self.tasks)
+        episode = self.episode_type(task, self.options)
+        with self._changing():
+            self._set_stage(episode, None)
+            heads = {repo: origin.commit for repo, origin in episode.stage.origins.items()}
+            seats = {agent: SeatState(bases=dict(heads)) for agent in episode.team()}
+            episode.state = episode.state_type(seed=seed, seats=seats, heads=heads)
+            episode.begin()
+            loop.show(episode)
+            self._episode = episode
+            return self._observe()
+
+    def step(self, actions: Mapping[str, Any]) -> Outcome:
+        episode = self._running()
+        if not isinstance(actions, Mapping):
+            raise TaskError("step takes a dict of actions by agent id.")
+        for agent in actions.keys() - self.possible_agents:
+            raise TaskError(unknown("agent", agent, self.possible_agents))
+        with self._changing():
+            loop.step(episode, actions, self.max_cycles)
+            return self._outcome()
+
+    def end(self) -> Outcome:
+        """End the episode now, handing all work in. Returns what `step` returns."""
+        episode = self._running()
+        with self._changing():
+            loop.conclude(episode, "ended")
+            loop.show(episode)
+            return self._outcome()
+
+    def charge(self, agent: str, *, tokens: int) -> None:
+        """Record what an agent's model has spent."""
+        seats = self.episode.state.seats
+        if agent not in seats:
+            raise TaskError(unknown("agent", agent, seats))
+        if tokens < 0:
+            raise TaskError(f"Cannot charge {tokens} tokens.")
+        seats[agent].tokens += int(tokens)
+
+    @property
+    def episode(self) -> AnyEpisode:
+        """The current episode, hidden parts and all. It is for tools, not for agents."""
+        if self._episode is None:
+            raise TaskError("There is no episode: call reset() first.")
+        return self._episode
+
+    @property
+    def task(self) -> Any:
+        """The current episode's task, or the first one before any reset."""
+        return self._episode.task if self._episode else self.tasks[0]
+
+    def tools(self, agent: str) -> list[ToolSchema]:
+        """An agent's tools, as OpenAI function schemas."""
+        idle = (self.episode_type(task, self.options) for task in self.tasks)
+        for episode in [self._episode] if self._episode and agent in self.agents else idle:
+            if agent in episode.team():
+                tools = tools_of(self.episode_type)
+                return [copy.deepcopy(tools[name].schema) for name in episode.tool_names(agent)]
+        raise TaskError(unknown("agent", agent, self.possible_agents))
+
+    def metrics(self) -> dict[str, Any]:
+        """The figures so far. `score` is the headline one."""
+        if self._episode is None and self._last_metrics is not None:
+            return copy.deepcopy(self._last_metrics)
+        state = self.episode.state
+        return self.episode.metrics() | {
+            "steps": state.step,
+            "turns": {agent: seat.turns for agent, seat in state.seats.items()},
+            "tokens": {agent: seat.tokens for agent, seat in state.seats.items()},
+            "messages": sum(seat.messages for seat in state.seats.values()),
+            "end_reason": state.end_reason,
+        }
+
+    def snapshot(self) -> Snapshot:
+        self._check_sound()
+        options = self.options.model_dump(mode="json") | {"max_cycles": self.max_cycles}
+        address = self.catalogue.address(self.episode.task)
+        return snapshot.take(self.episode, self.metadata["name"], address, options)
+
+    def restore(self, saved: Snapshot) -> Start:
+        """Return to a snapshot, taking on the options that it was made under."""
+        if not isinstance(saved, Snapshot):
+            raise TaskError(f"restore takes what snapshot() returns, not {type(saved).__name__}.")
+        check_format(saved.format, snapshot.FORMAT, "The snapshot")
+        if saved.env != self.metadata["name"]:
+            raise TaskError(f"The snapshot is of {saved.env}, not of {self.metadata['name']}.")
+        task = next((t for t in self.tasks if t.hash == saved.task_hash), None)
+        if (task := task or self.catalogue.load(saved.task)).hash != saved.task_hash:
+            raise TaskError(f"The task {saved.task} has changed since the snapshot was taken.")
+        here = {name: getattr(self.options, name) for name in _MACHINE_OPTIONS}
+        self.options = self.options_type.parse(saved.options | here, "The snapshot's options")
+        self.max_cycles = saved.options["max_cycles"]
+        episode = self.episode_type(task, self.options)
+        with self._changing():
+            self._set_stage(episode, saved.deltas())
+            episode.stage.store.load(saved.objects)
+            episode.state = saved.read_state(episode.state_type)
+            self._episode = episode
+            return self._observe()
+
+    def fork(self) -> Self:
+        """An independent copy of the running episode."""
+        saved, clone = self.snapshot(), copy.copy(self)
+        clone._stage, clone.tasks = None, [*self.tasks]
+        clone.possible_agents = [*self.possible_agents]
+        clone.observation_spaces, clone.action_spaces = {}, {}
+        clone._admit(clone.possible_agents)
+        clone.restore(saved)
+        return clone
+
+    def export(self, folder: str | os.PathLike[str]) -> Path:
+        """Write the integrated work as ordinary git repositories, into a new or empty folder."""
+        episode, target = self.episode, Path(folder)
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise TaskError(f"Cannot export to {target}: it exists and is not an empty folder.")
+        for repo, head in episode.state.heads.items():
+            episode.stage.store.export(episode.stage.origins[repo], head, target / repo)
+        return target
+
+    def render(self) -> str | None:
+        return self.episode.render() if self.render_mode == "ansi" else None
+
+    def close(self) -> None:
+        """Release the sandboxes. A finished episode's `metrics` stay available."""
+        if self._stage:
+            self._stage.close()
+        self._stage = self._episode = self._pool = None
+        self.agents = []
+
+    def observation_space(self, agent: str) -> Any:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Any:
+        return self.action_spaces[agent]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _find(self, wanted: TaskName) -> Any:
+        listed = next((task for task in self.tasks if task.name == wanted), None)
+        return listed or self.catalogue.load(wanted)
+
+    def _admit(self, agents: Iterable[str]) -> None:
+        for agent in agents:
+            if agent not in self.possible_agents:
+                self.possible_agents.append(agent)
+            if agent not in self.action_spaces:
+                self.observation_spaces[agent] = UnicodeText(MAX_OBSERVATION)
+                self.action_spaces[agent] = UnicodeText(self.options.limits.action_bytes)
+
+    def _set_stage(self, episode: AnyEpisode, deltas: Mapping[str, Delta] | None) -> None:
+        self._last_metrics, self._pool = None, Pool.shared()
+        self._stage = self._stage or Stage(
+            sandbox.backend(self.options.sandbox, self.options.image)
+        )
+        episode.stage = self._stage
+        self._admit(episode.team())
+        specs = {agent: episode.spec(agent) for agent in episode.team()}
+        self._stage.set(episode.origins(), specs, deltas)
+
+    def _observe(self) -> Start:
+        state = self.episode.state
+        self.agents = [] if state.end_reason else list(state.seats)
+        seen = {agent: observe(self.episode, agent) for agent in state.seats}
+        if state.end_reason:
+            self._last_metrics = self.metrics()
+            for _, info in seen.values():
+                info["metrics"] = copy.deepcopy(self._last_metrics)
+        return {a: text for a, (text, _) in seen.items()}, {a: i for a, (_, i) in seen.items()}
+
+    def _outcome(self) -> Outcome:
+        observations, infos = self._observe()
+        reason, weights = self.episode.state.end_reason, self.options.reward
+        rewards = {
+            agent: float(sum(w * info["reward_parts"][part] for part, w in weights.items()))
+            for agent, info in infos.items()
+        }
+        terminations = dict.fromkeys(infos, reason == "finished")
+        truncations = dict.fromkeys(infos, reason not in (None, "finished"))
+        return observations, rewards, terminations, truncations, infos
+
+    def _running(self) -> AnyEpisode:
+        self._check_sound()
+        if self.episode.state.end_reason:
+            raise TaskError("The episode is over: call reset() to start another.")
+        return self.episode
+
+    def _check_sound(self) -> None:
+        if self._failed:
+            raise InfrastructureError("An earlier call failed partway: call reset() or restore().")
+
+    @contextlib.contextmanager
+    def _changing(self) -> Iterator[None]:
+        """A step that fails partway must not be built on, or its reward would be wrong."""
+        self._failed = True
+        try:
+            yield
+        except OSError as error:
+            raise InfrastructureError(f"This machine failed the episode: {error}") from error
+        self._failed = False

@@ -1,0 +1,44 @@
+"""Choosing who plays each seat."""
+
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+from teamgym import registry
+from teamgym.envs.base.env import PolicyFactory, TeamEnv
+from teamgym.errors import TaskError, unknown
+from teamgym.policy import Policy
+
+Player: TypeAlias = str | PolicyFactory | Policy
+"""A policy's name, `module:factory`, a factory, or a policy that each seat gets a fork of."""
+
+Players: TypeAlias = Player | Mapping[str, Player]
+"""One player for all seats, or one for each agent id, with `*` standing for the rest."""
+
+
+def factory(env: type[TeamEnv], player: Player) -> PolicyFactory:
+    if isinstance(player, str):
+        if player in env.policies:
+            return env.policies[player]
+        if player not in registry.POLICIES and ":" not in player:
+            raise TaskError(unknown("policy", player, {*env.policies, *registry.POLICIES}))
+        return factory(env, registry.load("policy", registry.POLICIES.get(player, player)))
+    if isinstance(player, Policy) and not isinstance(player, type):
+        return lambda _env, _agent: player.fork()
+    if not callable(player):
+        raise TaskError(f"{player!r:.80} is neither a policy nor a factory(env, agent).")
+    return player
+
+
+def seat(env: TeamEnv, players: Players, agents: Iterable[str]) -> dict[str, Policy]:
+    """A policy for each of `agents`, in an environment that has been reset."""
+    chosen = players if isinstance(players, Mapping) else {"*": players}
+    for agent in chosen.keys() - {"*", *env.possible_agents}:
+        raise TaskError(unknown("agent", agent, env.possible_agents))
+    policies = {}
+    for agent in agents:
+        player = chosen.get(agent, chosen.get("*"))
+        if player is None:
+            raise TaskError(f"No policy is given for {agent}. Name one, or add a default as '*'.")
+        own = agent in chosen and isinstance(player, Policy) and not isinstance(player, type)
+        policies[agent] = player if own else factory(type(env), player)(env, agent)  # type: ignore[assignment]
+    return policies

@@ -1,0 +1,133 @@
+"""What the step loop asks of a benchmark, and what it can do to seats in return."""
+
+import abc
+import random
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Generic, TypeVar
+
+from teamgym.envs.base.options import Options
+from teamgym.envs.base.stage import Stage
+from teamgym.envs.base.state import Event, Letter, State
+from teamgym.repo import Origin
+from teamgym.sandbox import Spec
+from teamgym.tasks.catalogue import Task
+
+T = TypeVar("T", bound=Task)
+O = TypeVar("O", bound=Options)  # noqa: E741
+S = TypeVar("S", bound=State)
+
+
+class Rules(abc.ABC, Generic[T, O, S]):
+    """One episode. Keep all that changes in `state`: a fork gets a new instance and a copy of it.
+
+    Making an instance must be cheap. `team`, `tool_names` and `owns` are asked before `state` and
+    `stage` are set.
+    """
+
+    state_type: ClassVar[type[State]] = State
+    potential_names: ClassVar[tuple[str, ...]] = ("score",)
+    state: S
+    stage: Stage
+
+    def __init__(self, task: T, options: O) -> None:
+        self.task, self.options = task, options
+
+    # What a benchmark defines.
+
+    @abc.abstractmethod
+    def team(self) -> list[str]:
+        """The agents' ids."""
+
+    @abc.abstractmethod
+    def origins(self) -> Mapping[str, Origin]:
+        """The repositories by folder. A lone one is named "" and fills the workspace."""
+
+    @abc.abstractmethod
+    def brief(self, agent: str) -> str:
+        """An agent's first observation."""
+
+    @abc.abstractmethod
+    def tool_names(self, agent: str) -> list[str]:
+        """The tools that an agent may call."""
+
+    @abc.abstractmethod
+    def hand_in(self, agent: str, summary: str) -> str:
+        """Take what an agent has not published, as it leaves. Returns what to tell it."""
+
+    @abc.abstractmethod
+    def potentials(self) -> dict[str, float]:
+        """The values of `potential_names`. It is asked at every step, so remember the answer."""
+
+    @abc.abstractmethod
+    def metrics(self) -> dict[str, Any]:
+        """JSON-ready figures, `score` among them. It must not affect the episode."""
+
+    def spec(self, agent: str) -> Spec:
+        """What an agent's sandbox holds besides its checkouts."""
+        return Spec(limits=self.options.limits)
+
+    def owns(self, agent: str) -> list[str]:
+        return []
+
+    def begin(self) -> None:
+        """Set up a new episode's state. Every seat starts active."""
+
+    def after_turn(self, agent: str) -> None:
+        """An agent has spent a turn in this step."""
+        if self.state.seats[agent].turns >= self.options.max_turns:
+            self.retire(agent, "You are out of turns.")
+
+    def after_step(self) -> None:
+        """Apply rules that depend on the whole step, such as who goes next."""
+
+    def conclude(self) -> None:
+        """Everyone has handed in: do what is left before the last reward."""
+
+    def render(self) -> str:
+        seats = self.state.seats
+        lines = [f"{self.task.name}, step {self.state.step}"]
+        lines += [f"  {name:<10} {s.status:<9} {s.turns:>3} turns" for name, s in seats.items()]
+        return "\n".join(lines)
+
+    # What a benchmark uses.
+
+    def random(self, *purpose: object) -> random.Random:
+        """A stream that depends on the seed and `purpose` alone, so it has no state to copy."""
+        return random.Random(repr((self.state.seed, *purpose)))
+
+    def order(self) -> list[str]:
+        """The order in which this step's effects on shared state apply."""
+        agents = list(self.state.seats)
+        self.random("order", self.state.step).shuffle(agents)
+        return agents
+
+    def others(self, agent: str) -> list[str]:
+        return [other for other in self.state.seats if other != agent]
+
+    def tell(self, agents: str | Iterable[str], event: Event, delay: int = 0) -> None:
+        """Put an event in the next observation, or in one `delay` steps later."""
+        for agent in [agents] if isinstance(agents, str) else agents:
+            self.state.mail.append(Letter(agent, self.state.step + delay, event))
+
+    def pause(self, agent: str, *, asleep: bool = False) -> None:
+        """Make a seat wait: for any event if `asleep`, and otherwise for `resume`."""
+        seat = self.state.seats[agent]
+        if seat.status != "finished":
+            seat.status, seat.asleep = "waiting", asleep
+
+    def resume(self, agent: str) -> None:
+        seat = self.state.seats[agent]
+        if seat.status != "finished":
+            seat.status, seat.asleep = "active", False
+
+    def dismiss(self, agent: str) -> None:
+        """End a seat's part, taking no work from it."""
+        seat = self.state.seats[agent]
+        seat.status, seat.asleep = "finished", False
+
+    def retire(self, agent: str, why: str) -> None:
+        """End a seat's part as if it had called `finish`."""
+        if self.state.seats[agent].status != "finished":
+            outcome = self.hand_in(agent, "")
+            self.dismiss(agent)
+            self.tell(agent, Event("retired", f"{why} {outcome}".strip()))

@@ -1,0 +1,67 @@
+"""A running episode as plain data."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import pydantic
+
+from teamgym.envs.base.loop import AnyEpisode
+from teamgym.envs.base.stage import Delta
+from teamgym.envs.base.state import State
+from teamgym.folders import File
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Picklable. It holds only what differs from the task's start, in built-in types."""
+
+    format: int
+    env: str
+    task: str
+    """A name in the catalogue, or a folder."""
+    task_hash: str
+    options: dict[str, Any]
+    state: bytes
+    """JSON."""
+    objects: dict[str, bytes]
+    files: dict[str, dict[str, tuple[bytes, int, int] | None]]
+    """For each agent and path: contents, mode and time, or None if it was deleted."""
+
+    def __repr__(self) -> str:
+        return f"<Snapshot of {self.env} on {self.task}>"
+
+    def deltas(self) -> dict[str, Delta]:
+        return {
+            agent: {path: File(*entry) if entry else None for path, entry in files.items()}
+            for agent, files in self.files.items()
+        }
+
+    def read_state(self, state_type: type[State]) -> State:
+        return _adapter(state_type).validate_json(self.state)
+
+
+def take(episode: AnyEpisode, env: str, task: str, options: dict[str, Any]) -> Snapshot:
+    return Snapshot(
+        format=FORMAT,
+        env=env,
+        task=task,
+        task_hash=episode.task.hash,
+        options=options,
+        state=_adapter(episode.state_type).dump_json(episode.state),
+        objects=episode.stage.store.dump(),
+        files={
+            agent: {
+                path: (file.data, file.mode, file.mtime_ns) if file else None
+                for path, file in episode.stage.delta(agent).items()
+            }
+            for agent in episode.state.seats
+        },
+    )
+
+
+@functools.cache
+def _adapter(state_type: type[State]) -> pydantic.TypeAdapter[State]:
+    return pydantic.TypeAdapter(state_type)

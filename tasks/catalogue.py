@@ -1,0 +1,96 @@
+"""Finding a benchmark's tasks, by name or by folder."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+from teamgym.errors import TaskError, unknown
+
+
+class Task(Protocol):
+    """What shared code needs of a task. Loading one reads its manifest and fetches nothing."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def split(self) -> str: ...
+
+    @property
+    def folder(self) -> Path: ...
+
+    @property
+    def hash(self) -> str:
+        """Changes whenever anything that could move a score does."""
+
+    def summary(self) -> dict[str, Any]:
+        """A row of `teamgym tasks list`, with at least `name` and `split`."""
+
+    def describe(self) -> dict[str, Any]:
+        """What `teamgym tasks show` prints: the manifest, and `reference_dir`."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """One thing that validation tried to prove of a task."""
+
+    name: str
+    ok: bool
+    detail: str = ""
+
+
+T = TypeVar("T", bound=Task)
+
+
+class Catalogue(Generic[T]):
+    """The task folders under `root`, at any depth. A task folder is one that holds `manifest`."""
+
+    def __init__(self, root: Path, manifest: str, read: Callable[[Path], T]) -> None:
+        self.root, self.manifest, self._read = root.resolve(), manifest, read
+        self._folders: dict[str, Path] = {}
+        self._loaded: dict[Path, tuple[object, T]] = {}
+
+    def names(self, split: str | None = None) -> list[str]:
+        if not self._folders:
+            found = self.root.glob(f"**/{self.manifest}")
+            self._folders = dict(sorted((path.parent.name, path.parent) for path in found))
+        if split is None:
+            return list(self._folders)
+        splits = {name: self.load(name).split for name in self._folders}
+        if split not in splits.values():
+            raise TaskError(unknown("split", split, set(splits.values())))
+        return [name for name in splits if splits[name] == split]
+
+    def load(self, task: str | os.PathLike[str]) -> T:
+        """A task by its name in the catalogue, or else by its folder."""
+        folder = self._locate(task)
+        # Users edit their own tasks while a process lives. The catalogue's don't change.
+        stamp = folder.is_relative_to(self.root) or [
+            (path, path.lstat().st_mtime_ns) for path in sorted(folder.rglob("*"))
+        ]
+        known = self._loaded.pop(folder, None)
+        self._loaded[folder] = known if known and known[0] == stamp else (stamp, self._read(folder))
+        loaded = self._loaded[folder][1]
+        for stale in list(self._loaded)[:-32]:  # A used task holds its repository in memory.
+            self._loaded.pop(stale, None)
+        return loaded
+
+    def address(self, task: T) -> str:
+        """What `load` takes to find this task again, in any process."""
+        inside = task.folder.resolve().is_relative_to(self.root)
+        return task.folder.name if inside else str(task.folder.resolve())
+
+    def _locate(self, task: object) -> Path:
+        if not isinstance(task, str | os.PathLike):
+            raise TaskError(f"A task is a name or a folder, not {task!r:.80}.")
+        if isinstance(task, str) and task in self.names():
+            return self._folders[task]
+        folder = Path(task).expanduser()
+        folder = folder.parent if folder.name == self.manifest else folder
+        if os.path.isfile(folder / self.manifest):
+            return folder.resolve()
+        if os.sep in str(task) or (task and os.path.isdir(folder)):
+            raise TaskError(f"{task} is not a task folder: it has no {self.manifest}.")
+        raise TaskError(unknown("task", task, self.names()))
