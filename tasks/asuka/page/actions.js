@@ -108,11 +108,19 @@ function board(count) {
   );
 }
 
+const DEED = /^\W*(add(?= (.* )?to )|clear|empty|remove|delete|reset)\b/i;
+/** "Add to cart" and "Empty cart" do something to the cart, and are no way to open it. */
+const actsOn = (control, want) =>
+  names(control).some(([name]) => {
+    const verb = tidy(name).match(DEED)?.[1];
+    return verb && !want.texts?.some((text) => likeness(text, verb));
+  });
+
 /** Each answers with the input for the driver to send, or with what is missing. */
 const actions = {
   click({ want, where, strict }) {
     noteLines();
-    const found = pressables(want, where);
+    const found = pressables(want, where).filter((each) => !strict || !actsOn(each, want));
     const texts =
       found.length || strict ? [] : scopes(where).flatMap((scope) => anchors(want, scope));
     // Words that the page prints, as on a card, may be clickable without saying so.
