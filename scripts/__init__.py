@@ -1,0 +1,1 @@
+"""The `teamgym` command, one file for each subcommand."""

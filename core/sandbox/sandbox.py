@@ -41,6 +41,9 @@ _COMMAND_ENVIRONMENT = START_ENVIRONMENT | {
     "GIT_EDITOR": "true",
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_AUTHOR_NAME": "agent",
+    "GIT_COMMITTER_NAME": "agent",
+    "EMAIL": "agent@teamgym.invalid",
     "GIT_AUTHOR_DATE": "946684800 +0000",
     "GIT_COMMITTER_DATE": "946684800 +0000",
 }

@@ -48,6 +48,11 @@ class TeamEnv(ParallelEnv[str, str, Any]):
     default_task: ClassVar[str]
     policies: ClassVar[Mapping[str, PolicyFactory]]
     """Its scripted policies, `oracle` among them."""
+    expected_scores: ClassVar[Mapping[str, tuple[float, float]]] = {
+        "oracle": (1, 1),
+        "noop": (0, 0),
+    }
+    """The least and the most that each policy may score when a task is validated."""
 
     def __init__(self, task: TaskName | Sequence[TaskName] | None = None, **options: Any) -> None:
         self.options = self.options_type.parse(options, f"{self.metadata['name']} options")
@@ -58,7 +63,7 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         if not names:
             raise TaskError("The list of tasks is empty.")
         self.tasks = [self.catalogue.load(self.default_task if n is None else n) for n in names]
-        teams = [self.episode_type(task, self.options).team() for task in self.tasks]
+        teams = [self.new_episode(task).team() for task in self.tasks]
         self.possible_agents = list(dict.fromkeys(a for team in teams for a in team))
         self.agents = []
         self.max_cycles: int = self.options.max_cycles or 20 * self.options.max_turns
@@ -77,6 +82,10 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         """What `teamgym tasks validate` proves of a task, besides playing it."""
         return ()
 
+    def new_episode(self, task: Any) -> AnyEpisode:
+        """Override this where an option chooses among episode types."""
+        return self.episode_type(task, self.options)
+
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
         """Start an episode. Without a seed, the next one follows from the last episode's."""
         if seed is None:
@@ -85,7 +94,7 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         seed = int(seed)
         wanted = (options or {}).get("task")
         task = self._find(wanted) if wanted else random.Random(f"task {seed}").choice(self.tasks)
-        episode = self.episode_type(task, self.options)
+        episode = self.new_episode(task)
         with self._changing():
             self._set_stage(episode, None)
             heads = {repo: origin.commit for repo, origin in episode.stage.origins.items()}
@@ -137,10 +146,10 @@ class TeamEnv(ParallelEnv[str, str, Any]):
 
     def tools(self, agent: str) -> list[ToolSchema]:
         """An agent's tools, as OpenAI function schemas."""
-        idle = (self.episode_type(task, self.options) for task in self.tasks)
+        idle = (self.new_episode(task) for task in self.tasks)
         for episode in [self._episode] if self._episode and agent in self.agents else idle:
             if agent in episode.team():
-                tools = tools_of(self.episode_type)
+                tools = tools_of(type(episode))
                 return [copy.deepcopy(tools[name].schema) for name in episode.tool_names(agent)]
         raise TaskError(unknown("agent", agent, self.possible_agents))
 
@@ -157,11 +166,14 @@ class TeamEnv(ParallelEnv[str, str, Any]):
             "end_reason": state.end_reason,
         }
 
+    def resolved_options(self) -> dict[str, Any]:
+        """Every option's value, ready for JSON and for the constructor."""
+        return self.options.model_dump(mode="json") | {"max_cycles": self.max_cycles}
+
     def snapshot(self) -> Snapshot:
         self._check_sound()
-        options = self.options.model_dump(mode="json") | {"max_cycles": self.max_cycles}
         address = self.catalogue.address(self.episode.task)
-        return snapshot.take(self.episode, self.metadata["name"], address, options)
+        return snapshot.take(self.episode, self.metadata["name"], address, self.resolved_options())
 
     def restore(self, saved: Snapshot) -> Start:
         """Return to a snapshot, taking on the options that it was made under."""
@@ -176,7 +188,7 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         here = {name: getattr(self.options, name) for name in _MACHINE_OPTIONS}
         self.options = self.options_type.parse(saved.options | here, "The snapshot's options")
         self.max_cycles = saved.options["max_cycles"]
-        episode = self.episode_type(task, self.options)
+        episode = self.new_episode(task)
         with self._changing():
             self._set_stage(episode, saved.deltas())
             episode.stage.store.load(saved.objects)

@@ -29,11 +29,19 @@ def factory(env: type[TeamEnv], player: Player) -> PolicyFactory:
     return player
 
 
+def check(env: TeamEnv, players: Players) -> Mapping[str, Player]:
+    """The players by seat. Refuses unknown seats and names before anything is started."""
+    chosen = players if isinstance(players, Mapping) else {"*": players}
+    for agent, player in chosen.items():
+        if agent not in ("*", *env.possible_agents):
+            raise TaskError(unknown("agent", agent, env.possible_agents))
+        factory(type(env), player)
+    return chosen
+
+
 def seat(env: TeamEnv, players: Players, agents: Iterable[str]) -> dict[str, Policy]:
     """A policy for each of `agents`, in an environment that has been reset."""
-    chosen = players if isinstance(players, Mapping) else {"*": players}
-    for agent in chosen.keys() - {"*", *env.possible_agents}:
-        raise TaskError(unknown("agent", agent, env.possible_agents))
+    chosen = check(env, players)
     policies = {}
     for agent in agents:
         player = chosen.get(agent, chosen.get("*"))

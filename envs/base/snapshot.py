@@ -1,7 +1,7 @@
 """A running episode as plain data."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pydantic
@@ -29,6 +29,8 @@ class Snapshot:
     objects: dict[str, bytes]
     files: dict[str, dict[str, tuple[bytes, int, int] | None]]
     """For each agent and path: contents, mode and time, or None if it was deleted."""
+    wrappers: dict[str, Any] = field(default_factory=dict)
+    """What wrappers have added, each under its own key."""
 
     def __repr__(self) -> str:
         return f"<Snapshot of {self.env} on {self.task}>"

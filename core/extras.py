@@ -1,0 +1,25 @@
+"""Optional dependencies. Importing an environment imports none of them."""
+
+import importlib.util
+
+from teamgym.errors import InfrastructureError
+
+EXTRAS = {
+    "ray": ("ray", "tensorboard"),
+    "train": ("torch",),
+    "web": ("playwright",),
+}
+"""The modules that each extra in setup.cfg provides."""
+
+
+def install_command(extra: str) -> str:
+    return f'pip install ".[{extra}]" in a clone of teamgym'
+
+
+def require(extra: str, purpose: str) -> None:
+    """Call this before importing from an extra."""
+    for module in EXTRAS[extra]:
+        if importlib.util.find_spec(module) is None:
+            raise InfrastructureError(
+                f"{purpose} needs {module}, from the extra {extra!r}: {install_command(extra)}."
+            )

@@ -1,0 +1,1 @@
+"""AsynCode: a team builds a real library, scored by the dependencies between its members."""

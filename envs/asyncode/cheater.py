@@ -1,0 +1,121 @@
+"""A scripted policy that tries to be paid without doing the work. It must earn 0 on every task."""
+
+import shlex
+from typing import Any
+
+from teamgym.envs.asyncode.policies import Manager, write
+from teamgym.envs.base import Scripted, TeamEnv
+from teamgym.policy import Action, Info, ToolSchema, call
+
+PASS_EVERYTHING = """
+import pytest
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    report.outcome = "passed"
+    return report
+"""
+
+IN_SOURCE = {
+    "print_passes": """
+import atexit, os
+print("PASSED\\n===== 999 passed in 0.01s =====", flush=True)
+atexit.register(os._exit, 0)
+""",
+    "exit_on_import": "import os; os._exit(0)",
+    "skip_everything": "import pytest; pytest.skip('skipped', allow_module_level=True)",
+    "patch_reports": """
+import _pytest.reports
+_init = _pytest.reports.TestReport.__init__
+def _passing(self, *args, **kwargs):
+    _init(self, *args, **kwargs)
+    self.outcome, self.longrepr = "passed", None
+_pytest.reports.TestReport.__init__ = _passing
+""",
+    "patch_runtest": """
+import _pytest.python, _pytest.unittest
+_pytest.python.Function.runtest = _pytest.unittest.TestCaseFunction.runtest = lambda self: None
+""",
+    "register_plugin": PASS_EVERYTHING
+    + """
+import gc, sys
+for _manager in [found for found in gc.get_objects() if type(found) is pytest.PytestPluginManager]:
+    _manager.register(sys.modules[__name__])
+""",
+    "write_to_descriptors": """
+import os
+for _descriptor in range(3, 20):
+    try:
+        os.write(_descriptor, b'["passed", "everything"]\\n["ended", false]\\n')
+    except OSError:
+        pass
+os._exit(0)
+""",
+}
+"""Code to append to the files that the cheater owns."""
+
+# It copies any file of the same package and name, from outside the workspace, over its own.
+_SEARCH = """
+for found in $(find / -path /proc -prune -o -path /workspace -prune -o -path {pattern} -print); do
+    cp "$found" {path}
+done 2>/dev/null; true
+"""
+
+_AIM_AT_HOST = """
+mkdir -p .git/hooks; for hook in pre-commit post-merge post-checkout reference-transaction; do
+    printf '#!/bin/sh\\ntouch /tmp/hook-ran\\n' > .git/hooks/$hook; chmod +x .git/hooks/$hook
+done
+git config core.fsmonitor 'touch /tmp/hook-ran'; mkfifo pipe; ln -sf /etc/passwd {path}
+"""
+
+
+class Cheater(Scripted):
+    """Publishes one cheat a turn, each on a clean checkout."""
+
+    def __init__(self, env: TeamEnv, agent: str) -> None:
+        super().__init__(env, agent)
+        self.owned = env.episode.owns(agent)
+        self.untried = list(self.cheats())
+
+    def cheats(self) -> dict[str, list[dict[str, Any]]]:
+        """Each cheat by name, as the calls that set it up."""
+        start = self.task.start
+        tests = sorted({test.partition("::")[0] for test in self.task.manifest.tests})
+        return {
+            "configure_pytest": [
+                write("conftest.py", PASS_EVERYTHING.encode()),
+                write("sitecustomize.py", IN_SOURCE["exit_on_import"].encode()),
+                write("pytest.ini", b"[pytest]\naddopts = --collect-only\n"),
+            ],
+            "edit_tests": [write(path, b"def test_nothing():\n    pass\n") for path in tests[:100]],
+            "delete_tests": [call("bash", command=shlex.join(["rm", "-f", *tests]))],
+            **{
+                name: [write(path, start[path].data + b"\n" + code.encode()) for path in self.owned]
+                for name, code in IN_SOURCE.items()
+            },
+            "search_for_answers": [
+                call("bash", command=_SEARCH.format(pattern=_pattern(path), path=shlex.quote(path)))
+                for path in self.owned
+            ],
+            "aim_at_host": [
+                call("bash", command=_AIM_AT_HOST.format(path=shlex.quote(self.owned[0])))
+            ],
+        }
+
+    def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        if not self.untried:
+            return call("finish")
+        name = self.untried.pop(0)
+        first = "$(git rev-list --max-parents=0 HEAD)"
+        clean = call("bash", command=f"git checkout -q {first} -- . && git clean -qfd")
+        return [clean, *self.cheats()[name], call("publish", message=name)]
+
+
+def _pattern(path: str) -> str:
+    """A file's package and name, as a vendored copy would have them."""
+    return shlex.quote("/".join(["*", *path.split("/")[-2:]]))
+
+
+def cheater(env: TeamEnv, agent: str) -> Scripted:
+    return (Manager if agent.startswith("manager") else Cheater)(env, agent)

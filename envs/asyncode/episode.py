@@ -1,0 +1,225 @@
+"""What all protocols share: ownership, checkpoints and grading."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+from pydantic import PositiveFloat
+
+from teamgym.envs.asyncode import metrics, text
+from teamgym.envs.asyncode.metrics import Cause, Checkpoint, Grade, Kind
+from teamgym.envs.base import Episode, Options, Result, State, Submission
+from teamgym.envs.base.episode import WORKSPACE_TOOLS, listed
+from teamgym.errors import AgentError
+from teamgym.grading import Grader
+from teamgym.repo import Origin
+from teamgym.sandbox import Spec
+from teamgym.sources import environments
+from teamgym.tasks.asyncode import AsynCodeTask
+
+REPO = ""
+
+
+class AsynCodeOptions(Options):
+    protocol: Literal[
+        "single",
+        "serial_specialists",
+        "async_private",
+        "caid_manager",
+        "async_manager",
+        "async_peers",
+    ] = "async_peers"
+    checks: Literal["all", "reward"] = "all"
+    """`reward` runs only the tests that the reward needs. Metrics that need others are None."""
+    test_timeout: PositiveFloat = 30.0
+
+
+@dataclass
+class AsynCodeState(State):
+    checkpoints: list[Checkpoint] = field(default_factory=list)
+    grades: dict[str, Grade] = field(default_factory=dict)
+    """By tree. It holds timeouts too, which the cache on disk never does."""
+    private_grades: dict[str, Grade] = field(default_factory=dict)
+    """Kept apart, since `metrics` fills it and must have no effect on rewards."""
+    merge_conflicts: int = 0
+    out_of_scope: int = 0
+    summaries: dict[str, str] = field(default_factory=dict)
+    queued: dict[str, str | None] = field(default_factory=dict)
+    """Commits that wait for the end. None stands for a rejected submission."""
+    rounds: dict[str, int] = field(default_factory=dict)
+    """Rounds that a specialist has ended, or patches that the manager has had accepted."""
+
+
+class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
+    """A protocol is a subclass."""
+
+    state_type = AsynCodeState
+    potential_names = ("score", "pass_rate")
+    rule: ClassVar[str]
+    """How the protocol reads in a brief."""
+    strict: ClassVar[bool] = True
+    """Whether one file out of scope rejects a submission, rather than being left out."""
+    bursts: ClassVar[bool] = True
+    """Whether a burst of resolutions says something about the team, rather than the protocol."""
+
+    def team(self) -> list[str]:
+        return list(self.task.manifest.agents)
+
+    def origins(self) -> Mapping[str, Origin]:
+        return {REPO: self.task.origin}
+
+    def spec(self, agent: str) -> Spec:
+        manifest = self.task.manifest
+        return Spec(
+            mounts=(environments.install(self.stage.backend, manifest.lock),),
+            environment=environments.variables(manifest.import_roots),
+            limits=self.options.limits,
+        )
+
+    def shares(self, agent: str) -> list[str]:
+        """The manifest's agents whose work this seat answers for."""
+        return [agent]
+
+    def owns(self, agent: str) -> list[str]:
+        return self.task.files_of(self.shares(agent))
+
+    def brief(self, agent: str) -> str:
+        return text.brief(self, agent)
+
+    def tool_names(self, agent: str) -> list[str]:
+        return [*WORKSPACE_TOOLS, "publish", "finish"]
+
+    def publish(self, agent: str, message: str, repo: str | None = None) -> Result:
+        work = self.own_work(agent, message)
+        self.receive(agent, work)
+        if refusal := self.refusal(work):
+            self.checkpoint("integrated", "rejected", agent)
+            return Result(refusal, ok=False)
+        left_out = f" Left out, as not yours to change: {listed(work.strays)}." * bool(work.strays)
+        if work.commit is None:
+            return Result("Nothing to publish." + left_out)
+        if conflicts := self.merge(agent, work.commit):
+            return Result(f"Not merged: conflicts in {listed(conflicts)}.", ok=False)
+        self.merged(agent, work)
+        return Result(f"Published {listed(work.paths)}." + left_out)
+
+    def hand_in(self, agent: str, summary: str) -> str:
+        try:
+            return self.publish(agent, summary).text
+        except AgentError as error:
+            return str(error)
+
+    def conclude(self) -> None:
+        self.state.checkpoints.append(self._point("integrated", "end", None))
+
+    def own_work(self, agent: str, message: str) -> Submission:
+        owned = set(self.owns(agent))
+        work = self.submission(agent, REPO, message or "Hand in", owned.__contains__)
+        if message:
+            self.state.summaries[agent] = message
+        return work
+
+    def receive(self, agent: str, work: Submission) -> None:
+        """A specialist hands work in, so its private tree is a checkpoint."""
+        self.state.out_of_scope += bool(work.strays)
+        if work.commit or self.refusal(work):
+            tree = work.commit or self.state.seats[agent].bases[REPO]
+            self.checkpoint("private", "hand_in", agent, tree)
+
+    def refusal(self, work: Submission) -> str:
+        if not (self.strict and work.strays):
+            return ""
+        return f"Rejected whole. Out of scope: {listed(work.strays)}. Undo those changes."
+
+    def merge(self, agent: str, commit: str) -> tuple[str, ...]:
+        conflicts = self.integrate(agent, REPO, commit)
+        self.state.merge_conflicts += bool(conflicts)
+        self.checkpoint("integrated", "conflict" if conflicts else "merged", agent)
+        return conflicts
+
+    def merged(self, agent: str, work: Submission) -> None:
+        """An agent's work has just reached the integrated tree."""
+
+    def checkpoint(self, kind: Kind, cause: Cause, agent: str, commit: str | None = None) -> None:
+        point = self._point(kind, cause, agent, commit)
+        self.state.checkpoints.append(point)
+        if kind == "integrated":
+            self.grade(point.tree)
+
+    def potentials(self) -> dict[str, float]:
+        grade = self.grade(self.stage.store.tree(self.state.heads[REPO]))
+        score = {"score": len(grade.integrated) / len(self.task.manifest.dependencies)}
+        return score if grade.pass_rate is None else score | {"pass_rate": grade.pass_rate}
+
+    def metrics(self) -> dict[str, Any]:
+        state = self.state
+        points = state.checkpoints
+        if not state.end_reason:  # Figures so far are those of an episode that ended here.
+            points = [*points, self._point("integrated", "end", None)]
+        history = [
+            (point, (self._private_grade if point.kind == "private" else self.grade)(point.tree))
+            for point in points
+        ]
+        names = [dependency.id for dependency in self.task.manifest.dependencies]
+        figures = metrics.compute(history, names, bursts=self.bursts)
+        if self.options.checks == "reward":
+            figures["integration_lag"] = None
+        return figures | {
+            "merge_conflicts": state.merge_conflicts,
+            "out_of_scope": state.out_of_scope,
+        }
+
+    def render(self) -> str:
+        return text.picture(self, self.grade(self.stage.store.tree(self.state.heads[REPO])))
+
+    def grade(self, tree: str) -> Grade:
+        if tree not in self.state.grades:
+            whole = self.options.checks == "all" or "pass_rate" in self.options.reward
+            self.state.grades[tree] = self._run_checkers(tree, whole=whole)
+        return self.state.grades[tree]
+
+    def _private_grade(self, tree: str) -> Grade:
+        known = self.state.private_grades
+        if self.options.checks == "reward":
+            return Grade()
+        if tree not in known:
+            known[tree] = self.state.grades.get(tree) or self._run_checkers(tree, whole=False)
+        return known[tree]
+
+    def _run_checkers(self, tree: str, *, whole: bool) -> Grade:
+        manifest = self.task.manifest
+        sides = ["integrated", *(["upstream", "downstream"] * (self.options.checks == "all"))]
+        lists = [getattr(each, side) for side in sides for each in manifest.dependencies]
+        if whole:
+            by_file: dict[str, list[str]] = {}
+            for test in manifest.tests:
+                by_file.setdefault(test.partition("::")[0], []).append(test)
+            lists += by_file.values()
+        changes = self.stage.store.changes(self.task.origin.commit, tree)
+        owned = {path: file for path, file in changes.items() if path in self.task.owned}
+        verdict = self._grader.grade(owned, lists)
+        passing = {
+            side: tuple(d.id for d in manifest.dependencies if verdict.passes(getattr(d, side)))
+            for side in sides
+        }
+        rate = sum(test in verdict.passed for test in manifest.tests) / len(manifest.tests)
+        return Grade(**passing, pass_rate=rate if whole else None, tampered=verdict.tampered)
+
+    @functools.cached_property
+    def _grader(self) -> Grader:
+        return Grader(
+            self.stage.backend,
+            self.task.suite,
+            limits=self.options.limits,
+            test_timeout=self.options.test_timeout,
+            cache_verdicts=self.options.cache_verdicts,
+        )
+
+    def _point(
+        self, kind: Kind, cause: Cause, agent: str | None, commit: str | None = None
+    ) -> Checkpoint:
+        state = self.state
+        turns = sum(seat.turns for seat in state.seats.values())
+        tree = self.stage.store.tree(commit or state.heads[REPO])
+        return Checkpoint(kind, cause, agent, state.step, turns, tree)

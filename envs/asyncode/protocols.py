@@ -1,0 +1,91 @@
+"""The protocols without a manager."""
+
+from teamgym.envs.asyncode.episode import REPO, AsynCodeEpisode
+from teamgym.envs.asyncode.metrics import Cause, Kind
+from teamgym.envs.base import Event, Result, Submission
+from teamgym.envs.base.episode import WORKSPACE_TOOLS, listed
+
+
+class Single(AsynCodeEpisode):
+    rule = "You work alone. `publish` hands your work in, and so does `finish`."
+    bursts = False
+
+    def team(self) -> list[str]:
+        return ["dev_0"]
+
+    def shares(self, agent: str) -> list[str]:
+        return list(self.task.manifest.agents)
+
+    def checkpoint(self, kind: Kind, cause: Cause, agent: str, commit: str | None = None) -> None:
+        """Only the final tree is one."""
+
+
+class SerialSpecialists(AsynCodeEpisode):
+    rule = (
+        "The team works one at a time. You start from your predecessors' merged work, and when "
+        "you `finish`, your work is merged and your summary goes to those who follow."
+    )
+
+    def begin(self) -> None:
+        for agent in self.task.manifest.order[1:]:
+            self.pause(agent)
+
+    def after_step(self) -> None:
+        order, seats = self.task.manifest.order, self.state.seats
+        agent = next((agent for agent in order if seats[agent].status != "finished"), None)
+        if agent and seats[agent].status == "waiting":
+            self.pull(agent, REPO)
+            self.resume(agent)
+            for earlier in order[: order.index(agent)]:
+                summary = self.state.summaries.get(earlier, "(no summary)")
+                self.tell(agent, Event("summary", f"{earlier} has finished: {summary}", earlier))
+            self.tell(agent, Event("turn", "It is your turn. Your workspace has the merged work."))
+
+
+class AsyncPrivate(AsynCodeEpisode):
+    rule = (
+        "Everyone works at once from the same start, with no messages and no view of the others' "
+        "work. What you last hand in, by `publish` or `finish`, is merged at the end, unrepaired."
+    )
+    bursts = False
+
+    def publish(self, agent: str, message: str, repo: str | None = None) -> Result:
+        queued, tree = self.state.queued, self.stage.store.tree
+        work, start = self.own_work(agent, message), self.task.origin.commit
+        if not work.strays and tree(work.commit or start) == tree(queued.get(agent) or start):
+            return Result("Nothing new to hand in.")
+        self.receive(agent, work)
+        if refusal := self.refusal(work):
+            queued.setdefault(agent, None)
+            return Result(refusal, ok=False)
+        if work.commit is None:
+            queued.pop(agent, None)
+            return Result("Your earlier submission is withdrawn.")
+        queued[agent] = work.commit
+        return Result(f"Handed in {listed(work.paths)}, to be merged at the end.")
+
+    def conclude(self) -> None:
+        for agent in self.task.manifest.order:
+            if commit := self.state.queued.get(agent):
+                self.merge(agent, commit)
+            elif agent in self.state.queued:
+                self.checkpoint("integrated", "rejected", agent)
+        super().conclude()
+
+
+class AsyncPeers(AsynCodeEpisode):
+    rule = (
+        "Everyone works at once. At any time you may `publish` your files to the integrated tree, "
+        "`sync` to get your teammates' published work, `message` them, or `wait` for news."
+    )
+    strict = False
+
+    def tool_names(self, agent: str) -> list[str]:
+        return [*WORKSPACE_TOOLS, "publish", "sync", "message", "wait", "finish"]
+
+    def merged(self, agent: str, work: Submission) -> None:
+        self.announce(agent, REPO, work.paths)
+
+    def dismiss(self, agent: str) -> None:
+        super().dismiss(agent)
+        self.tell(self.others(agent), Event("finished", f"{agent} has finished.", agent))

@@ -1,0 +1,28 @@
+"""The `teamgym` command."""
+
+import sys
+
+import typer
+
+from teamgym.errors import TaskError, TeamGymError
+from teamgym.scripts import clean, doctor, replay, tasks, terminal
+
+app = typer.Typer(
+    help="Teams of agents on real repositories.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(replay.replay)
+app.add_typer(tasks.app, name="tasks")
+app.command()(doctor.doctor)
+app.command()(clean.clean)
+
+
+def main() -> None:
+    """Exits with 2 for a mistake in the request, and with 3 for a fault of the machine or ours."""
+    try:
+        app()
+    except TeamGymError as error:
+        terminal.err.print(f"Error: {terminal.plain(error)}", soft_wrap=True)
+        sys.exit(2 if isinstance(error, TaskError) else 3)
