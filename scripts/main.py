@@ -5,7 +5,7 @@ import sys
 import typer
 
 from teamgym.errors import TaskError, TeamGymError
-from teamgym.scripts import clean, doctor, replay, tasks, terminal
+from teamgym.scripts import clean, doctor, make_icae, replay, tasks, terminal
 
 app = typer.Typer(
     help="Teams of agents on real repositories.",
@@ -15,6 +15,7 @@ app = typer.Typer(
 )
 app.command()(replay.replay)
 app.add_typer(tasks.app, name="tasks")
+tasks.make.command()(make_icae.icae)
 app.command()(doctor.doctor)
 app.command()(clean.clean)
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from teamgym.errors import InfrastructureError
 from teamgym.folders import Files
 from teamgym.sandbox import Sandbox, Toolset
 from teamgym.tasks.icae.cases import Response
@@ -77,12 +78,14 @@ def respond(
 
 
 def _run(sandbox: Sandbox, requests: Sequence[Mapping[str, Any]], timeout: float) -> list[Outcome]:
-    done = sandbox.run(
-        f"exec bash {ENTRY} >&3 3>&-",
-        stdin="".join(json.dumps(request) + "\n" for request in requests).encode(),
-        timeout=timeout,
-        report_bytes=_STDOUT_BYTES,
-    )
+    lines = "".join(json.dumps(request) + "\n" for request in requests).encode()
+    command = f"exec bash {ENTRY} >&3 3>&-"
+    for _ in range(3):
+        done = sandbox.run(command, stdin=lines, timeout=timeout, report_bytes=_STDOUT_BYTES)
+        if done.stopped != "died":
+            break
+    else:
+        raise InfrastructureError("The grader's sandbox died three times in a row.")
     responses = list(filter(None, map(_parse, done.report.split(b"\n"))))
     if len(responses) == len(requests):
         return [Outcome(response) for response in responses]

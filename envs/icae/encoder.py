@@ -1,0 +1,113 @@
+"""Sentence embeddings from all-MiniLM-L6-v2, a six-layer BERT.
+
+The forward pass is written in NumPy because the runtimes that would do it cost more than it does:
+PyTorch is gigabytes, and ONNX Runtime reports to its maker unless it is told not to.
+"""
+
+import hashlib
+import json
+import math
+import re
+import threading
+import unicodedata
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from numpy.typing import NDArray
+from safetensors.numpy import load
+from threadpoolctl import ThreadpoolController
+
+from teamgym.errors import InfrastructureError
+
+Array = NDArray[np.float32]
+
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+_SHA256 = {
+    "model.safetensors": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+    "tokenizer.json": "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+}
+_LAYERS, _HEADS, _MAX_TOKENS = 6, 12, 128
+_one_at_a_time = threading.Lock()
+_thread_pools = cache(ThreadpoolController)
+
+
+def embed(text: str) -> Array:
+    """The unit vector for `text`. Texts are never batched, so no text's vector affects another."""
+    vocabulary, weights = _model()
+    ids = [vocabulary[t] for t in ("[CLS]", *_tokens(text, vocabulary)[:_MAX_TOKENS], "[SEP]")]
+    # On matrices this small, BLAS threads only spin against the other workers on a busy machine.
+    with _one_at_a_time, _thread_pools().limit(limits=1, user_api="blas"):
+        return _forward(ids, weights)
+
+
+def _forward(ids: list[int], weights: dict[str, Array]) -> Array:
+    def dense(name: str, x: Array) -> Array:
+        return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+
+    def norm(name: str, x: Array) -> Array:
+        x = (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-12)
+        return x * weights[f"{name}.LayerNorm.weight"] + weights[f"{name}.LayerNorm.bias"]
+
+    x = norm(
+        "embeddings",
+        weights["embeddings.word_embeddings.weight"][ids]
+        + weights["embeddings.position_embeddings.weight"][: len(ids)]
+        + weights["embeddings.token_type_embeddings.weight"][0],
+    )
+    for layer in (f"encoder.layer.{number}" for number in range(_LAYERS)):
+        query, key, value = (
+            dense(f"{layer}.attention.self.{part}", x).reshape(len(ids), _HEADS, -1).swapaxes(0, 1)
+            for part in ("query", "key", "value")
+        )
+        logits = query @ key.swapaxes(1, 2) / math.sqrt(query.shape[-1])
+        attention = np.exp(logits - logits.max(-1, keepdims=True))
+        mixed = attention / attention.sum(-1, keepdims=True) @ value
+        attended = dense(f"{layer}.attention.output.dense", mixed.swapaxes(0, 1).reshape(x.shape))
+        x = norm(f"{layer}.attention.output", x + attended)
+        hidden = _gelu(dense(f"{layer}.intermediate.dense", x))
+        x = norm(f"{layer}.output", x + dense(f"{layer}.output.dense", hidden))
+    mean = x.mean(0)
+    return np.asarray(mean / np.linalg.norm(mean), np.float32)
+
+
+def _tokens(text: str, vocabulary: dict[str, int]) -> list[str]:
+    """Uncased WordPiece. The `tokenizers` package would tie our version to a trainer's."""
+    plain = "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
+    tokens = []
+    for word in re.findall(r"[^\W_]+|\S", plain.lower()):
+        pieces: list[str] = []
+        while word:
+            mark = "##" if pieces else ""
+            end = next((n for n in range(len(word), 0, -1) if mark + word[:n] in vocabulary), 0)
+            pieces, word = ([*pieces, mark + word[:end]], word[end:]) if end else (["[UNK]"], "")
+        tokens += pieces
+    return tokens
+
+
+def _gelu(x: Array) -> Array:
+    curve = np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))
+    return np.asarray(0.5 * x * (1 + curve), np.float32)
+
+
+@cache
+def _model() -> tuple[dict[str, int], dict[str, Array]]:
+    return json.loads(_fetch("tokenizer.json"))["model"]["vocab"], load(_fetch("model.safetensors"))
+
+
+def _fetch(name: str) -> bytes:
+    path = try_to_load_from_cache(MODEL, name, revision=REVISION)
+    if not isinstance(path, str):
+        try:
+            path = hf_hub_download(MODEL, name, revision=REVISION)
+        except Exception as error:
+            raise InfrastructureError(
+                f"Could not download {name} of {MODEL}, which the default user needs: {error}. "
+                'Set HF_ENDPOINT to a mirror, or pass user="lexical".'
+            ) from error
+    data = Path(path).read_bytes()
+    if hashlib.sha256(data).hexdigest() != _SHA256[name]:
+        raise InfrastructureError(f"{path} does not have its pinned SHA-256. Delete it and retry.")
+    return data

@@ -1,0 +1,166 @@
+"""The rules of ICAE: ask, build, submit, and be corrected while rounds remain."""
+
+import functools
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from teamgym.envs.base import Episode, Event, tool
+from teamgym.envs.icae import metrics, user
+from teamgym.envs.icae.options import IcaeOptions
+from teamgym.envs.icae.outline import Outline, outline
+from teamgym.envs.icae.state import Exchange, IcaeState
+from teamgym.errors import AgentError
+from teamgym.folders import Files
+from teamgym.repo import Origin
+from teamgym.sandbox import Spec
+from teamgym.tasks.icae import grader, knowledge
+from teamgym.tasks.icae.protocol import NODE
+from teamgym.tasks.icae.task import Task
+
+_EMPTY = {"": Origin({})}
+
+
+class IcaeEpisode(Episode[Task, IcaeOptions, IcaeState]):
+    state_type = IcaeState
+    potential_names = metrics.POTENTIALS
+    _outlined: tuple[str, Outline] | None = None
+
+    def team(self) -> list[str]:
+        return [f"dev_{number}" for number in range(self.options.team_size)]
+
+    def origins(self) -> Mapping[str, Origin]:
+        return _EMPTY
+
+    def spec(self, agent: str) -> Spec:
+        return Spec(toolsets=(NODE,), limits=self.options.limits)
+
+    def tool_names(self, agent: str) -> list[str]:
+        return ["ask", *super().tool_names(agent), "submit"]
+
+    def brief(self, agent: str) -> str:
+        options = self.options
+        rules = [f"You are {agent}. Build the project below in your empty workspace."]
+        if others := [name for name in self.team() if name != agent]:
+            rules.append(
+                f"You share one repository and the questions with {', '.join(others)}. "
+                "Only the one who asks hears the answer."
+            )
+        if options.level != "full":
+            rules.append("The note leaves out requirements that hidden tests check.")
+        rules.append(
+            f"You may `ask` the user {options.questions} times. The user answers only what you "
+            "ask, and a question that finds nothing still counts."
+        )
+        rules.append(
+            "`submit` when the project is ready."
+            if options.rounds == 1
+            else f"You may `submit` {options.rounds} times, and get corrections in between."
+        )
+        return f"{' '.join(rules)}\n\n{self.task.brief(options.level)}"
+
+    @tool()
+    def ask(
+        self,
+        agent: str,
+        question: Annotated[str, "Up to three specific questions, each a sentence ending in '?'."],
+    ) -> str:
+        """Ask the user about the requirements, what a phrase means, the API that they expect, or
+        for examples. Each call spends one question from the budget."""
+        budget, asked = self.options.questions, self.state.exchanges
+        if len(asked) >= budget:
+            raise AgentError(f"Not asked: all {budget} questions are spent.")
+        if not question.strip() or len(question) > user.MAX_QUESTION:
+            raise AgentError(
+                f"Not asked: a question has 1 to {user.MAX_QUESTION} characters, and this one "
+                f"has {len(question.strip()) and len(question)}."
+            )
+        reply = user.reply(self.task, self.options, question)
+        asked.append(Exchange(agent, question, reply.text, list(reply.revealed)))
+        return f"{reply.text}\n[questions left: {budget - len(asked)}]"
+
+    @tool()
+    def submit(self, agent: str) -> str:
+        """Publish your work and give the project to the user, once every builder has. While rounds
+        remain you get corrections and go on. Otherwise the episode ends."""
+        published = self.publish(agent, "Submit")
+        if not published.ok:
+            raise AgentError(f"Not submitted. {published.text}")
+        self.state.submitted.append(agent)
+        self.pause(agent)
+        self.tell(self.others(agent), Event("submitted", f"{agent} has submitted.", agent))
+        return f"{published.text} Submitted."
+
+    def after_step(self) -> None:
+        state = self.state
+        building = (name for name, seat in state.seats.items() if seat.status != "finished")
+        if state.submitted and set(building) <= set(state.submitted):
+            self._close_round()
+
+    def potentials(self) -> dict[str, float]:
+        return metrics.potentials(self.metrics())
+
+    def metrics(self) -> dict[str, Any]:
+        state, task, passed = self.state, self.task, set(self._verdict().passed)
+        stated = knowledge.stated(task.records, self.options.level)
+        hidden = [r.id for r in task.records if r.kind == "constraint" and r not in stated]
+        functional = metrics.functional(task.cases, passed)
+        opinion = state.opinion if self.options.judge == "llm" else None
+        return {
+            "score": functional["score"],
+            "functional": functional,
+            **metrics.code(self._outline(), _reference_outline(task), opinion),
+            "interaction": metrics.interaction(
+                state.exchanges, hidden, self.options.questions, state.corrected, passed
+            ),
+            "rounds": state.rounds,
+        }
+
+    def render(self) -> str:
+        dialogue = (f"{e.agent}: {e.question}\nuser: {e.reply}" for e in self.state.exchanges)
+        return "\n".join([super().render(), *dialogue])
+
+    def _close_round(self) -> None:
+        state = self.state
+        builders, state.submitted = state.submitted, []
+        state.rounds += 1
+        left = self.options.rounds - state.rounds
+        if not left:
+            for agent in builders:
+                self.dismiss(agent)
+            return
+        failures = self._verdict().failures
+        failed = [case for case in self.task.cases if case.id in failures][: user.MAX_POINTS]
+        state.corrected += [case.id for case in failed if case.id not in state.corrected]
+        text = f"{user.corrections(failed, failures)}\nSubmissions left: {left}."
+        self.tell(builders, Event("corrections", text, "user", {"cases": [c.id for c in failed]}))
+        for agent in builders:
+            self.resume(agent)
+
+    def _tree(self) -> str:
+        return self.stage.store.tree(self.state.heads[""])
+
+    def _project(self) -> Files:
+        return self.stage.store.files(self._tree())
+
+    def _verdict(self) -> grader.Verdict:
+        tree, options = self._tree(), self.options
+        if tree not in self.state.verdicts:
+            self.state.verdicts[tree] = grader.grade(
+                self.stage.backend,
+                self._project(),
+                self.task.cases,
+                limits=options.limits,
+                timeout=options.case_timeout,
+                cached=options.cache_verdicts,
+            )
+        return self.state.verdicts[tree]
+
+    def _outline(self) -> Outline:
+        if self._outlined is None or self._outlined[0] != self._tree():
+            self._outlined = self._tree(), outline(self._project())
+        return self._outlined[1]
+
+
+@functools.lru_cache(maxsize=32)
+def _reference_outline(task: Task) -> Outline:
+    return outline(task.reference())

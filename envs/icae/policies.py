@@ -1,0 +1,103 @@
+"""Scripted policies. They read the task, so they mark out the scale and are no baselines."""
+
+import json
+
+from teamgym.envs.base import PolicyFactory, Scripted, TeamEnv
+from teamgym.folders import File, Files
+from teamgym.policy import Action, Info, ToolSchema, call
+from teamgym.tasks.icae.checks import commonest_response
+from teamgym.tasks.icae.protocol import ENTRY
+from teamgym.tasks.icae.task import Task
+
+_LOOKUP = """\
+import json
+import sys
+
+known, otherwise = json.load(open("answers.json"))
+for line in sys.stdin:
+    request = json.loads(line)
+    print(json.dumps(next((answer for asked, answer in known if asked == request), otherwise)))
+"""
+
+
+class Builder(Scripted):
+    """Asks its questions one a turn, then writes its share of a project's files and finishes."""
+
+    task: Task
+
+    def __init__(self, env: TeamEnv, agent: str) -> None:
+        super().__init__(env, agent)
+        team = env.episode.team()
+        self._share = slice(team.index(agent), None, len(team))
+        self._heard = env.episode.brief(agent)
+        self._questions = self.questions()[: env.episode.options.questions][self._share]
+        self._turns_left = env.options.max_turns
+
+    def questions(self) -> list[str]:
+        return []
+
+    def project(self) -> Files:
+        raise NotImplementedError
+
+    def unknown(self) -> list[str]:
+        """The constraints that it has been told nothing of."""
+        return [c.id for c in self.task.manifest.constraints if c.answer not in self._heard]
+
+    def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        self._heard += observation
+        self._turns_left -= 1
+        if self._questions and self._turns_left:
+            return call("ask", question=self._questions.pop(0))
+        files = sorted(self.project().items())[self._share]
+        writes = [call("write_file", path=path, content=file.data.decode()) for path, file in files]
+        return [*writes, call("finish")]
+
+
+class NeverAsks(Builder):
+    """The reference, ignoring every constraint that the brief leaves out."""
+
+    def project(self) -> Files:
+        return self.task.reference(ignoring=self.unknown())
+
+
+class Asks(NeverAsks):
+    """Asks about each hidden constraint while the budget lasts, and keeps those that it hears."""
+
+    def questions(self) -> list[str]:
+        hidden = self.unknown()
+        return [c.triggers[0] for c in self.task.manifest.constraints if c.id in hidden]
+
+
+class Oracle(Asks):
+    """Asks likewise, and writes the reference whatever it hears."""
+
+    def project(self) -> Files:
+        return self.task.reference()
+
+
+class Constant(Builder):
+    """Always gives the response that passes the most hidden cases."""
+
+    def known(self) -> list[object]:
+        return []
+
+    def project(self) -> Files:
+        answers = json.dumps([self.known(), commonest_response(self.task)])
+        texts = {ENTRY: "exec python3 main.py\n", "main.py": _LOOKUP, "answers.json": answers}
+        return {path: File(text.encode()) for path, text in texts.items()}
+
+
+class ReplaysPublic(Constant):
+    """Looks up the public cases, and gives that constant for the rest."""
+
+    def known(self) -> list[object]:
+        return [(case.request, case.expected) for case in self.task.cases if not case.scored]
+
+
+POLICIES: dict[str, PolicyFactory] = {
+    "oracle": Oracle,
+    "asks": Asks,
+    "never_asks": NeverAsks,
+    "constant": Constant,
+    "replays_public": ReplaysPublic,
+}

@@ -1,0 +1,36 @@
+"""ICAE: build a whole project from a vague brief, by asking a user the right questions."""
+
+from collections.abc import Iterable, Mapping
+from typing import ClassVar
+
+from teamgym.envs.base import TeamEnv, aec
+from teamgym.envs.icae.episode import IcaeEpisode
+from teamgym.envs.icae.options import IcaeOptions
+from teamgym.envs.icae.policies import POLICIES
+from teamgym.sandbox import Backend
+from teamgym.tasks.catalogue import Check
+from teamgym.tasks.icae.checks import MAX_CONSTANT, MAX_NEVER_ASKS, checks
+from teamgym.tasks.icae.task import CATALOGUE, Task
+
+
+class IcaeEnv(TeamEnv):
+    metadata = {"name": "icae_v0", "render_modes": ["ansi"], "is_parallelizable": True}  # noqa: RUF012
+    episode_type = IcaeEpisode
+    options_type = IcaeOptions
+    catalogue = CATALOGUE
+    default_task = "identifier-names"
+    policies = POLICIES
+    expected_scores: ClassVar[Mapping[str, tuple[float, float]]] = {
+        **TeamEnv.expected_scores,
+        "never_asks": (0.01, MAX_NEVER_ASKS),
+        "replays_public": (0, MAX_CONSTANT),
+    }
+    options: IcaeOptions
+
+    @classmethod
+    def checks(cls, task: Task, backend: Backend) -> Iterable[Check]:
+        return checks(task, backend)
+
+
+parallel_env = IcaeEnv
+env = aec(IcaeEnv)

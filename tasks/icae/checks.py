@@ -1,0 +1,112 @@
+"""What makes a task sound: each is a `Check`, proved by running the package and its mutants."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from teamgym.sandbox import Backend, Sandbox, Spec
+from teamgym.tasks.catalogue import Check
+from teamgym.tasks.icae import grader
+from teamgym.tasks.icae.cases import TIERS, Response, agrees
+from teamgym.tasks.icae.knowledge import show
+from teamgym.tasks.icae.protocol import NODE
+from teamgym.tasks.icae.record import record
+from teamgym.tasks.icae.task import Task
+
+MIN_CASES, MIN_CONSTRAINTS = 60, 8
+MAX_CONSTANT, MAX_NEVER_ASKS = 0.15, 0.6
+_PERMISSIVE = re.compile(r"(MIT|0?BSD|ISC|Apache|PSF|Unlicense|Zlib)\b")
+
+
+def checks(task: Task, backend: Backend) -> Iterator[Check]:
+    yield from _texts(task)
+    yield from _cases(task)
+    with Sandbox(backend, Spec(toolsets=(NODE,))) as sandbox:
+        again = record(task.folder, task.manifest, sandbox)
+        yield _absent(task, sandbox)
+    stale = [
+        new.id
+        for old, new in zip(task.cases, again, strict=False)
+        if (old.id, show(old.request), old.needs) != (new.id, show(new.request), new.needs)
+        or not agrees(new.expected, old.expected)
+    ]
+    if len(again) != len(task.cases):
+        stale.append(f"{len(again)} calls for {len(task.cases)} cases")
+    yield _none("the package and its mutants give what is recorded", stale)
+    yield from _mutants(task)
+
+
+def commonest_response(task: Task) -> Response:
+    """The constant that passes the most scored cases."""
+    scored = [case.expected for case in task.cases if case.scored]
+    return max(scored, key=lambda response: sum(agrees(other, response) for other in scored))
+
+
+def _none(name: str, offenders: list[str]) -> Check:
+    return Check(name, not offenders, ", ".join(offenders))
+
+
+def _texts(task: Task) -> Iterator[Check]:
+    manifest = task.manifest
+    told = f"{task.name}\n{task.brief('full')}\n{manifest.fallback}"
+    named = [s.name for s in manifest.sources if re.search(rf"(?i)\b{re.escape(s.name)}\b", told)]
+    yield _none("nothing that the agent is told names the package", named)
+    licences = [s.license for s in manifest.sources if not _PERMISSIVE.match(s.license)]
+    yield _none("the licences are permissive", licences)
+    brief = " ".join(manifest.brief.split())
+    missing = [p.phrase for p in manifest.phrases if p.phrase not in brief]
+    yield _none("each vague phrase is in the brief", missing)
+    count = len(manifest.constraints)
+    yield Check(f"at least {MIN_CONSTRAINTS} constraints", count >= MIN_CONSTRAINTS, str(count))
+
+
+def _cases(task: Task) -> Iterator[Check]:
+    tiers = Counter(case.tier for case in task.cases)
+    enough = len(task.cases) >= MIN_CASES and all(tiers[tier] for tier in TIERS)
+    counts = ", ".join(f"{tiers[tier]} {tier}" for tier in TIERS)
+    yield Check(f"at least {MIN_CASES} cases in three tiers", enough, counts)
+    requests = Counter(show(case.request) for case in task.cases)
+    yield _none("no request is repeated", [text for text, n in requests.items() if n > 1])
+    shown = {case.request["op"] for case in task.cases if not case.scored}
+    yield _none("each operation has a public case", sorted(task.manifest.signatures.keys() - shown))
+    constant = commonest_response(task)
+    best = grader.score(task.cases, [c.id for c in task.cases if agrees(c.expected, constant)])
+    yield Check(f"any constant scores under {MAX_CONSTANT}", best < MAX_CONSTANT, f"{best:.3f}")
+
+
+def _mutants(task: Task) -> Iterator[Check]:
+    constraints = task.manifest.constraints
+    scored = [case for case in task.cases if case.scored]
+    failed = {c.id: sum(c.id in case.needs for case in scored) for c in constraints}
+    # A mutant that fails most cases is broken, rather than ignorant of one rule.
+    odd = [f"{id_} fails {n}" for id_, n in failed.items() if not 2 <= n <= len(scored) / 2]
+    yield _none("each mutant fails from two scored cases to half of them", odd)
+    inputs = {
+        value
+        for case in scored
+        for value in case.request["args"].values()
+        if isinstance(value, str)
+    }
+    special = [
+        constraint.id
+        for constraint in constraints
+        for old, new in constraint.mutant
+        for value in inputs - set(re.findall(r"\w+", task.brief("full")))
+        if len(value) > 3 and value not in old and (f'"{value}"' in new or f"'{value}'" in new)
+    ]
+    yield _none("no mutant quotes a case's input", sorted(set(special)))
+
+
+def _absent(task: Task, sandbox: Sandbox) -> Check:
+    """Ask the sandbox's own interpreters for the package."""
+    sandbox.load({})
+    manifest = task.manifest
+    if manifest.language == "python":
+        paths = [path for source in manifest.sources for path in source.paths]
+        names = [path.rpartition("/")[2].removesuffix(".py") for path in paths]
+        probe = "python3 -c 'import sys; __import__(sys.stdin.read())'"
+    else:
+        names = [source.name for source in manifest.sources]
+        probe = """node -e 'require(require("fs").readFileSync(0, "utf8"))'"""
+    found = [name for name in names if sandbox.run(probe, stdin=name.encode()).ok]
+    return _none("the sandbox lacks the package", found)

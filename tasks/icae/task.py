@@ -1,0 +1,81 @@
+"""An ICAE task, and the catalogue of them."""
+
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from teamgym import cache
+from teamgym.errors import TaskError
+from teamgym.folders import Files, fingerprint, write_files
+from teamgym.schema import check_format, read_data, read_text
+from teamgym.tasks.catalogue import Catalogue
+from teamgym.tasks.icae import knowledge
+from teamgym.tasks.icae.cases import Case, read_cases
+from teamgym.tasks.icae.reference import SUFFIXES, reference
+from teamgym.tasks.icae.schema import Manifest
+
+MANIFEST, CASES = "task.toml", "cases.jsonl"
+
+
+class Task:
+    """A task folder. Only `reference` needs the package, which it fetches at first use."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.name = folder, folder.name
+        data = read_data(folder / MANIFEST)
+        check_format(data.get("format", 1), 1, folder / MANIFEST)
+        self.manifest = Manifest.parse(data, folder / MANIFEST)
+        self.split = self.manifest.split
+
+    @cached_property
+    def cases(self) -> tuple[Case, ...]:
+        path = self.folder / CASES
+        cases = read_cases(path) if path.exists() else ()
+        if not any(case.scored for case in cases):
+            raise TaskError(
+                f"{path} has no native or enhanced case. Write calls in inputs.txt, and record "
+                f"them with: teamgym tasks make icae --out {self.folder}"
+            )
+        return cases
+
+    @cached_property
+    def records(self) -> tuple[knowledge.Record, ...]:
+        return knowledge.records(self.manifest, self.cases)
+
+    @cached_property
+    def hash(self) -> str:
+        adapter = read_text(self.folder / f"adapter{SUFFIXES[self.manifest.language]}")
+        cases = [case.model_dump() for case in self.cases]
+        return cache.digest(self.manifest.model_dump(), adapter, cases)
+
+    def brief(self, level: knowledge.Level) -> str:
+        return knowledge.brief(self.manifest, knowledge.stated(self.records, level))
+
+    def reference(self, ignoring: Collection[str] = ()) -> Files:
+        """The reference solution, with the mutants of the constraints that have these ids."""
+        constraints = [c for c in self.manifest.constraints if c.id in ignoring]
+        return reference(self.folder, self.manifest, constraints)
+
+    def summary(self) -> dict[str, Any]:
+        source = self.manifest.sources[0]
+        return {
+            "name": self.name,
+            "split": self.split,
+            "field": self.manifest.field,
+            "package": f"{source.registry}:{source.name}=={source.version}",
+            "constraints": len(self.manifest.constraints),
+            "cases": len(self.cases),
+        }
+
+    def describe(self) -> dict[str, Any]:
+        files = self.reference()
+        folder = cache.entry("reference", fingerprint(files), lambda to: write_files(to, files))
+        manifest = self.manifest.model_dump(mode="json")
+        for constraint in manifest["constraints"]:
+            constraint["cases"] = [c.id for c in self.cases if constraint["id"] in c.needs]
+        cases = [case.model_dump(mode="json") for case in self.cases]
+        return {"name": self.name, **manifest, "cases": cases, "reference_dir": str(folder)}
+
+
+CATALOGUE = Catalogue(Path(__file__).with_name("catalogue"), MANIFEST, Task)
