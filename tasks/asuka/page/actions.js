@@ -2,6 +2,9 @@
 
 /** The filled field that the last click brought up, as an edit button does. */
 let offered = null;
+/** The filled fields that an edit button brought up. They go before their twins in the add form. */
+let editors = [];
+let editing = false;
 let clicked = null;
 let before = new Map();
 const everyControl = () => [...controls(PRESSABLE), ...controls(FIELD)];
@@ -76,6 +79,8 @@ function submitters(want, field) {
     const points = fit(names(each), want);
     const row = each.closest("li, tr, article");
     if (!points || (row && !inside(field, row)) || (want.near && steps(field, each) > 2)) return 0;
+    // "Clear filters" beside a search box is not its button.
+    if (want.near && actsOn(each, want)) return 0;
     return points + 200 - 15 * steps(field, each) + (field.form && each.type === "submit" ? 20 : 0);
   });
   return named.length || !field.form || want.near
@@ -120,6 +125,7 @@ const actsOn = (control, want) =>
 const actions = {
   click({ want, where, strict }) {
     noteLines();
+    editing = !!want.texts?.includes("edit");
     const found = pressables(want, where).filter((each) => !strict || !actsOn(each, want));
     const texts =
       found.length || strict ? [] : scopes(where).flatMap((scope) => anchors(want, scope));
@@ -134,6 +140,8 @@ const actions = {
     if (first) {
       form = [];
       const fresh = newcomers().filter((each) => each.matches(TEXT_FIELD) && valueOf(each));
+      editors = editing ? fresh : [];
+      editing = false;
       offered =
         before.size && fresh.length === 1 && !entered.has(fresh[0]) && fresh[0].matches(":focus")
           ? fresh[0]

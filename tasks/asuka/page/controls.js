@@ -244,7 +244,7 @@ function fields(want, value, where) {
       if (obvious && control.matches(TEXT_FIELD))
         points = points ? points + 30 : form.length ? 0 : 110;
     }
-    return points && points + belonging(control, want);
+    return points && points + belonging(control, want) + (editors.includes(control) ? 40 : 0);
   };
   return ranked([...new Set([...typeable, ...(value ? all(PRESSABLE) : [])])], score);
 }

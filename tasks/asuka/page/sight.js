@@ -45,6 +45,18 @@ function onPage(element, rect) {
   return right + scrollX > 0 && bottom + scrollY > 0;
 }
 
+/** Whether `element` is on the side of a flipped card that faces away. */
+function turnedAway(element) {
+  const side = lineage(element).find((each) => style(each).backfaceVisibility === "hidden");
+  if (!side) return false;
+  let turn = new DOMMatrix();
+  for (const each of lineage(side)) {
+    if (each !== side && style(each).transformStyle !== "preserve-3d") break;
+    turn = new DOMMatrix(style(each).transform).multiply(turn);
+  }
+  return turn.m33 < 0;
+}
+
 function rendered(element, opacityProperty = true) {
   const boxed = lineage(element).find((each) => style(each).display !== "contents");
   return boxed.checkVisibility({ opacityProperty, visibilityProperty: true });
@@ -101,7 +113,8 @@ function* pieces(node) {
     const range = new Range();
     range.selectNode(node);
     const rect = range.getBoundingClientRect();
-    if (onPage(element, rect) && legible(element)) yield { element, rect, text: node.data };
+    if (onPage(element, rect) && legible(element) && !turnedAway(element))
+      yield { element, rect, text: node.data };
   } else if (node.matches?.("input, textarea, select")) {
     if (node.matches("[type=checkbox], [type=radio], [type=password], [type=range]")) return;
     const text = valueOf(node);
