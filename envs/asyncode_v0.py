@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from teamgym.envs.asyncode import managed, protocols
+from teamgym.envs.asyncode import managed, panels, protocols
 from teamgym.envs.asyncode.cheater import cheater
 from teamgym.envs.asyncode.episode import AsynCodeEpisode, AsynCodeOptions
 from teamgym.envs.asyncode.policies import oracle
 from teamgym.envs.base import PolicyFactory, TeamEnv, aec
+from teamgym.envs.base.panels import Panel
 from teamgym.tasks.asyncode import CATALOGUE, AsynCodeTask
 
 PROTOCOLS: Mapping[str, type[AsynCodeEpisode]] = {
@@ -27,10 +28,18 @@ class AsynCodeEnv(TeamEnv):
     catalogue = CATALOGUE
     default_task = "cachetools"
     policies: ClassVar[Mapping[str, PolicyFactory]] = {"oracle": oracle, "cheater": cheater}
+    report_columns: ClassVar[Mapping[str, str]] = {
+        "score": "ADPR",
+        "pass_rate": "Pass rate",
+        "success": "Success",
+    }
     options: AsynCodeOptions
 
     def new_episode(self, task: AsynCodeTask) -> AsynCodeEpisode:
         return PROTOCOLS[self.options.protocol](task, self.options)
+
+    def panels(self) -> list[Panel]:
+        return panels.panels(self.task.manifest, self.metrics())
 
 
 parallel_env = AsynCodeEnv

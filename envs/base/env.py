@@ -15,6 +15,7 @@ from teamgym.envs.base import loop, snapshot
 from teamgym.envs.base.loop import AnyEpisode
 from teamgym.envs.base.observations import observe
 from teamgym.envs.base.options import Options
+from teamgym.envs.base.panels import Panel
 from teamgym.envs.base.snapshot import Snapshot
 from teamgym.envs.base.spaces import MAX_OBSERVATION, UnicodeText
 from teamgym.envs.base.stage import Delta, Stage
@@ -53,6 +54,8 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         "noop": (0, 0),
     }
     """The least and the most that each policy may score when a task is validated."""
+    report_columns: ClassVar[Mapping[str, str]] = {"score": "Score"}
+    """The metrics that reports average, with headings. The first two are plotted together."""
 
     def __init__(self, task: TaskName | Sequence[TaskName] | None = None, **options: Any) -> None:
         self.options = self.options_type.parse(options, f"{self.metadata['name']} options")
@@ -165,6 +168,10 @@ class TeamEnv(ParallelEnv[str, str, Any]):
             "messages": sum(seat.messages for seat in state.seats.values()),
             "end_reason": state.end_reason,
         }
+
+    def panels(self) -> Sequence[Panel]:
+        """What the report shows of this finished episode, besides its turns and its diffs."""
+        return ()
 
     def resolved_options(self) -> dict[str, Any]:
         """Every option's value, ready for JSON and for the constructor."""

@@ -1,0 +1,47 @@
+"""An episode in the report: its dependency graph, and its resolution curve."""
+
+from typing import Any
+
+from teamgym.envs.base.panels import Cell, Chart, Edge, Graph, Panel, Table, Tone
+from teamgym.tasks.asyncode.manifest import Manifest
+
+
+def panels(manifest: Manifest, metrics: dict[str, Any]) -> list[Panel]:
+    merged = [point for point in metrics["timeline"] if point["kind"] == "integrated"]
+    passing = {0: []} | {point["step"]: point["passing"] for point in merged}
+    edges = [
+        Edge(each.producer, each.consumer, each.id, _tones(each.id, passing))
+        for each in manifest.dependencies
+    ]
+    roles = {agent: share.role for agent, share in manifest.agents.items()}
+    curve = [(step, len(names) / len(edges)) for step, names in passing.items()]
+    window = metrics["hopping_window"]
+    band = (window["start"], window["end"], "hopping window") if window else None
+    rows = [
+        (
+            Cell(each.id, "good" if each.id in merged[-1]["passing"] else "bad", each.contract),
+            f"{each.producer} → {each.consumer}",
+            each.kind,
+            metrics["drs_step"][each.id] if edge.tones else "never",
+            (metrics["integration_lag"] or {}).get(each.id),
+            metrics["regressions"][each.id],
+        )
+        for each, edge in zip(manifest.dependencies, edges, strict=True)
+    ]
+    columns = ("Dependency", "Between", "Kind", "Resolved at step", "Lag", "Regressions")
+    legend: dict[Tone, str] = {"good": "resolved", "bad": "broken again", "plain": "open"}
+    return [
+        Graph("Dependency graph", roles, edges, legend),
+        Chart("Resolution curve", {"ADPR": curve}, y="ADPR", band=band),
+        Table("Dependencies", columns, rows),
+    ]
+
+
+def _tones(dependency: str, passing: dict[int, list[str]]) -> list[tuple[int, Tone]]:
+    changes: list[tuple[int, Tone]] = []
+    passed = False
+    for step, names in passing.items():
+        if passed != (dependency in names):
+            passed = not passed
+            changes.append((step, "good" if passed else "bad"))
+    return changes
