@@ -10,6 +10,7 @@ from teamgym.errors import TaskError, unknown
 
 ENVIRONMENTS = {
     "asyncode": ("teamgym/AsynCode-v0", "teamgym.envs.asyncode_v0"),
+    "swecraft": ("teamgym/SWECraft-v0", "teamgym.envs.swecraft_v0"),
     "icae": ("teamgym/ICAE-v0", "teamgym.envs.icae_v0"),
     "asuka": ("teamgym/Asuka-v0", "teamgym.envs.asuka_v0"),
 }

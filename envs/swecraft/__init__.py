@@ -1,0 +1,1 @@
+"""SWECraft: maintainers of real packages, rewarded by the speedup of hidden dependents."""

@@ -1,0 +1,80 @@
+"""SWECraft's options, and the team and ownership that follow from them."""
+
+from typing import Any, Literal, Self
+
+from pydantic import NonNegativeInt, PositiveInt, field_validator, model_validator
+
+from teamgym.envs.base import Options
+from teamgym.errors import TaskError, unknown
+from teamgym.tasks.swecraft.meter import Unit
+from teamgym.tasks.swecraft.world import World
+
+COORDINATOR = "manager_0"
+_OWNERSHIPS = ("one_each", "shared", "coordinator")
+
+
+class SWECraftOptions(Options):
+    team_size: PositiveInt | None = None
+    """The number of maintainers. By default there is one for each package."""
+    communication: Literal["isolated", "forge", "direct"] = "forge"
+    nudge_every: PositiveInt | None = None
+    ownership: str | dict[str, tuple[str, ...]] = "one_each"
+    budget: Literal["equal", "pooled", "transferable"] = "equal"
+    budget_total: PositiveInt | None = None
+    """By default, `max_turns` for each agent."""
+    budget_unit: Literal["turns", "tokens"] = "turns"
+    disclose_budget: bool = True
+    wake_turns: PositiveInt | None = None
+    force_continues: NonNegativeInt = 0
+    measure: Literal["releases", "heads"] = "releases"
+    meter: Unit = "instructions"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _let_the_budget_bind(cls, data: Any) -> Any:
+        """A total in turns should not be cut short by a `max_turns` that nobody asked for."""
+        if isinstance(data, dict) and data.get("budget_unit", "turns") == "turns":
+            total = data.get("budget_total")
+            if isinstance(total, int) and total > 0:
+                return {"max_turns": total} | data
+        return data
+
+    @field_validator("ownership")
+    @classmethod
+    def _check_ownership(cls, ownership: str | dict[str, Any]) -> str | dict[str, Any]:
+        if isinstance(ownership, str) and ownership not in _OWNERSHIPS:
+            raise ValueError(unknown("ownership", ownership, _OWNERSHIPS))
+        if not ownership:
+            raise ValueError("The map names no agent.")
+        return ownership
+
+    @model_validator(mode="after")
+    def _check_budget(self) -> Self:
+        if self.budget_unit == "tokens" and self.budget_total is None:
+            raise ValueError('budget_unit="tokens" needs a budget_total.')
+        return self
+
+
+def assign(world: World, options: SWECraftOptions) -> dict[str, tuple[str, ...]]:
+    """Each agent of the team, with the packages that it owns."""
+    packages = tuple(package.name for package in world.packages)
+    chosen = options.ownership
+    size = options.team_size or len(chosen if isinstance(chosen, dict) else packages)
+    maintainers = [f"dev_{index}" for index in range(size)]
+    if isinstance(chosen, dict):
+        for agent, owned in chosen.items():
+            if agent not in maintainers:
+                raise TaskError(f"ownership: {unknown('maintainer', agent, maintainers)}")
+            for name in sorted(set(owned) - set(packages)):
+                raise TaskError(f"ownership: {unknown('package', name, packages)}")
+        return {agent: tuple(dict.fromkeys(chosen.get(agent, ()))) for agent in maintainers}
+    if chosen == "one_each":
+        # Dealt like cards. A small team gets several each, and in a large one some share.
+        return {
+            agent: packages[index % len(packages) :: size]
+            if size < len(packages)
+            else (packages[index % len(packages)],)
+            for index, agent in enumerate(maintainers)
+        }
+    team: dict[str, tuple[str, ...]] = dict.fromkeys(maintainers, packages)
+    return team | {COORDINATOR: ()} if chosen == "coordinator" else team

@@ -1,0 +1,1 @@
+"""Worlds for SWECraft: their manifests, the meter that scores them, and the builder."""

@@ -1,0 +1,1 @@
+"""Modules that run inside a sandbox, with the standard library and each other by bare name."""

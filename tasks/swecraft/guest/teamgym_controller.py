@@ -1,0 +1,221 @@
+"""Takes jobs from the host as JSON lines, steps the warm parent through them, and reads the costs.
+
+A cost never comes from the process that ran a package's code. It comes from Valgrind's log, or
+from the kernel's clock for that process. The sandbox has its own process ids, handed out in order,
+so any thread or process that the package starts shows as a gap.
+"""
+
+import contextlib
+import json
+import os
+import re
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from typing import Any
+
+import teamgym_confine as confine  # type: ignore[import-not-found]
+
+_COUNT = re.compile(rb"==(\d+)== I +refs: +([\d,]+)")
+_BOOT = (
+    "import sys; sys.path.append(sys.argv[1]); import teamgym_parent as p; p.main(*sys.argv[2:])"
+)
+_SCRATCH = ["/tmp", "/dev/shm"]
+_WATCH_SECONDS, _SLEEP_SECONDS = 0.1, 10
+_OWN_PROCESSES = 3
+_MAX_MESSAGES = 10_000
+
+
+class _Spoiled(Exception):
+    """The job left the sandbox in a state that can't be trusted for another."""
+
+
+class _ImportFailed(Exception):
+    pass
+
+
+class _Controller:
+    def __init__(self, counting: bool, preload: list[str], limits: dict[str, int]) -> None:
+        confine.confine(limits["file"], limits["hard_processes"])
+        self._counting, self._limits = counting, limits
+        self._deadline = float("inf")
+        self._devices = _device_changes()
+        self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._log, log = os.pipe()
+        os.set_blocking(self._log, False)
+        command = [sys.executable, "-S", "-P", "-c", _BOOT, os.path.dirname(__file__)]
+        if counting:
+            command[:0] = [
+                "valgrind",
+                "--tool=cachegrind",
+                "--cache-sim=no",
+                "--branch-sim=no",
+                "--cachegrind-out-file=/dev/null",
+                "--vgdb=no",
+                f"--log-fd={log}",
+            ]
+        subprocess.Popen(
+            [*command, str(theirs.fileno()), *preload],
+            pass_fds=(theirs.fileno(), log),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd=_SCRATCH[0],
+        )
+        theirs.close()
+        os.close(log)
+        self._last_pid = self._loader = 0
+        try:
+            self._until("idle")
+        except _Spoiled:
+            sys.exit(f"The warm parent ended. {self._read_log().decode(errors='replace')}")
+
+    def run(self, job: dict[str, Any]) -> dict[str, Any]:
+        self._deadline = time.monotonic() + job["wall_seconds"]
+        self._wipe()
+        self._read_log()
+        self._last_pid = _next_pid()
+        self._channel.send(b".")
+        self._channel.send(json.dumps(job).encode())
+        self._loader = self._expect_pid(self._until("loader")["loader"])
+        try:
+            before, imported = self._step(), self._step()
+            steps = {name: self._step() for name in job["workloads"]}
+            self._channel.send(b".")
+            reply = {
+                "import_cost": imported["cost"] - before["cost"],
+                "runs": {
+                    name: {
+                        "cost": step["cost"] - imported["cost"],
+                        "output": step.get("output"),
+                        "error": step.get("error"),
+                        "effects": sorted({*imported["effects"], *step["effects"]}),
+                    }
+                    for name, step in steps.items()
+                },
+            }
+        except _ImportFailed as failure:
+            reply = {"failure": f"can't be imported: {failure}"}
+        self._until("idle")
+        self._expect_pid(_next_pid())
+        return reply
+
+    def _step(self) -> dict[str, Any]:
+        early = self._until("ready")["effects"]
+        self._wipe()
+        self._channel.send(b".")
+        step = self._until("ended")
+        pid = self._expect_pid(step["ended"])
+        if "watched" not in step:
+            raise _Spoiled("crashed, or ran past the CPU limit")
+        cost = self._count(pid) if self._counting else _cpu(self._loader) + _cpu(pid)
+        self._channel.send(b".")
+        return step | {"cost": cost, "effects": early | step["effects"]}
+
+    def _until(self, key: str) -> dict[str, Any]:
+        heard: dict[str, Any] = {}
+        effects: set[str] = set()
+        for _ in range(_MAX_MESSAGES):
+            message = json.loads(self._receive() or b'{"idle": false}')
+            heard |= message
+            if "effect" in message:
+                effects.add(str(message["effect"]))
+            if "failure" in message:
+                raise _ImportFailed(message["failure"])
+            if "idle" in message and not (key == "idle" and message["idle"]):
+                raise _Spoiled("crashed, or ran past the CPU limit")
+            if key in message:
+                return heard | {"effects": effects}
+        raise _Spoiled("keeps changing interpreter-wide state")
+
+    def _receive(self) -> bytes:
+        asleep = 0
+        while True:
+            ready, _, _ = select.select([self._channel, 0], [], [], _WATCH_SECONDS)
+            if 0 in ready:
+                os._exit(0)  # The host sends nothing mid-job, so it has gone.
+            if ready:
+                return self._channel.recv(4096)
+            memory, threads = confine.process_usage()
+            if threads > _OWN_PROCESSES and self._deadline < float("inf"):
+                raise _Spoiled("started another process or thread")
+            if memory > self._limits["memory"]:
+                raise _Spoiled("ran past the memory limit")
+            if confine.disk_usage(_SCRATCH)[0] > self._limits["disk"]:
+                raise _Spoiled("ran past the disk limit")
+            asleep = 0 if _anything_runs() else asleep + 1
+            if asleep * _WATCH_SECONDS > _SLEEP_SECONDS or time.monotonic() > self._deadline:
+                raise _Spoiled("hung")
+
+    def _expect_pid(self, pid: int) -> int:
+        if pid != self._last_pid + 1:
+            raise _Spoiled("started another process or thread")
+        self._last_pid = pid
+        return pid
+
+    def _count(self, pid: int) -> int:
+        counts = _COUNT.findall(self._read_log())
+        if [int(owner) for owner, _ in counts] != [pid]:
+            raise _Spoiled("interfered with the instruction count")
+        return int(counts[0][1].replace(b",", b""))
+
+    def _read_log(self) -> bytes:
+        try:
+            return os.read(self._log, 1 << 20)
+        except BlockingIOError:
+            return b""
+
+    def _wipe(self) -> None:
+        """Leave one run nothing that an earlier one wrote."""
+        if _device_changes() != self._devices:
+            raise _Spoiled("wrote to /dev")
+        for folder in _SCRATCH:
+            for entry in os.scandir(folder):
+                if entry.is_dir(follow_symlinks=False):
+                    shutil.rmtree(entry)
+                else:
+                    os.unlink(entry)
+
+
+def _next_pid() -> int:
+    pid = os.fork()
+    if not pid:
+        os._exit(0)
+    return os.waitpid(pid, 0)[0]
+
+
+def _anything_runs() -> bool:
+    """Tells a sleeping job from a slow one, however busy the machine is."""
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError), open(f"/proc/{name}/stat", "rb") as status:
+            if name != "1" and status.read().rpartition(b") ")[2][:1] in (b"R", b"D"):
+                return True
+    return False
+
+
+def _device_changes() -> list[int]:
+    """Docker's /dev can't be made read-only."""
+    return [os.stat(path).st_ctime_ns for path in ("/dev", "/dev/mqueue") if os.path.exists(path)]
+
+
+def _cpu(pid: int) -> int:
+    """Nanoseconds that a process has run. This is the clock id of clock_getcpuclockid(3)."""
+    return time.clock_gettime_ns(~pid << 3 | 2)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # PID 1 gets only the signals it handles.
+    controller = _Controller(**json.loads(sys.stdin.readline()))
+    print("{}", flush=True)
+    for line in sys.stdin:
+        try:
+            reply = controller.run(json.loads(line))
+        except _Spoiled as reason:
+            reply = {"failure": str(reason), "spoiled": True}
+        except (OSError, ValueError, TypeError, _ImportFailed) as error:
+            reply = {"failure": f"interfered with the meter: {error}", "spoiled": True}
+        print(json.dumps(reply), flush=True)

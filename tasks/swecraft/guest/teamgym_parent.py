@@ -1,0 +1,113 @@
+"""The warm parent, which is the process that Valgrind runs.
+
+    parent        has the standard library imported, and never runs a package's code
+    └─ loader     one per job: imports a dependent and the releases under it
+       └─ step    one per reading: runs a workload, or nothing, and exits
+
+Valgrind reports a process's count when it exits, and a fork inherits the count so far. So an idle
+step before the import and another after it give the import's cost, and a workload's step less the
+second gives the workload's. The parent's own heap never changes, so jobs don't affect each other.
+"""
+
+import contextlib
+import gc
+import hashlib
+import importlib
+import json
+import os
+import random
+import resource
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import NoReturn
+
+from teamgym_watch import Watch  # type: ignore[import-not-found]
+
+MESSAGE_BYTES = 65536
+# Taken before the watch wraps them.
+_pause_collector, _freeze_heap = gc.disable, gc.freeze
+
+
+def inputs(seed: int, workload: str) -> random.Random:
+    return random.Random(f"{seed}/{workload}")
+
+
+def fingerprint(output: object) -> str:
+    return hashlib.sha256(repr(output).encode(errors="backslashreplace")).hexdigest()
+
+
+def _describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"[:300]
+
+
+class _Parent:
+    def __init__(self, channel: int) -> None:
+        self._channel = channel
+        self._watch = Watch(lambda name: self._say(effect=name))
+
+    def serve(self) -> None:
+        _freeze_heap()
+        while True:
+            os.write(self._channel, b'{"idle": true}')
+            if not os.read(self._channel, 1):
+                return
+            if not os.fork():
+                self._load()
+            os.wait()
+
+    def _load(self) -> NoReturn:
+        try:
+            job = json.loads(os.read(self._channel, MESSAGE_BYTES))
+            resource.setrlimit(resource.RLIMIT_CPU, (job["cpu_seconds"], job["cpu_seconds"]))
+            sys.path[:0] = job["path"]
+            self._watch.listen()
+            self._say(loader=os.getpid())
+            self._step(lambda: None)
+            # Whether a full collection falls inside a reading is luck, and would swamp a small
+            # change. So none runs during the import, and workloads start from an empty heap.
+            _pause_collector()
+            module = importlib.import_module(job["module"])
+            _freeze_heap()
+            gc.enable()
+            self._step(lambda: None)
+            for name in job["workloads"]:
+                workload = getattr(module, f"workload_{name}")
+                self._step(partial(workload, inputs(job["seed"], name)))
+            os.read(self._channel, 1)
+        except BaseException as error:
+            self._say(failure=_describe(error))
+        finally:
+            os._exit(0)
+
+    def _step(self, work: Callable[[], object]) -> None:
+        self._say(ready=True)
+        os.read(self._channel, 1)
+        pid = os.fork()
+        if not pid:
+            try:
+                self._say(output=fingerprint(work()))
+            except BaseException as error:
+                self._say(error=_describe(error))
+            finally:
+                try:
+                    self._watch.compare()
+                    self._say(watched=True)
+                finally:
+                    os._exit(0)
+        # Left unreaped, so that the controller can still read the step's CPU clock.
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+        self._say(ended=pid)
+        os.read(self._channel, 1)
+        os.waitpid(pid, 0)
+
+    def _say(self, **message: object) -> None:
+        os.write(self._channel, json.dumps(message).encode())
+
+
+def main(channel: str, *preload: str) -> None:
+    for name in preload:
+        # The list comes from the Python that built the world, which may not be this one.
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+    _Parent(int(channel)).serve()

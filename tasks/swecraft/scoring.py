@@ -1,0 +1,188 @@
+"""Judges releases: each dependent's gate, and its workloads' cost against the starting world's."""
+
+import math
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from teamgym import cache
+from teamgym.errors import InfrastructureError
+from teamgym.folders import File, fingerprint
+from teamgym.grading import Grader, verdicts
+from teamgym.sandbox import Backend
+from teamgym.tasks.swecraft import meter
+from teamgym.tasks.swecraft.meter import Reading, Unit
+from teamgym.tasks.swecraft.staging import Releases
+from teamgym.tasks.swecraft.world import Dependent, World
+
+SLOWEST_RATIO, BROKEN_RATIO = 0.25, 0.2
+PAIRS = 9
+_T_95 = 2.306
+"""Student's t for a two-sided 95% interval over `PAIRS` samples."""
+
+
+@dataclass
+class Standing:
+    """How one dependent fares under the current releases."""
+
+    ratios: dict[str, float]
+    """By workload, starting cost over current cost. A broken dependent keeps its last ones."""
+    broken: str = ""
+    """Why, if it is."""
+    margins: dict[str, float] = field(default_factory=dict)
+    """By workload, half the width of a 95% interval of the ratio's logarithm. For CPU time only."""
+
+    @classmethod
+    def unchanged(cls, dependent: Dependent) -> "Standing":
+        return cls(dict.fromkeys(dependent.workloads, 1.0))
+
+
+def speedup(standings: Iterable[Standing], *, carry: bool = False) -> float:
+    return statistics.geometric_mean(
+        1.0 if standing.broken and not carry else ratio
+        for standing in standings
+        for ratio in standing.ratios.values()
+    )
+
+
+def potential(standings: Iterable[Standing]) -> float:
+    """Breaking a workload is worse than any slowdown, so it neither pays nor hides one."""
+    return statistics.fmean(
+        math.log(BROKEN_RATIO if standing.broken else max(ratio, SLOWEST_RATIO))
+        for standing in standings
+        for ratio in standing.ratios.values()
+    )
+
+
+def interval(standings: Sequence[Standing]) -> tuple[float, float]:
+    """Bounds on the speedup. One dependent's workloads share its noise, so their margins add."""
+    margins = [sum(standing.margins.values()) for standing in standings if not standing.broken]
+    margin = math.exp(math.hypot(*margins) / sum(len(standing.ratios) for standing in standings))
+    return speedup(standings) / margin, speedup(standings) * margin
+
+
+def ratios(start: Reading, now: Reading, import_growth: float | None = None) -> dict[str, float]:
+    """Each workload pays for all growth in the import's cost, and gains nothing from a fall."""
+    growth = max(0, now.import_cost - start.import_cost if import_growth is None else import_growth)
+    return {
+        name: max(run.cost, 1) / (max(now.runs[name].cost, 1) + growth)
+        for name, run in start.runs.items()
+    }
+
+
+class Judge:
+    """Scores one world on one seed's inputs. Nothing starts until something must be measured."""
+
+    def __init__(
+        self,
+        world: World,
+        backend: Backend,
+        seed: int,
+        unit: Unit = "instructions",
+        *,
+        cache_verdicts: bool = True,
+    ) -> None:
+        self._world, self._backend, self._seed, self._unit = world, backend, seed, unit
+        self._cache_verdicts = cache_verdicts
+        self._meters = meter.Meters.shared()
+        self._starts: dict[str, Reading] = {}
+
+    def judge(self, dependent: Dependent, releases: Releases, last: Standing) -> Standing:
+        releases = {name: releases[name] for name in dependent.uses if name in releases}
+        if not releases:
+            return Standing.unchanged(dependent)
+        if failed := self.failed_tests(dependent, releases):
+            if self.failed_tests(dependent, {}):
+                raise InfrastructureError(self._unsound(dependent, "its tests fail"))
+            return Standing(last.ratios, f"{len(failed)} of its tests fail, such as {failed[0]}")
+        pairs = []
+        for index in range(1 if self._unit == "instructions" else PAIRS):
+            # Taking turns to go first cancels any drift in the machine's speed.
+            if index % 2:
+                now, start = self.read(dependent, releases), self.start(dependent)
+            else:
+                start, now = self.start(dependent), self.read(dependent, releases)
+            if problem := difference(start, now):
+                return Standing(last.ratios, problem)
+            pairs.append((start, now))
+        if self._unit == "cpu_time":
+            return _estimate(pairs)
+        # Counts repeat to about one part in 10^5. Rounding keeps that out of the reward.
+        return Standing({name: float(f"{r:.3f}") or r for name, r in ratios(start, now).items()})
+
+    def failed_tests(self, dependent: Dependent, releases: Releases) -> list[str]:
+        changes: dict[str, File | None] = {}
+        for name, files in releases.items():
+            original = self._world.package(name).starting_library()
+            for path in original.keys() | files.keys():
+                if files.get(path) != original.get(path):
+                    changes[f"{self._world.gate_root(name)}/{path}"] = files.get(path)
+        suite = self._world.suite(dependent)
+        grader = Grader(self._backend, suite, cache_verdicts=self._cache_verdicts)
+        passed = grader.grade(changes, [dependent.gate]).passed
+        return [test for test in dependent.gate if test not in passed]
+
+    def start(self, dependent: Dependent) -> Reading:
+        """The starting world's reading. A count is taken once, and a time afresh."""
+        if self._unit == "cpu_time" or dependent.name not in self._starts:
+            reading = self.read(dependent, {})
+            errors = [run.error for run in reading.runs.values() if run.error]
+            if problem := reading.failure or "".join(errors[:1]):
+                raise InfrastructureError(self._unsound(dependent, problem))
+            self._starts[dependent.name] = reading
+        return self._starts[dependent.name]
+
+    def read(self, dependent: Dependent, releases: Releases) -> Reading:
+        cacheable = self._cache_verdicts and self._unit == "instructions"
+        key = cache.digest(
+            meter.identity(self._backend, self._unit),
+            (self._world.hash, dependent.name, self._seed),
+            {name: fingerprint(files) for name, files in releases.items()},
+        )
+        if cacheable and (known := verdicts.recall(key)):
+            return Reading.model_validate(known)
+        with self._meters.lease(self._world, self._backend, self._unit) as leased:
+            reading = leased.read(dependent, releases, self._seed)
+            start = self._starts.get(dependent.name)
+            if start and any("escape" in effect for effect in reading.effects - start.effects):
+                leased.stop()  # It may have reached the warm parent.
+        if cacheable and not reading.spoiled:
+            verdicts.remember(key, reading.model_dump())
+        return reading
+
+    def _unsound(self, dependent: Dependent, problem: str) -> str:
+        return (
+            f"{dependent.name} does not work in the starting world ({problem}), so it can't be "
+            f"scored. `teamgym tasks validate swecraft {self._world.name}` says more."
+        )
+
+
+def difference(start: Reading, now: Reading) -> str:
+    if now.failure:
+        return now.failure
+    for name, run in now.runs.items():
+        if run.error:
+            return f"{name} raises {run.error}"
+        if run.output != start.runs[name].output:
+            return f"{name} gives a different output"
+    if effects := sorted(now.effects - start.effects):
+        return f"touches interpreter-wide state: {', '.join(effects[:5])}"
+    return ""
+
+
+def _estimate(pairs: Sequence[tuple[Reading, Reading]]) -> Standing:
+    # An import takes longer than a workload, so charging its noise would bias every ratio down.
+    mean, margin = _mean_and_margin([now.import_cost - start.import_cost for start, now in pairs])
+    samples: list[Mapping[str, float]] = [ratios(*pair, mean - margin) for pair in pairs]
+    estimates = {
+        name: _mean_and_margin([math.log(sample[name]) for sample in samples])
+        for name in samples[0]
+    }
+    return Standing(
+        {name: math.exp(mean) for name, (mean, _) in estimates.items()},
+        margins={name: margin for name, (_, margin) in estimates.items()},
+    )
+
+
+def _mean_and_margin(values: Sequence[float]) -> tuple[float, float]:
+    return statistics.fmean(values), _T_95 * statistics.stdev(values) / math.sqrt(len(values))

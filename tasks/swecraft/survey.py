@@ -1,0 +1,75 @@
+"""What a dependent's tests and workloads execute, found by running them in a sandbox."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from teamgym.errors import TaskError
+from teamgym.folders import Files
+from teamgym.sandbox import WORKSPACE, Backend, Sandbox, Spec
+from teamgym.schema import Model
+from teamgym.sources import environments
+from teamgym.tasks.swecraft.meter import GUEST_MODULES
+
+_PATH = [WORKSPACE, environments.TARGET]
+_SAMPLES = 12
+_MODULES = tuple(module for module in GUEST_MODULES if module.stem != "teamgym_controller")
+# A module is imported before those that import it.
+_MODULES = tuple(sorted(_MODULES, reverse=True))
+
+
+class TestTrace(Model):
+    """A test that passed."""
+
+    id: str
+    functions: frozenset[tuple[str, str]]
+    """Each function that it executed, after that function's top-level module."""
+    plain: bool
+    """Whether it can be called without pytest."""
+    seconds: float
+
+
+class Profile(Model):
+    """One workload. Modules are top-level ones."""
+
+    error: str = ""
+    output: str = ""
+    again: str | None = None
+    """Its output on a second run."""
+    executed: frozenset[str] = frozenset()
+    imported: frozenset[str] = frozenset()
+    seconds: dict[str, float] = {}  # noqa: RUF012 (pydantic copies defaults)
+
+    def share(self, modules: Iterable[str]) -> float:
+        total = sum(self.seconds.values())
+        return sum(self.seconds.get(module, 0) for module in modules) / total if total else 0.0
+
+
+class Surveyor:
+    def __init__(self, backend: Backend, lock: Sequence[str]) -> None:
+        self.environment = environments.install(backend, lock)
+        self._sandbox = Sandbox(backend, Spec(mounts=(self.environment,), modules=_MODULES))
+
+    def tests(self, files: Files, paths: Sequence[str], modules: Iterable[str]) -> list[TestTrace]:
+        """The tests in `paths` that pass, and what they execute of `modules`."""
+        job = {"path": _PATH, "files": paths, "modules": sorted(modules)}
+        self._sandbox.load(files)
+        result = self._sandbox.call(
+            "teamgym_survey:survey_tests", json.dumps(job).encode(), timeout=600, silence=120
+        )
+        whole_lines = result.report.split(b"\n")[:-1]
+        return [TestTrace.model_validate_json(line) for line in whole_lines]
+
+    def workloads(self, files: Files, module: str) -> dict[str, Profile]:
+        job = {"path": _PATH, "module": module, "samples": _SAMPLES}
+        self._sandbox.load(files)
+        result = self._sandbox.call("teamgym_survey:survey", json.dumps(job).encode(), timeout=900)
+        if not result.ok:
+            reason = f"It passed the {result.stopped} limit." if result.stopped else result.output
+            raise TaskError(f"{module}.py does not run. {reason[-1500:]}")
+        return {name: Profile(**fields) for name, fields in json.loads(result.report).items()}
+
+    def __enter__(self) -> "Surveyor":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._sandbox.close()

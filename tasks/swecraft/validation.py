@@ -1,0 +1,66 @@
+"""What makes a world sound."""
+
+from collections.abc import Iterator
+
+from teamgym.errors import TeamGymError
+from teamgym.folders import File
+from teamgym.sandbox import Backend
+from teamgym.tasks.catalogue import Check
+from teamgym.tasks.swecraft import scoring
+from teamgym.tasks.swecraft.survey import Surveyor
+from teamgym.tasks.swecraft.world import MINIMUM_SHARE, Dependent, World
+
+TOLERANCE = 0.001
+# Two profiles of one workload differ by a few points.
+_SHARE_NOISE = 0.05
+
+
+def checks(world: World, backend: Backend) -> Iterator[Check]:
+    given = {pin.partition("==")[0] for pin in world.maintainer_lock}
+    leaked = sorted(given.intersection(dependent.name for dependent in world.hidden))
+    yield Check("the agents' environment holds no dependent", not leaked, ", ".join(leaked))
+    judge = scoring.Judge(world, backend, seed=0, cache_verdicts=False)
+    for dependent in world.hidden:
+        try:
+            yield from _gate(world, judge, dependent)
+            yield _repeatable(world, judge, dependent)
+            yield _profile(world, backend, dependent)
+        except TeamGymError as error:
+            yield Check(f"{dependent.name}: runs", False, str(error))
+
+
+def _gate(world: World, judge: scoring.Judge, dependent: Dependent) -> Iterator[Check]:
+    failed = judge.failed_tests(dependent, {})
+    yield Check(f"{dependent.name}: its gate passes", not failed, ", ".join(failed[:3]))
+    emptied = {
+        name: dict.fromkeys(world.package(name).starting_library(), File(b""))
+        for name in dependent.uses
+    }
+    noticed = bool(judge.failed_tests(dependent, emptied))
+    yield Check(f"{dependent.name}: its gate fails without the maintained packages", noticed)
+
+
+def _repeatable(world: World, judge: scoring.Judge, dependent: Dependent) -> Check:
+    copies = {name: world.package(name).starting_library() for name in dependent.uses}
+    start, again = judge.start(dependent), judge.read(dependent, copies)
+    name = f"{dependent.name}: releases that change nothing give the same outputs and costs"
+    if problem := scoring.difference(start, again):
+        return Check(name, False, problem)
+    drift = max(abs(ratio - 1) for ratio in scoring.ratios(start, again).values())
+    return Check(name, drift <= TOLERANCE, f"largest drift {drift:.4%}")
+
+
+def _profile(world: World, backend: Backend, dependent: Dependent) -> Check:
+    with Surveyor(backend, world.lock) as surveyor:
+        profiles = surveyor.workloads(world.checks(dependent), dependent.workload_module)
+    modules = [module for name in dependent.uses for module in world.package(name).modules]
+    shares = {
+        name: profiles[name].share(modules) if name in profiles else 0.0
+        for name in dependent.workloads
+    }
+    return Check(
+        f"{dependent.name}: half of each workload's time is in maintained packages",
+        min(dependent.workloads.values()) >= MINIMUM_SHARE
+        and min(shares.values()) >= MINIMUM_SHARE - _SHARE_NOISE,
+        ", ".join(f"{name} {share:.0%}" for name, share in shares.items()),
+    )
