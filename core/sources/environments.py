@@ -39,10 +39,16 @@ Pin = Annotated[str, AfterValidator(_check_pin)]
 """A line of a lock: `name==version`, with an optional marker and hashes."""
 
 
-def lock(requirements: Sequence[str], *, leave_out: Sequence[str] = ()) -> tuple[str, ...]:
-    """Resolve requirements to pins, with the hashes of the wheels that a sandbox could use."""
+def lock(
+    requirements: Sequence[str], *, leave_out: Sequence[str] = (), as_of: str | None = None
+) -> tuple[str, ...]:
+    """Resolve requirements to pins, with the hashes of the wheels that a sandbox could use.
+
+    Releases after the date `as_of` are passed over.
+    """
     arguments = ["compile", "-", "--universal", "--python-version", "3.11", "--no-annotate"]
     arguments += ["--no-header", *(f"--no-emit-package={name}" for name in leave_out)]
+    arguments += [f"--exclude-newer={as_of}"] if as_of else []
     pins = []
     for line in _uv(arguments, requirements, TaskError).splitlines():
         if not line.strip() or line.startswith("#"):
