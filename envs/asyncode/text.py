@@ -37,7 +37,9 @@ def brief(episode: "AsynCodeEpisode", agent: str) -> str:
             if not alone
         ],
         "Contracts": [
-            f"- {each.id}{'' if alone else f' ({each.producer} -> {each.consumer})'}: {each.contract}"
+            f"- {each.id}: {each.contract}"
+            if alone
+            else f"- {each.id} ({each.producer} -> {each.consumer}): {each.contract}"
             for each in manifest.dependencies
             if each.producer in shares or each.consumer in shares
         ],
@@ -59,7 +61,8 @@ def picture(episode: "AsynCodeEpisode", grade: Grade) -> str:
         f"ADPR {len(grade.integrated) / len(dependencies):.2f}",
         "Team",
         *(
-            f"  {agent:<10} {seat.status:<9} {seat.turns:>3} turns  {', '.join(episode.owns(agent))}"
+            f"  {agent:<10} {seat.status:<9} {seat.turns:>3} turns  "
+            + ", ".join(episode.owns(agent))
             for agent, seat in state.seats.items()
         ),
         "Dependencies",
