@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 from teamgym.envs.base import TeamEnv, aec
+from teamgym.envs.base.panels import Panel
 from teamgym.envs.icae.episode import IcaeEpisode
 from teamgym.envs.icae.options import IcaeOptions
 from teamgym.envs.icae.policies import POLICIES
@@ -25,11 +26,22 @@ class IcaeEnv(TeamEnv):
         "never_asks": (0.01, MAX_NEVER_ASKS),
         "replays_public": (0, MAX_CONSTANT),
     }
+    report_columns: ClassVar[Mapping[str, str]] = {
+        "score": "Score",
+        "interaction.constraint_coverage": "Constraint coverage",
+        "interaction.fallback_rate": "Fallback rate",
+        "similarity.semantic": "Semantic similarity",
+        "design.quality": "Design",
+    }
     options: IcaeOptions
 
     @classmethod
     def checks(cls, task: Task, backend: Backend) -> Iterable[Check]:
         return checks(task, backend)
+
+    def panels(self) -> list[Panel]:
+        assert isinstance(self.episode, IcaeEpisode)
+        return self.episode.panels()
 
 
 parallel_env = IcaeEnv

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from teamgym.envs.base import Episode, Event, tool
-from teamgym.envs.icae import metrics, user
+from teamgym.envs.base.panels import Panel
+from teamgym.envs.icae import metrics, panels, user
+from teamgym.envs.icae.llm import Consultant
 from teamgym.envs.icae.options import IcaeOptions
 from teamgym.envs.icae.outline import Outline, outline
 from teamgym.envs.icae.state import Exchange, IcaeState
@@ -13,7 +15,7 @@ from teamgym.errors import AgentError
 from teamgym.folders import Files
 from teamgym.repo import Origin
 from teamgym.sandbox import Spec
-from teamgym.tasks.icae import grader, knowledge
+from teamgym.tasks.icae import grader
 from teamgym.tasks.icae.protocol import NODE
 from teamgym.tasks.icae.task import Task
 
@@ -36,6 +38,10 @@ class IcaeEpisode(Episode[Task, IcaeOptions, IcaeState]):
 
     def tool_names(self, agent: str) -> list[str]:
         return ["ask", *super().tool_names(agent), "submit"]
+
+    def begin(self) -> None:
+        for model in filter(None, (self.options.user_model, self.options.judge_model)):
+            model.check()
 
     def brief(self, agent: str) -> str:
         options = self.options
@@ -69,11 +75,10 @@ class IcaeEpisode(Episode[Task, IcaeOptions, IcaeState]):
         budget, asked = self.options.questions, self.state.exchanges
         if len(asked) >= budget:
             raise AgentError(f"Not asked: all {budget} questions are spent.")
-        if not question.strip() or len(question) > user.MAX_QUESTION:
-            raise AgentError(
-                f"Not asked: a question has 1 to {user.MAX_QUESTION} characters, and this one "
-                f"has {len(question.strip()) and len(question)}."
-            )
+        question = question.strip()
+        if not 0 < len(question) <= user.MAX_QUESTION:
+            limit = f"1 to {user.MAX_QUESTION} characters, not {len(question)}"
+            raise AgentError(f"Not asked: a question has {limit}.")
         reply = user.reply(self.task, self.options, question)
         asked.append(Exchange(agent, question, reply.text, list(reply.revealed)))
         return f"{reply.text}\n[questions left: {budget - len(asked)}]"
@@ -96,13 +101,15 @@ class IcaeEpisode(Episode[Task, IcaeOptions, IcaeState]):
         if state.submitted and set(building) <= set(state.submitted):
             self._close_round()
 
+    def conclude(self) -> None:
+        self._consult_judge()
+
     def potentials(self) -> dict[str, float]:
         return metrics.potentials(self.metrics())
 
     def metrics(self) -> dict[str, Any]:
         state, task, passed = self.state, self.task, set(self._verdict().passed)
-        stated = knowledge.stated(task.records, self.options.level)
-        hidden = [r.id for r in task.records if r.kind == "constraint" and r not in stated]
+        hidden = task.hidden(self.options.level)
         functional = metrics.functional(task.cases, passed)
         opinion = state.opinion if self.options.judge == "llm" else None
         return {
@@ -115,6 +122,10 @@ class IcaeEpisode(Episode[Task, IcaeOptions, IcaeState]):
             "rounds": state.rounds,
         }
 
+    def panels(self) -> list[Panel]:
+        hidden, passed = self.task.hidden(self.options.level), self._verdict().passed
+        return panels.panels(self.task, hidden, self.state.exchanges, passed, self.metrics())
+
     def render(self) -> str:
         dialogue = (f"{e.agent}: {e.question}\nuser: {e.reply}" for e in self.state.exchanges)
         return "\n".join([super().render(), *dialogue])
@@ -123,6 +134,7 @@ class IcaeEpisode(Episode[Task, IcaeOptions, IcaeState]):
         state = self.state
         builders, state.submitted = state.submitted, []
         state.rounds += 1
+        self._consult_judge()
         left = self.options.rounds - state.rounds
         if not left:
             for agent in builders:
@@ -135,6 +147,14 @@ class IcaeEpisode(Episode[Task, IcaeOptions, IcaeState]):
         self.tell(builders, Event("corrections", text, "user", {"cases": [c.id for c in failed]}))
         for agent in builders:
             self.resume(agent)
+
+    def _consult_judge(self) -> None:
+        """A model judges only what is submitted or handed in, so that `metrics` costs no call."""
+        model, state, task = self.options.judge_model, self.state, self.task
+        if model and state.judged != self._tree():
+            judge = Consultant(model, self.options.cache_verdicts)
+            state.opinion = judge.judge(task.brief("normal"), self._project(), task.reference())
+            state.judged = self._tree()
 
     def _tree(self) -> str:
         return self.stage.store.tree(self.state.heads[""])

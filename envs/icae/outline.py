@@ -148,7 +148,7 @@ def _function_name(node: Node) -> str:
     if name is None and (parent := node.parent):
         field = {"variable_declarator": "name", "assignment_expression": "left", "pair": "key"}
         name = parent.child_by_field_name(field[parent.type]) if parent.type in field else None
-    return _text(name).rpartition(".")[2]
+    return _text(name).rpartition(".")[2].strip("'\"")
 
 
 def _function(name: str, node: Node, documented: bool) -> Function:
@@ -159,7 +159,8 @@ def _function(name: str, node: Node, documented: bool) -> Function:
         child, level, holder = stack.pop()
         if _is_prose(child) or _function_name(child):
             continue
-        rows.add(child.start_point[0])
+        if child.child_count == 0:
+            rows.add(child.start_point[0])
         branches += child.type in _BRANCHES
         is_else_if = holder == "else_clause" and child.type == "if_statement"
         level += child.type in _BLOCKS and not is_else_if

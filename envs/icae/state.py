@@ -37,4 +37,5 @@ class IcaeState(State):
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     """By tree, so that a timeout is not tried again within the episode."""
     opinion: Opinion = field(default_factory=Opinion)
-    """Of the tree last submitted, when a model is the judge."""
+    judged: str = ""
+    """The tree that `opinion` is of, when a model is the judge."""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from teamgym.envs.icae.llm import Consultant
 from teamgym.envs.icae.options import IcaeOptions
 from teamgym.envs.icae.retrieval import Method, Retriever
 from teamgym.tasks.icae.cases import Case
@@ -25,7 +26,13 @@ class Reply:
 
 
 def reply(task: Task, options: IcaeOptions, question: str) -> Reply:
-    return retrieve(task, "embedding" if options.user == "llm" else options.user, question)
+    if options.user != "llm":
+        return retrieve(task, options.user, question)
+    assert options.user_model
+    model = Consultant(options.user_model, options.cache_verdicts)
+    chosen = model.select(task.records, question, MAX_POINTS)
+    text = model.word(chosen, question) if chosen else task.manifest.fallback
+    return Reply(text, tuple(record.id for record in chosen))
 
 
 def retrieve(task: Task, method: Method, question: str) -> Reply:

@@ -56,7 +56,7 @@ def same_value(left: object, right: object) -> bool:
     if isinstance(left, bool) or isinstance(right, bool):
         return left is right
     if isinstance(left, int | float) and isinstance(right, int | float):
-        if isinstance(left, int) and isinstance(right, int):
+        if left % 1 == 0 and right % 1 == 0:
             return left == right
         try:
             return math.isclose(left, right, rel_tol=TOLERANCE, abs_tol=TOLERANCE)

@@ -52,6 +52,11 @@ class Task:
     def brief(self, level: knowledge.Level) -> str:
         return knowledge.brief(self.manifest, knowledge.stated(self.records, level))
 
+    def hidden(self, level: knowledge.Level) -> list[str]:
+        """The ids of the constraints that the brief leaves out."""
+        stated = knowledge.stated(self.records, level)
+        return [r.id for r in self.records if r.kind == "constraint" and r not in stated]
+
     def reference(self, ignoring: Collection[str] = ()) -> Files:
         """The reference solution, with the mutants of the constraints that have these ids."""
         constraints = [c for c in self.manifest.constraints if c.id in ignoring]

@@ -1,0 +1,46 @@
+"""An episode in the report: the dialogue, and what became of each constraint."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from teamgym.envs.base.panels import Cell, Panel, Table
+from teamgym.envs.icae.state import Exchange
+from teamgym.tasks.icae.task import Task
+
+_DIMENSIONS = ("functional", "similarity", "structure", "design", "interaction")
+
+
+def panels(
+    task: Task,
+    hidden: Collection[str],
+    exchanges: Sequence[Exchange],
+    passed: Collection[str],
+    metrics: dict[str, Any],
+) -> list[Panel]:
+    dialogue = [
+        (n, e.agent, e.question, e.reply, _found(", ".join(e.revealed), "nothing"))
+        for n, e in enumerate(exchanges, 1)
+    ]
+    constraints = []
+    for constraint in task.manifest.constraints:
+        asked = (n for n, e in enumerate(exchanges, 1) if constraint.id in e.revealed)
+        source = next((f"question {n}" for n in asked), "")
+        cases = [case for case in task.cases if case.scored and constraint.id in case.needs]
+        count = sum(case.id in passed for case in cases)
+        constraints.append(
+            (
+                Cell(constraint.id, hint=constraint.answer),
+                _found(source, "never") if constraint.id in hidden else "the brief",
+                Cell(f"{count} of {len(cases)}", "good" if count == len(cases) else "bad"),
+            )
+        )
+    figures = [(name, *item) for name in _DIMENSIONS for item in metrics[name].items()]
+    return [
+        Table("Dialogue", ("#", "Builder", "Question", "Reply", "Revealed"), dialogue),
+        Table("Constraints", ("Constraint", "Learned from", "Its cases that pass"), constraints),
+        Table("Five dimensions", ("Dimension", "Measure", "Value"), figures),
+    ]
+
+
+def _found(text: str, otherwise: str) -> Cell:
+    return Cell(text, "good") if text else Cell(otherwise, "warn")
