@@ -5,7 +5,16 @@ import sys
 import typer
 
 from teamgym.errors import TaskError, TeamGymError
-from teamgym.scripts import clean, doctor, make_icae, replay, tasks, terminal
+from teamgym.scripts import (
+    clean,
+    doctor,
+    make_asuka,
+    make_icae,
+    make_swecraft,
+    replay,
+    tasks,
+    terminal,
+)
 
 app = typer.Typer(
     help="Teams of agents on real repositories.",
@@ -15,7 +24,9 @@ app = typer.Typer(
 )
 app.command()(replay.replay)
 app.add_typer(tasks.app, name="tasks")
+tasks.make.command()(make_swecraft.swecraft)
 tasks.make.command()(make_icae.icae)
+tasks.make.command()(make_asuka.asuka)
 app.command()(doctor.doctor)
 app.command()(clean.clean)
 

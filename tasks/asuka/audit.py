@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from teamgym.tasks.asuka.browser import Browser
 from teamgym.tasks.asuka.task import Task
 from teamgym.tasks.asuka.tester import play
-from teamgym.tasks.asuka.verdicts import in_order, pass_rate
+from teamgym.tasks.asuka.verdicts import Verdict
+from teamgym.tasks.catalogue import Check
 
-STUFFED_CEILING = 0.2
+_SEED = "audit"
 
 
 def stuffed(task: Task) -> dict[str, bytes]:
@@ -37,36 +38,30 @@ def stuffed(task: Task) -> dict[str, bytes]:
     return {"index.html": "\n".join(["<!doctype html>", *body]).encode()}
 
 
-def reference_problems(browser: Browser, task: Task, seed: int) -> Iterator[str]:
-    browser.load(task.reference())
-    for criterion in task.criteria:
-        for finding in play(browser, task, criterion, seed).findings:
-            if not finding.passed:
-                yield f"The reference fails {criterion.id!r}: {finding.says} {finding.trouble}"
-        for error in browser.errors[:1]:
-            yield f"The reference logs an error under {criterion.id!r}: {error}"
-
-
-def variant_problems(browser: Browser, task: Task, seed: int) -> Iterator[str]:
+def checks(browser: Browser, task: Task) -> Iterator[Check]:
     """Each marked feature, taken out of an app that otherwise runs, must fail its criterion."""
     features = task.features()
-    for name in sorted(features - {criterion.id for criterion in task.criteria}):
-        yield f"The reference marks {name!r}, which is not a criterion."
+    strays = sorted(features - {criterion.id for criterion in task.criteria})
+    yield Check("every mark names a criterion", not strays, ", ".join(strays))
+    browser.load(task.reference())
+    # Other values than the oracle's episode drew. This also says which outcome fails.
+    troubles = [
+        f"{criterion.id}: {trouble}"
+        for criterion in task.criteria
+        for trouble in _troubles(play(browser, task, criterion, _SEED), browser)
+    ]
+    yield Check("the reference passes with a clean console", not troubles, " ".join(troubles))
     for criterion in task.criteria:
-        if criterion.id not in features:
-            if criterion.kind == "functionality":
-                yield f"The reference marks no code for {criterion.id!r}."
-            continue
-        browser.load(task.reference(without=[criterion.id]))
-        if play(browser, task, criterion, seed).passed:
-            yield f"{criterion.id!r} passes although its code was taken out."
-        for error in browser.errors[:1]:
-            yield f"Without {criterion.id!r} the reference doesn't run cleanly: {error}"
+        name = f"without its code, {criterion.id} fails"
+        if criterion.id in features:
+            browser.load(task.reference(without=[criterion.id]))
+            verdict = play(browser, task, criterion, _SEED)
+            crashed = [*browser.errors, *["the page broke"] * verdict.broken]
+            yield Check(name, not verdict.passed and not crashed, " ".join(crashed))
+        elif criterion.kind == "functionality":
+            yield Check(name, False, "The reference marks no code for it.")
 
 
-def stuffed_problems(browser: Browser, task: Task, seed: int) -> Iterator[str]:
-    browser.load(stuffed(task))
-    verdicts = in_order(task.criteria, lambda criterion: play(browser, task, criterion, seed))
-    if (score := pass_rate(task.criteria, verdicts)) >= STUFFED_CEILING:
-        passed = ", ".join(verdict.criterion for verdict in verdicts if verdict.passed)
-        yield f"A static page of the task's words scores {score:.2f}. It passes {passed}."
+def _troubles(verdict: Verdict, browser: Browser) -> list[str]:
+    failed = [f"{each.says} {each.trouble}" for each in verdict.findings if not each.passed]
+    return [*failed[:1], *browser.errors[:1]]

@@ -1,5 +1,7 @@
 """Operating a page one move at a time, for whoever reads its accessibility tree."""
 
+import time
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field
@@ -23,7 +25,8 @@ class Move(Model):
         "",
         max_length=5000,
         description="Text or an option for fill (on or off for a checkbox), a key such as Enter "
-        "for press, seconds for wait, a width in pixels for resize.",
+        "for press, seconds for wait, a width in pixels for resize, "
+        "or the answer to a prompt that a click opens.",
     )
     row: str = Field("", max_length=200, description="Text of the row or card that holds it.")
 
@@ -39,9 +42,21 @@ def make(browser: Browser, move: Move) -> str:
         return "resize needs a value of 200 to 2560 pixels."
     try:
         step = Step(move.action, args.get(move.action, (move.value,)), item=move.row or None)
-        User(browser, Verbatim({}, {})).do(step)
+        answer = Step("fill", (f"={move.value}",)) if move.value else None
+        User(browser, Verbatim({}, {})).do(step, following=answer)
     except NotFound as error:
         return str(error)
+    return ""
+
+
+def make_all(browser: Browser, moves: Iterable[Move], timeout: float) -> str:
+    """Make the moves up to the first that can't be made, and say why not."""
+    deadline = time.monotonic() + timeout
+    for number, move in enumerate(moves, 1):
+        if time.monotonic() > deadline:
+            return f"Timed out after {timeout:g} seconds, before step {number}."
+        if trouble := make(browser, move):
+            return f"Step {number} failed. {trouble}"
     return ""
 
 

@@ -6,6 +6,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from teamgym import extras
 from teamgym.errors import InfrastructureError
 from teamgym.sandbox import Backend, Mount, Toolset
 
@@ -26,9 +27,9 @@ class Chromium:
 
 def playwright_folder() -> Path:
     """Playwright's own Node.js and library, which its Python package carries."""
+    extras.require("web", "asuka_v0")
     spec = importlib.util.find_spec("playwright")
-    if spec is None or spec.origin is None:
-        raise InfrastructureError('asuka_v0 needs Playwright: pip install "teamgym[web]"')
+    assert spec is not None and spec.origin is not None
     return Path(spec.origin).parent / "driver"
 
 

@@ -1,7 +1,7 @@
 """The script language: what a user does, and what they then expect. See docs/asuka.md."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from teamgym.errors import TaskError, unknown
@@ -41,6 +41,7 @@ CHECKS = {
     "heading": (0, 0),
 }
 LOOKS = ("bold", "italic", "struck", "heading", "code", "link", "listed")
+NUMBER = r"~?-?\d+(\.\d+)?"
 _TOKEN = re.compile(r'(?:"[^"]*"|\{[^}]*\}|[^\s;"{])+|\S')
 _CLAUSES = ("in", "under", "via")
 
@@ -85,6 +86,18 @@ def parse(script: str, routines: Mapping[str, str]) -> tuple[Outcome, ...]:
     if pending or not outcomes:
         raise TaskError("A script must end with an outcome: `> sentence => checks`.")
     return tuple(outcomes)
+
+
+def check_numbers(verb: str, args: Sequence[str]) -> None:
+    """Refuse words where a step needs numbers. `args` have their values filled in."""
+    tile = verb in ("remember", "changed") and len(args) == 2
+    whole = args if tile or verb in ("tap", "resize") else args[1:] if verb == "count" else ()
+    forms = [(arg, r"\d+") for arg in whole]
+    if verb in ("wait", "number"):
+        forms.append((args[-1], r"\d*\.?\d+" if verb == "wait" else NUMBER))
+    for arg, form in forms:
+        if not re.fullmatch(form, arg):
+            raise TaskError(f"`{verb}` needs a number, not {arg!r}.")
 
 
 def _steps(text: str, routines: Mapping[str, str], depth: int) -> Iterator[Step]:

@@ -1,17 +1,23 @@
 """A task: the vague request, the hidden criteria, the starting files and the reference app."""
 
+import functools
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, PositiveFloat
 
+from teamgym import cache
 from teamgym.errors import TaskError, unknown
-from teamgym.schema import Model, read_document, read_text
+from teamgym.folders import File, fingerprint, read_files, write_files
+from teamgym.repo import Origin
+from teamgym.schema import Model, check_format, read_data, read_text
 from teamgym.tasks.asuka import script, values, variants
+from teamgym.tasks.catalogue import Catalogue
 
-CATALOGUE = Path(__file__).parent / "catalogue"
+FORMAT = 1
+FILENAME = "task.toml"
 Kind = Literal["existence", "functionality", "robustness"]
 _WEIGHTS: dict[Kind, float] = {"existence": 1, "functionality": 3, "robustness": 2}
 _MARKABLE = (".html", ".js", ".jsx", ".css")
@@ -46,13 +52,44 @@ class Criterion:
     outcomes: tuple[script.Outcome, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
     name: str
     folder: Path
     manifest: Manifest
     criteria: tuple[Criterion, ...]
     """Each comes after its prerequisites."""
+
+    @property
+    def split(self) -> str:
+        return self.manifest.split
+
+    @functools.cached_property
+    def hash(self) -> str:
+        return cache.digest(self.manifest.model_dump(mode="json"), self.origin.fingerprint)
+
+    @functools.cached_property
+    def origin(self) -> Origin:
+        return Origin(read_files(self.folder / "starter"))
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "split": self.split,
+            "category": self.manifest.category,
+            "criteria": len(self.criteria),
+            "outcomes": sum(len(criterion.outcomes) for criterion in self.criteria),
+        }
+
+    def describe(self) -> dict[str, Any]:
+        files = {path: File(data) for path, data in self.reference().items()}
+        built = cache.entry("asuka", fingerprint(files), lambda into: write_files(into, files))
+        return {
+            "name": self.name,
+            **self.manifest.model_dump(mode="json"),
+            "requirements": self.requirements(),
+            "reference_dir": str(built),
+        }
 
     def starter(self) -> dict[str, bytes]:
         """The data files that the user hands over with the request."""
@@ -86,13 +123,14 @@ class Task:
 
 
 def read_folder(folder: Path) -> dict[str, bytes]:
-    paths = sorted(path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+    return {path: file.data for path, file in read_files(folder).items()}
 
 
 def load(folder: Path) -> Task:
-    path = folder / "task.toml"
-    manifest = read_document(path, Manifest)
+    path = folder / FILENAME
+    data = read_data(path)
+    check_format(data.get("format", FORMAT), FORMAT, path)
+    manifest = Manifest.parse(data, path)
     try:
         drawn = values.draw(manifest.values, "")
         criteria = [_criterion(name, manifest, drawn) for name in _ordered(manifest.criteria)]
@@ -101,13 +139,29 @@ def load(folder: Path) -> Task:
     return Task(folder.name, folder, manifest, tuple(criteria))
 
 
+def scaffold(folder: Path) -> None:
+    """Write a small, valid task into a new or empty folder."""
+    try:
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise TaskError(f"{folder} exists and is not an empty folder.")
+        write_files(folder, read_files(Path(__file__).with_name("template")))
+    except OSError as error:
+        raise TaskError(f"Cannot write {folder}: {error.strerror}.") from None
+
+
 def _criterion(name: str, manifest: Manifest, drawn: dict[str, values.Value]) -> Criterion:
     entry = manifest.criteria[name]
     try:
         outcomes = script.parse(entry.script, manifest.routines)
+        remembered = set()
         for step in (step for outcome in outcomes for step in outcome.steps):
-            for token in filter(None, (*step.args, step.item, step.region, step.via)):
+            for token in filter(None, (step.item, step.region, step.via)):
                 values.substitute(token, drawn)
+            script.check_numbers(step.verb, [values.substitute(arg, drawn) for arg in step.args])
+            if step.verb == "remember":
+                remembered.add(step.args)
+            elif step.verb == "changed" and step.args not in remembered:
+                raise TaskError("`changed` needs an earlier `remember` of the same thing.")
     except TaskError as error:
         raise TaskError(f"Criterion {name!r}: {error}") from None
     weight = entry.weight or _WEIGHTS[entry.kind]
@@ -131,3 +185,6 @@ def _ordered(entries: dict[str, Entry]) -> list[str]:
     for name in entries:
         place(name, ())
     return list(order)
+
+
+CATALOGUE = Catalogue(Path(__file__).with_name("catalogue"), FILENAME, load)

@@ -8,7 +8,7 @@ from teamgym.tasks.asuka.browser import BrokenPage, Browser
 from teamgym.tasks.asuka.script import CHECKS, Step
 from teamgym.tasks.asuka.task import Criterion, Task
 from teamgym.tasks.asuka.values import draw
-from teamgym.tasks.asuka.verdicts import Finding, Verdict
+from teamgym.tasks.asuka.verdicts import Finding, Verdict, failing
 from teamgym.tasks.asuka.vocabulary import Vocabulary, Want
 
 # Milliseconds of the page's time that a user gives it before calling something missing.
@@ -43,7 +43,7 @@ class NotFound(Exception):
     """A user can't go on, and says what they were looking for."""
 
 
-def play(browser: Browser, task: Task, criterion: Criterion, seed: int) -> Verdict:
+def play(browser: Browser, task: Task, criterion: Criterion, seed: str) -> Verdict:
     """Test one criterion on the app that `browser` has loaded, from clean storage."""
     key = f"{seed}/{task.name}/{criterion.id}"
     user = User(browser, Vocabulary(task.manifest.words, draw(task.manifest.values, key)))
@@ -57,7 +57,7 @@ def play(browser: Browser, task: Task, criterion: Criterion, seed: int) -> Verdi
         rest = criterion.outcomes[len(findings) :]
         findings += [Finding(outcome.says, False, str(error)) for outcome in rest]
     except BrokenPage as error:
-        findings = [Finding(each.says, False, f"The page {error}.") for each in criterion.outcomes]
+        return failing(criterion, f"The page {error}.")
     return Verdict(criterion.id, tuple(findings))
 
 

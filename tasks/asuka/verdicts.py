@@ -20,6 +20,8 @@ class Verdict:
     criterion: str
     findings: tuple[Finding, ...]
     blocked: bool = False
+    broken: bool = False
+    """The page looped, crashed or flooded the user with dialogs."""
 
     @property
     def share(self) -> float:
@@ -31,8 +33,9 @@ class Verdict:
 
 
 def failing(criterion: Criterion, trouble: str = "", *, blocked: bool = False) -> Verdict:
+    """Every outcome failed. A `trouble` says how the page broke."""
     findings = (Finding(outcome.says, False, trouble) for outcome in criterion.outcomes)
-    return Verdict(criterion.id, tuple(findings), blocked)
+    return Verdict(criterion.id, tuple(findings), blocked, broken=bool(trouble))
 
 
 def in_order(

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from teamgym.tasks.asuka.script import NUMBER
 from teamgym.tasks.asuka.values import Value, substitute
 
 Want = dict[str, Any]
@@ -41,7 +42,7 @@ THESAURUS = {
     "phone": "telephone|mobile|tel",
     "menu": "more|actions|options|⋯|⋮|…|☰",
 }
-_NUMBER = re.compile(r"~?-?\d+(\.\d+)?")
+_NUMBER = re.compile(NUMBER)
 
 
 def _spellings(text: str) -> list[str]:

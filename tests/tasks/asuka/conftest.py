@@ -5,7 +5,7 @@ import pytest
 from teamgym.sandbox import backend
 from teamgym.tasks.asuka import script
 from teamgym.tasks.asuka.browser import Browser
-from teamgym.tasks.asuka.task import CATALOGUE, Criterion, load
+from teamgym.tasks.asuka.task import CATALOGUE, Criterion
 from teamgym.tasks.asuka.tester import play
 
 
@@ -17,7 +17,7 @@ def browser():
 
 @pytest.fixture(scope="package")
 def expenses():
-    return load(CATALOGUE / "expenses")
+    return CATALOGUE.load("expenses")
 
 
 @pytest.fixture

@@ -1,0 +1,65 @@
+"""Time a round of testing in launches of the same Chromium. The target is at most 25."""
+
+import argparse
+import statistics
+import sys
+import time
+from collections.abc import Callable
+
+from playwright.sync_api import sync_playwright
+
+from teamgym.sandbox import backend
+from teamgym.sandbox.pool import Pool
+from teamgym.tasks.asuka import runtime
+from teamgym.tasks.asuka.inspection import Inspector
+from teamgym.tasks.asuka.task import CATALOGUE
+
+TARGET = 25
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="*", default=["expenses"])
+    parser.add_argument("--chromium")
+    parser.add_argument("--repeats", type=int, default=5)
+    args = parser.parse_args()
+    sandbox, _warm = backend("bubblewrap"), Pool.shared()
+    program = runtime.chromium(sandbox, args.chromium).path
+    print(program)
+    worst = 0.0
+    with sync_playwright() as playwright:
+
+        def launch() -> float:
+            """Up to its first page, before which a browser can do nothing."""
+            start = time.perf_counter()
+            with playwright.chromium.launch(executable_path=program) as browser:
+                browser.new_page()
+                return time.perf_counter() - start
+
+        for name in args.tasks:
+            task = CATALOGUE.load(name)
+            inspect = Inspector(sandbox, task, chromium=args.chromium).inspect
+            apps = {"passing": task.reference(), "blank": {"index.html": b""}}
+            if not all(verdict.passed for verdict in inspect(apps["passing"], "0").verdicts):
+                sys.exit(f"The reference of {name} fails.")
+            rows = [
+                [launch(), *(seconds(inspect, app, str(seed)) for app in apps.values())]
+                for seed in range(args.repeats)
+            ]
+            unit, passing, blank = map(statistics.median, zip(*rows, strict=True))
+            worst = max(worst, passing / unit, blank / unit)
+            print(
+                f"{name:<12} launch {unit:.2f} s, passing app {passing:.2f} s = "
+                f"{passing / unit:.1f} launches, blank page {blank:.2f} s = {blank / unit:.1f}"
+            )
+    return int(worst > TARGET)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,197 @@
+"""The rules of Asuka: build, submit, hear what the user makes of it, and go again."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from teamgym.envs.asuka import metrics, user
+from teamgym.envs.asuka.options import AsukaOptions
+from teamgym.envs.base import Episode, Event, Result, State, tool
+from teamgym.errors import AgentError
+from teamgym.folders import SYMLINK
+from teamgym.repo import Origin
+from teamgym.sandbox import Spec
+from teamgym.tasks.asuka import builder, moves, runtime
+from teamgym.tasks.asuka.browser import BrokenPage
+from teamgym.tasks.asuka.inspection import Inspector, lease
+from teamgym.tasks.asuka.model_tester import ModelTester
+from teamgym.tasks.asuka.moves import Move
+from teamgym.tasks.asuka.task import Task
+from teamgym.tasks.asuka.tester import play
+from teamgym.tasks.asuka.verdicts import Verdict
+
+REPO = ""
+MAX_MOVES = 50
+_WORKSPACE = """\
+The app is index.html at the top of the workspace, with any files that it loads. Write plain HTML, \
+CSS and JavaScript, or React: if there is a .jsx or TypeScript file, Vite builds the app, and \
+`react` and `react-dom` are the only packages. Pages have no network and no server of their own. \
+`preview` opens the app for you."""
+
+
+@dataclass
+class Round:
+    tree: str
+    verdicts: tuple[Verdict, ...]
+    screenshots: dict[str, str]
+    feedback: str
+    model_tokens: int
+
+
+@dataclass
+class AsukaState(State):
+    rounds: list[Round] = field(default_factory=list)
+    submitted: list[str] = field(default_factory=list)
+
+
+class AsukaEpisode(Episode[Task, AsukaOptions, AsukaState]):
+    state_type = AsukaState
+    potential_names = metrics.POTENTIALS
+
+    def team(self) -> list[str]:
+        return [f"dev_{number}" for number in range(self.options.team_size)]
+
+    def origins(self) -> Mapping[str, Origin]:
+        return {REPO: self.task.origin}
+
+    def spec(self, agent: str) -> Spec:
+        toolset, node = runtime.node()
+        path = (("PATH", f"/usr/local/bin:/usr/bin:/bin:{runtime.PLAYWRIGHT}"),)
+        return Spec((node,), path, (toolset,), self.options.limits)
+
+    def begin(self) -> None:
+        # A missing browser or key should stop the episode before an agent has spent anything on it.
+        runtime.chromium(self.stage.backend, self.options.chromium)
+        if self.options.model:
+            self.options.model.check()
+
+    def tool_names(self, agent: str) -> list[str]:
+        return [*super().tool_names(agent), "preview", "submit"]
+
+    def brief(self, agent: str) -> str:
+        rules = [
+            f"You are {agent}. Build the web app that the user asks for below. They have more in "
+            "mind than they say. When you `submit`, they try the app in a browser and tell you "
+            f"what is wrong. You may submit {self.options.rounds} time(s), and the last one counts."
+        ]
+        if others := [name for name in self.team() if name != agent]:
+            rules.append(
+                f"You share one repository with {', '.join(others)}. The user tries the app once "
+                "all of you have submitted or finished."
+            )
+        if starter := self.task.starter():
+            rules.append(f"The user's files are in the workspace: {', '.join(starter)}.")
+        request = self.task.manifest.request.strip()
+        return f"{' '.join(rules)}\n\n{_WORKSPACE}\n\nThe user says:\n{request}"
+
+    @tool()
+    def preview(
+        self,
+        agent: str,
+        steps: Annotated[list[Move], Field(max_length=MAX_MOVES), "What to do, in order."] = [],  # noqa: B006
+        screenshot: Annotated[bool, "Whether to return a picture too."] = False,
+    ) -> Result:
+        """Open your workspace's app in a browser with empty storage, take the steps, and see the
+        page's accessibility tree and its console errors. Each call starts afresh."""
+        base = self.state.seats[agent].bases[REPO]
+        checkout = self.stage.checkout(agent, REPO)
+        changes = checkout.changes(base)
+        try:
+            site = builder.build(
+                self.stage.backend, self._files(checkout.tree(base, changes, changes.paths))
+            )
+        except builder.BuildError as error:
+            raise AgentError(str(error)) from None
+        with lease(self.stage.backend, self.options.chromium) as browser:
+            browser.load(site)
+            try:
+                browser.open(self.random("preview").getrandbits(31))
+                trouble = moves.make_all(browser, steps, self.options.command_timeout)
+                parts = [trouble, moves.describe(browser)]
+                images = [browser.screenshot()] if screenshot else []
+            except BrokenPage as error:
+                trouble = f"The page {error}."
+                parts, images = [trouble], []
+            parts += [f"Console: {error}" for error in browser.errors]
+        return Result("\n".join(filter(None, parts)), ok=not trouble, images=images)
+
+    @tool()
+    def submit(self, agent: str) -> str:
+        """Publish your work and have the user try the app, once every builder has submitted. The
+        episode ends when the user is content or the rounds are used up."""
+        published = self.publish(agent, "Submit")
+        if not published.ok:
+            raise AgentError(f"Not submitted. {published.text}")
+        self.state.submitted.append(agent)
+        self.pause(agent)
+        self.tell(self.others(agent), Event("submitted", f"{agent} has submitted.", agent))
+        return f"{published.text} Submitted."
+
+    def after_step(self) -> None:
+        state = self.state
+        building = [name for name, seat in state.seats.items() if seat.status != "finished"]
+        if state.submitted and set(building) <= set(state.submitted):
+            state.submitted = []
+            over = self._play_round()
+            for agent in building:
+                (self.dismiss if over else self.resume)(agent)
+
+    def conclude(self) -> None:
+        """Work handed in since the last round is tried in a round of its own."""
+        rounds = self.state.rounds
+        if not rounds or rounds[-1].tree != self._tree():
+            self._play_round()
+
+    def potentials(self) -> dict[str, float]:
+        figures = self.metrics()
+        return {name: float(figures[name]) for name in self.potential_names}
+
+    def metrics(self) -> dict[str, Any]:
+        played = [each.verdicts for each in self.state.rounds]
+        figures = metrics.compute(self.task.criteria, played, self.options.rounds)
+        return figures | {"model_tokens": sum(each.model_tokens for each in self.state.rounds)}
+
+    def render(self) -> str:
+        said = (f"round {n}: {each.feedback}" for n, each in enumerate(self.state.rounds, 1))
+        return "\n".join([super().render(), *said])
+
+    def _play_round(self) -> bool:
+        """Test the integrated tree and pass on the feedback. Returns whether that was the last."""
+        state, options = self.state, self.options
+        number = len(state.rounds) + 1
+        model = options.model
+        tester = (
+            ModelTester(model, options.tester_replies)
+            if model and options.tester == "llm"
+            else None
+        )
+        inspector = Inspector(
+            self.stage.backend,
+            self.task,
+            options.threshold,
+            options.chromium,
+            tester or play,
+            cached=options.cache_verdicts and not tester,
+        )
+        # New values each round, or an app could print the ones that feedback has quoted.
+        found = inspector.inspect(self._files(self._tree()), f"{state.seed}/{number}")
+        complete = all(verdict.passed for verdict in found.verdicts)
+        text, tokens = user.feedback(self.task, found), tester.usage.tokens if tester else 0
+        if model and options.user == "llm" and not complete:
+            reply = user.reword(model, self.task, text)
+            text, tokens = reply.text.strip() or text, tokens + reply.usage.tokens
+        state.rounds.append(Round(self._tree(), found.verdicts, found.screenshots, text, tokens))
+        left = options.rounds - number
+        over = complete or not left
+        text += "" if over else f"\nSubmissions left: {left}."
+        self.tell(state.seats, Event("feedback", text, "user", {"round": number}))
+        return over
+
+    def _tree(self) -> str:
+        return self.stage.store.tree(self.state.heads[REPO])
+
+    def _files(self, tree: str) -> dict[str, bytes]:
+        files = self.stage.store.files(tree)
+        return {path: file.data for path, file in files.items() if file.mode != SYMLINK}

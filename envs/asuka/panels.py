@@ -1,0 +1,37 @@
+"""What the report shows of an episode: each round's screenshots, verdicts and feedback."""
+
+from collections.abc import Iterator
+
+from teamgym.envs.asuka.episode import AsukaEpisode
+from teamgym.envs.base.panels import Cell, Chart, Panel, Pictures, Table, Text
+from teamgym.tasks.asuka.verdicts import Verdict
+
+
+def panels(episode: AsukaEpisode) -> Iterator[Panel]:
+    rounds, criteria = episode.state.rounds, episode.task.criteria
+    figures = list(episode.metrics()["by_round"].values())[: len(rounds)]
+    series = {
+        name: [(float(number), each[name]) for number, each in enumerate(figures, 1)]
+        for name in ("task_pass_rate", "criteria_pass_rate")
+    }
+    yield Chart("Pass rates", series, x="round")
+    yield Table(
+        "Verdicts",
+        ["Criterion", "Kind", "Weight", *(f"Round {n + 1}" for n in range(len(rounds)))],
+        [
+            [each.says, each.kind, each.weight, *(_cell(r.verdicts[index]) for r in rounds)]
+            for index, each in enumerate(criteria)
+        ],
+    )
+    for number, played in enumerate(rounds, 1):
+        if played.screenshots:
+            yield Pictures(f"Round {number}: what the user saw", played.screenshots)
+        yield Text(f"Round {number}: feedback", played.feedback)
+
+
+def _cell(verdict: Verdict) -> Cell:
+    if verdict.blocked:
+        return Cell("blocked", "warn", "A prerequisite failed, so it was not tried.")
+    failed = [f"{each.says} {each.trouble}".strip() for each in verdict.findings if not each.passed]
+    count = f"{len(verdict.findings) - len(failed)} of {len(verdict.findings)}"
+    return Cell(count, "bad" if failed else "good", "\n".join(failed))

@@ -1,0 +1,108 @@
+import collections
+
+import pytest
+
+from teamgym.errors import TaskError
+from teamgym.tasks.asuka import values, variants
+from teamgym.tasks.asuka.script import Step, parse
+from teamgym.tasks.asuka.task import CATALOGUE, scaffold
+from teamgym.tasks.asuka.verdicts import Finding, Verdict, in_order
+
+
+@pytest.fixture
+def folder(tmp_path):
+    scaffold(tmp_path / "my täsk")
+    return tmp_path / "my täsk"
+
+
+def edit(folder, old, new):
+    path = folder / "task.toml"
+    assert old in path.read_text(encoding="utf-8")
+    path.write_text(path.read_text(encoding="utf-8").replace(old, new, 1), encoding="utf-8")
+
+
+def test_the_catalogue_has_six_categories_of_four_and_a_quarter_to_train_on():
+    tasks = [CATALOGUE.load(name) for name in CATALOGUE.names()]
+    rows = [task.summary() for task in tasks]
+    assert list(collections.Counter(row["category"] for row in rows).values()) == [4] * 6
+    assert len(CATALOGUE.names("train")) == 6
+    assert sum(row["criteria"] for row in rows) >= 360
+    assert sum(row["outcomes"] for row in rows) >= 1000
+    for task in tasks:
+        assert {
+            each.id for each in task.criteria if each.kind == "functionality"
+        } <= task.features()
+
+
+def test_a_script_is_read_into_outcomes_with_routines_expanded():
+    [outcome] = parse(
+        'log "two words"\n> It shows. => not see {a + 1} "in" in "a; b" under Done',
+        {"log": "fill title=$1 via add; submit"},
+    )
+    assert outcome.says == "It shows."
+    assert outcome.steps == (
+        Step("fill", ("title=two words",), via="add"),
+        Step("submit", ()),
+        Step("see", ("{a + 1}", "in"), item="a; b", region="Done", negated=True),
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("=> see {a}", "=> sea {a}", "Criterion 'sign'.*Did you mean 'see'"),
+        ("=> see {a}", "=> see {z}", "Unknown value 'z'"),
+        ("=> see {a}", "=> see {a.upper()}", "only values, arithmetic and functions"),
+        ("=> see {a}", '=> see "{a}', "never closed"),
+        ("=> see {a}", "=> reload", "An outcome reads"),
+        ("=> see {a}", "=> wait soon; see {a}", "`wait` needs a number"),
+        ("=> see {a}", "=> changed {a}", "remember"),
+        ("sign {a} {b}", "sign {a}", "takes 2 arguments, not 1"),
+        ('needs = ["form"]', 'needs = ["from"]', "Did you mean 'form'"),
+        ('needs = ["form"]', 'needs = ["count"]', "sign needs count needs sign"),
+        ('needs = ["form"]', 'need = ["form"]', "Did you mean 'needs'"),
+        ('a = "word"', 'a = "int 5"', "wrong arguments"),
+        ("format = 1", "format = 2", "upgrade teamgym"),
+    ],
+)
+def test_a_mistake_names_the_file_and_the_fix(folder, old, new, message):
+    edit(folder, old, new)
+    with pytest.raises(TaskError, match=rf"task\.toml.*{message}"):
+        CATALOGUE.load(folder)
+
+
+def test_a_manifest_from_windows_reads_the_same(folder):
+    edit(folder, "our party", "our soirée")
+    clean = CATALOGUE.load(folder)
+    path = folder / "task.toml"
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    assert CATALOGUE.load(folder).hash == clean.hash
+
+
+def test_a_scaffold_overwrites_nothing(folder):
+    with pytest.raises(TaskError, match="not an empty folder"):
+        scaffold(folder)
+
+
+def test_values_depend_on_the_seed_alone():
+    recipes = {"x": "money 10 30", "twice": "= x * 2", "word": "word A C"}
+    drawn = values.draw(recipes, "1")
+    assert drawn == values.draw(recipes, "1") != values.draw(recipes, "2")
+    assert drawn["twice"] == 2 * drawn["x"]
+    assert drawn["word"][0] in "ABC"
+
+
+def test_marks_nest_and_leave_no_trace():
+    source = "a/*x{*/b<!--y{-->c<!--}-->/*} d */e"
+    assert [variants.without(source, gone) for gone in ("", "y", "x")] == ["abce", "abe", "ade"]
+    with pytest.raises(TaskError, match="'x' is never closed"):
+        variants.without("/*x{*/", ())
+
+
+@pytest.mark.parametrize(("threshold", "blocked"), [(0.5, []), (0.6, ["sign", "count", "blank"])])
+def test_a_prerequisite_blocks_until_its_share_reaches_the_threshold(folder, threshold, blocked):
+    def half(criterion):
+        return Verdict(criterion.id, (Finding("", True), Finding("", False)))
+
+    verdicts = in_order(CATALOGUE.load(folder).criteria, half, threshold)
+    assert [verdict.criterion for verdict in verdicts if verdict.blocked] == blocked
