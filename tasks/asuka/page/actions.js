@@ -188,6 +188,10 @@ const actions = {
   confirm({ want, words }) {
     const fresh = newcomers();
     if (fresh.length > 4 || fresh.some((each) => each.matches(FIELD))) return { skip: true };
+    // Rows that were only drawn again ask nothing, even if each has a "Cancel".
+    const tally = (said, one) => said.filter((each) => each === wording(one)).length;
+    const [earlier, present] = [[...before.values()], everyControl().map(wording)];
+    if (fresh.every((each) => tally(present, each) <= tally(earlier, each))) return { skip: true };
     // Some buttons ask by changing their own label.
     if (fresh.includes(clicked) && /\bsure\b|confirm|really|click again/i.test(wording(clicked)))
       return clicking([clicked]);
