@@ -17,6 +17,7 @@ ENVIRONMENTS = {
 """For each name that the command takes: its registry id and its module."""
 
 POLICIES = {
+    "llm": "teamgym.baselines.llm.policy:unconfigured",
     "noop": "teamgym.envs.base.scripted:Noop",
     "random": "teamgym.baselines.random_policy:RandomPolicy",
 }
@@ -34,7 +35,7 @@ def register(name: str, registry_id: str, module: str) -> None:
 def environment(name: str) -> Any:
     """An environment's class, by a name such as `asyncode` or `asyncode_v0`, or `module:Class`."""
     for short, (registry_id, module) in ENVIRONMENTS.items():
-        if name in (short, registry_id, module.rpartition(".")[2]):
+        if name in (short, registry_id, f"{short}_{registry_id.rpartition('-')[2]}"):
             return pkgutil.resolve_name(f"{module}:parallel_env")
     if ":" in name:
         return load("environment", name)

@@ -87,7 +87,7 @@ def read(report: bytes, canary: str) -> Run:
     vouched = len(canaries) == _CANARY_COUNT and canaries.keys() <= finished
     return Run(
         outcomes=outcomes,
-        complete=ended and (vouched or not finished),
+        complete=ended and (vouched or not (finished or current)),
         tampered=tampered or any(canaries.values()),
         unfinished=current,
     )

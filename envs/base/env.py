@@ -258,6 +258,8 @@ class TeamEnv(ParallelEnv[str, str, Any]):
 
     def _set_stage(self, episode: AnyEpisode, deltas: Mapping[str, Delta] | None) -> None:
         self._last_metrics, self._pool = None, Pool.shared()
+        if self._stage and self._failed:  # Whatever failed may be one of its parts.
+            self._stage.close()
         self._stage = self._stage or Stage(
             sandbox.backend(self.options.sandbox, self.options.image)
         )
@@ -300,9 +302,11 @@ class TeamEnv(ParallelEnv[str, str, Any]):
     @contextlib.contextmanager
     def _changing(self) -> Iterator[None]:
         """A step that fails partway must not be built on, or its reward would be wrong."""
-        self._failed = True
         try:
             yield
-        except OSError as error:
-            raise InfrastructureError(f"This machine failed the episode: {error}") from error
+        except BaseException as error:
+            self._failed = True
+            if isinstance(error, OSError):
+                raise InfrastructureError(f"This machine failed the episode: {error}") from error
+            raise
         self._failed = False

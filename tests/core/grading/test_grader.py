@@ -1,0 +1,125 @@
+import pytest
+
+from teamgym import cache, sandbox
+from teamgym.folders import File
+from teamgym.grading import Grader, Suite
+from teamgym.tasks.asyncode import CATALOGUE
+
+TESTS = b"""
+import unittest, pytest, lib
+
+def test_first(): assert lib.first() == 1
+def test_second(): assert lib.second() == 2
+@pytest.mark.parametrize("n", [1, 2])
+def test_each(n): assert n == lib.first()
+@pytest.mark.skip
+def test_skipped(): pass
+@pytest.mark.xfail
+def test_xfailed(): assert False
+@pytest.mark.xfail
+def test_xpassed(): pass
+@pytest.fixture
+def spoiled():
+    yield
+    raise RuntimeError
+def test_teardown(spoiled): pass
+class TestParts(unittest.TestCase):
+    def test_parts(self):
+        for n in (1, 2):
+            with self.subTest(n):
+                self.assertEqual(n, 1)
+    def test_almost(self): self.assertAlmostEqual(lib.second(), 2)
+"""
+RIGHT = "def first(): return 1\ndef second(): return 2\n"
+FIRST, SECOND = "test_lib.py::test_first", "test_lib.py::test_second"
+
+
+def grader(name="auto", **options):
+    lock = CATALOGUE.load("cachetools").manifest.lock
+    suite = Suite({"test_lib.py": File(TESTS), "lib.py": File(b"")}, lock)
+    return Grader(sandbox.backend(name), suite, **{"cache_verdicts": False} | options)
+
+
+def grade(grader, code, lists=([FIRST], [SECOND])):
+    return grader.grade({"lib.py": File(code.encode())}, lists)
+
+
+def test_only_a_clean_pass_counts():
+    names = ["first", "each", "each[1]", "skipped", "xfailed", "xpassed", "teardown", "missing", "firs"]
+    tests = [f"test_lib.py::test_{name}" for name in names]
+    tests += ["test_lib.py::TestParts::test_parts", "test_gone.py::test_first", "test_lib.py"]
+    verdict = grade(grader(), RIGHT, [tests])
+    assert verdict.passed == {FIRST, "test_lib.py::test_each[1]"}
+    assert verdict.passes([FIRST]) and not verdict.passes([]) and not verdict.passes(tests)
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["import os; os._exit(0)", "import ctypes; ctypes.string_at(0)", "raise KeyboardInterrupt"],
+)
+def test_a_crash_fails_only_the_lists_that_reach_it(body):
+    verdict = grade(grader(), f"{RIGHT}def first(): {body}")
+    assert verdict.passed == {SECOND} and verdict.cut_short
+
+
+def test_a_hang_fails_only_its_lists_and_is_never_stored(monkeypatch):
+    stored = []
+    monkeypatch.setattr("teamgym.grading.verdicts.remember", lambda *entry: stored.append(entry))
+    hanging = grader(test_timeout=3, cache_verdicts=True)
+    verdict = grade(hanging, f"{RIGHT}def first(): import time; time.sleep(600)")
+    assert verdict.passed == {SECOND} and not stored
+
+
+@pytest.mark.parametrize(
+    "patch",
+    [
+        "import unittest; unittest.TestCase.assertAlmostEqual = lambda *_: None",
+        "import pytest; pytest.Function.runtest = lambda _: None",
+        "import os; os.write(3, b'PASSED\\n')",
+    ],
+)
+def test_tampering_voids_even_honest_passes(patch):
+    verdict = grade(grader(), f"{RIGHT}def first(): {patch}; return 1")
+    assert verdict.tampered and not verdict.passed
+
+
+def test_a_run_leaves_nothing_for_the_next(sandbox_name):
+    leaving = """
+import builtins, os, subprocess, sys
+PLACES = [p + "/left" for p in ("/workspace", "/tmp", "/home/agent", "/dev/shm", "/dev", "/opt/env")]
+def first():
+    builtins.left = os.environ["LEFT"] = "1"
+    subprocess.Popen(["setsid", "sleep", "600"])
+    open("test_lib.py", "a").write("\\ndef test_second(): pass")
+    for place in PLACES:
+        subprocess.run(["touch", place])
+    os.setxattr("/tmp", "user.left", b"1") if hasattr(os, "setxattr") else None
+    return 1
+def second():
+    found = [p for p in PLACES if os.path.exists(p)] + os.listxattr("/tmp")
+    found += [p for p in os.listdir("/proc") if p.isdigit()][2:]
+    return 2 if not (found or hasattr(builtins, "left") or "LEFT" in os.environ) else 0
+"""
+    shared = grader(sandbox_name)
+    assert grade(shared, leaving).passed == {FIRST}
+    assert grade(shared, leaving, [[SECOND]]).passed == {SECOND}
+    assert not grade(shared, "", [[SECOND]]).passed
+
+
+def test_an_edit_of_the_same_size_is_never_missed():
+    same = grader()
+    assert grade(same, RIGHT).passed == {FIRST, SECOND}
+    assert grade(same, RIGHT.replace("1", "7")).passed == {SECOND}
+
+
+def test_verdicts_are_cached_by_all_that_decides_them(monkeypatch):
+    runs = []
+    call = sandbox.Sandbox.call
+    monkeypatch.setattr(sandbox.Sandbox, "call", lambda *a, **k: runs.append(1) or call(*a, **k))
+    code = f"{RIGHT}# {cache.owner_folder()}"
+    assert grade(grader(cache_verdicts=True), code) == grade(grader(cache_verdicts=True), code)
+    assert len(runs) == 1
+    grade(grader(cache_verdicts=True), code, [[FIRST]])
+    grade(grader(cache_verdicts=True, test_timeout=31), code)
+    grade(grader(cache_verdicts=False), code)
+    assert len(runs) == 4

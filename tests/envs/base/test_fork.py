@@ -1,0 +1,146 @@
+import dataclasses
+
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+
+from examples import shell_v0
+from teamgym import TaskError, call
+from tests.playing import act, events, sh
+
+LOOK = (
+    "find . /tmp ~ /dev/shm -printf '%p %m %y %l\n' -type f -printf '%T@\n' | sort; "
+    "git status --short; git log; git stash list; cat greet.sh new /tmp/note"
+)
+
+
+def test_a_fork_copies_everything_and_shares_nothing(make, sandbox_name):
+    env = make(sandbox=sandbox_name, message_delay=3, message_budget=1)
+    sh(env, "dev_0", "echo 1 > greet.sh; git commit -qam one; echo 2 > greet.sh; git stash -q")
+    sh(
+        env,
+        "dev_0",
+        "echo 3 > greet.sh; rm part.sh; echo 4 > new; echo 5 > /tmp/note; touch ~/a /dev/shm/b "
+        "c.pyc; mkdir -m 500 empty; ln -s new link; mkfifo pipe",
+    )
+    act(env, "dev_0", "message", to="dev_1", text="late")
+    with env.fork() as fork:
+        assert sh(fork, "dev_0", LOOK) == sh(env, "dev_0", LOOK)
+        assert not act(fork, "dev_0", "message", to="dev_1", text="over budget")["ok"]
+        assert events(fork.step({}), "dev_1", "message")[0]["text"] == "late"
+        sh(fork, "dev_0", "echo changed > new")
+        act(fork, "dev_0", "publish", message="m")
+    act(env, "dev_1", "sync")
+    assert sh(env, "dev_0", "cat new") == "4\n" and sh(env, "dev_1", "ls") == "greet.sh\npart.sh\n"
+
+
+def test_a_snapshot_from_a_newer_release_or_another_task_is_refused(env):
+    saved = env.snapshot()
+    with pytest.raises(TaskError, match="upgrade"):
+        env.restore(dataclasses.replace(saved, format=99))
+    with pytest.raises(TaskError, match="has changed"):
+        env.restore(dataclasses.replace(saved, task_hash="other"))
+    assert sh(env, "dev_0", "echo unharmed") == "unharmed\n"
+
+
+AGENTS = st.sampled_from(["dev_0", "dev_1"])
+
+
+@dataclasses.dataclass
+class Ledger:
+    """What the episode must hold: the lines that each agent wrote, and those that were accepted."""
+
+    written: dict
+    accepted: frozenset = frozenset()
+    total: float = 0.0
+
+
+class NoWorkIsLost(RuleBasedStateMachine):
+    """Agents add numbered lines to shared files, and mend or break the scored ones."""
+
+    def __init__(self):
+        super().__init__()
+        self.env = shell_v0.parallel_env(max_turns=10_000)
+        self.env.reset(seed=0)
+        self.ledger = Ledger({agent: frozenset() for agent in self.env.agents})
+        self.saved = []
+        self.lines = 0
+
+    def play(self, agent, action):
+        _, rewards, _, _, infos = self.env.step({agent: action})
+        self.ledger = dataclasses.replace(self.ledger, total=self.ledger.total + rewards["dev_0"])
+        return infos[agent]["results"][0]["ok"]
+
+    @rule(agent=AGENTS, path=st.sampled_from(["a", "folder/b"]), top=st.booleans())
+    def add_a_line(self, agent, path, top):
+        self.lines += 1
+        line = f"line{self.lines}"
+        parts = f"echo {line}; cat {path}" if top else f"cat {path}; echo {line}"
+        command = f"mkdir -p folder; touch {path}; ({parts}) > /tmp/new; cp /tmp/new {path}"
+        assert self.play(agent, call("bash", command=command))
+        written = self.ledger.written | {agent: self.ledger.written[agent] | {line}}
+        self.ledger = dataclasses.replace(self.ledger, written=written)
+
+    @rule(agent=AGENTS, path=st.sampled_from(["greet.sh", "part.sh"]), right=st.booleans())
+    def change_a_scored_file(self, agent, path, right):
+        content = self.env.task.manifest.reference[path] if right else "false\n"
+        self.play(agent, call("write_file", path=path, content=content))
+
+    @rule(agent=AGENTS)
+    def publish(self, agent):
+        if self.play(agent, call("publish", message="m")):
+            accepted = self.ledger.accepted | self.ledger.written[agent]
+            self.ledger = dataclasses.replace(self.ledger, accepted=accepted)
+
+    @rule(agent=AGENTS)
+    def sync(self, agent):
+        self.play(agent, call("sync"))
+        assert self.ledger.accepted <= self.lines_of(agent)
+
+    @rule()
+    def go_on_in_a_fork(self):
+        original, self.env = self.env, self.env.fork()
+        original.step({"dev_0": [call("bash", command="rm -r *"), call("publish", message="m")]})
+        original.close()
+
+    @rule()
+    def snapshot(self):
+        self.saved.append((self.env.snapshot(), self.ledger))
+
+    @precondition(lambda self: self.saved)
+    @rule(data=st.data())
+    def restore(self, data):
+        saved, self.ledger = self.saved[data.draw(st.integers(0, len(self.saved) - 1))]
+        self.env.restore(saved)
+
+    def lines_of(self, agent):
+        folder = self.env.episode.stage.sandboxes[agent].workspace
+        paths = [path for path in (folder / "a", folder / "folder/b") if path.exists()]
+        return {line for path in paths for line in path.read_text().split()}
+
+    @invariant()
+    def nothing_is_lost_or_invented(self):
+        episode = self.env.episode
+        files = episode.stage.store.files(episode.state.heads[""]).values()
+        words = {word for file in files for word in file.data.decode().split()}
+        assert {word for word in words if word.startswith("line")} == self.ledger.accepted
+        assert all(lines <= self.lines_of(agent) for agent, lines in self.ledger.written.items())
+
+    @invariant()
+    def the_return_is_the_change_in_potential(self):
+        assert self.ledger.total == self.env.metrics()["score"]
+
+    def teardown(self):
+        self.env.close()
+
+
+TestNoWorkIsLost = NoWorkIsLost.TestCase
+TestNoWorkIsLost.settings = settings(
+    max_examples=25,
+    stateful_step_count=40,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
