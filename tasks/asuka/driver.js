@@ -143,18 +143,24 @@ async function newTab() {
   });
   await cdp.send("Page.enable");
   await cdp.send("Page.addScriptToEvaluateOnNewDocument", { source: CLOCK });
-  await cdp.send("Page.addScriptToEvaluateOnNewDocument", { source: TESTER, worldName: WORLD });
   self.frameId = (await cdp.send("Page.getFrameTree")).frameTree.frame.id;
   return self;
 }
 
 async function evaluate(self, expression) {
-  self.world ??= (
-    await self.cdp.send("Page.createIsolatedWorld", { frameId: self.frameId, worldName: WORLD })
-  ).executionContextId;
+  if (!self.world) {
+    const world = await self.cdp.send("Page.createIsolatedWorld", {
+      frameId: self.frameId,
+      worldName: WORLD,
+    });
+    self.world = world.executionContextId;
+    await evaluate(self, `void (globalThis.tester ?? ${TESTER})`);
+  }
+  const contextId = self.world;
+  if (!contextId) throw new Error("The page navigated.");
   const { result, exceptionDetails } = await self.cdp.send("Runtime.evaluate", {
     expression,
-    contextId: self.world,
+    contextId,
     returnByValue: true,
     awaitPromise: true,
   });
@@ -201,13 +207,7 @@ async function send({ page, cdp }, plan) {
   } else if (plan.hover) await page.mouse.move(plan.hover.x, plan.hover.y);
   else if (plan.press) await page.keyboard.press(plan.press);
   else if (plan.type === "") await page.keyboard.press("Delete");
-  else if (plan.type) {
-    // Pasting all but the last character is quick, and key handlers still get their event.
-    const characters = [...plan.type];
-    const last = characters.pop();
-    if (characters.length) await page.keyboard.insertText(characters.join(""));
-    await (last === "\n" ? page.keyboard.insertText(last) : page.keyboard.type(last));
-  }
+  else if (plan.type) await page.keyboard.type(plan.type);
 }
 
 const call = (self, name, args) =>
@@ -222,12 +222,10 @@ const commands = {
   /** Open the app afresh. Wiping one tab costs a fraction of what a new context does. */
   async open({ pause }) {
     const self = tab;
-    await self.page.goto(BLANK);
+    if (!self.world || self.page.workers().length) await self.page.goto(BLANK);
+    await evaluate(self, "tester.wipe()");
     await Promise.all([
       self.cdp.send("Storage.clearDataForOrigin", { origin: ORIGIN, storageTypes: "all" }),
-      self.cdp.send("Runtime.evaluate", {
-        expression: "localStorage.clear(); sessionStorage.clear(); name = ''",
-      }),
       self.cdp.send("Page.resetNavigationHistory"),
       self.page.viewportSize().width === VIEWPORT.width || self.page.setViewportSize(VIEWPORT),
       self.cdp.send("Input.dispatchMouseEvent", { type: "mouseMoved", x: 0, y: 0 }),

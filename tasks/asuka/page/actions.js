@@ -168,7 +168,10 @@ const actions = {
     if (field.select) field.select();
     else getSelection().selectAllChildren(field);
     typing = field;
-    return { type: value.text };
+    // Pasting all but the last character is quick, and key handlers still get their event.
+    const [, pasted, last] = value.text.match(/^(.*?)([^\n]?)$/su);
+    if (pasted) document.execCommand("insertText", false, pasted);
+    return pasted && !last ? { done: true } : { type: last };
   },
 
   choose: ({ value }) => clicking(ranked(newcomers(), (each) => fit(names(each), value))),

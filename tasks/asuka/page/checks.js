@@ -263,6 +263,16 @@ globalThis.tester = {
     return (actions[name] ?? questions[name])(args);
   },
 
+  /** Take the app off the page, listeners and all, so that nothing writes after the clearing. */
+  wipe() {
+    document.open();
+    document.close();
+    history.replaceState(null, "", "/.blank");
+    localStorage.clear();
+    sessionStorage.clear();
+    window.name = "";
+  },
+
   /** Run the page's timers up to `until`, and its animations to their end. */
   async settle(until) {
     if (typing) entered.set(typing, valueOf(typing));
@@ -273,8 +283,6 @@ globalThis.tester = {
     });
     for (let pass = 0; pass < 4; pass++) {
       await nextTask();
-      // IndexedDB answers from another process, and in the order in which it was asked.
-      if ((await indexedDB.databases()).length) await new Promise(requestAnimationFrame);
       const moving = document
         .getAnimations()
         .filter(

@@ -67,11 +67,28 @@
       channel.port2.postMessage(0);
     });
 
+  // IndexedDB answers from another process, so time stands still until it has.
+  let storing = 0;
+  const track = (owner, method, endings) => {
+    const original = owner[method];
+    owner[method] = function (...args) {
+      const work = original.apply(this, args);
+      storing++;
+      Promise.race(
+        endings.map((type) => new Promise((end) => work.addEventListener(type, end))),
+      ).then(() => storing--);
+      return work;
+    };
+  };
+  track(IDBFactory.prototype, "open", ["success", "error", "blocked"]);
+  track(IDBDatabase.prototype, "transaction", ["complete", "abort"]);
+
   addEventListener("teamgym:advance", async ({ detail: until }) => {
     // A long wait runs at a background tab's frame rate.
     frame = until - now > 5000 ? 250 : 16;
     for (;;) {
-      await nextTask();
+      do await nextTask();
+      while (storing);
       let due;
       for (const entry of timers)
         if (entry[1].at <= until && !(due?.[1].at <= entry[1].at)) due = entry;

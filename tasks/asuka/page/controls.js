@@ -25,14 +25,14 @@ const stem = (word) =>
         .replace(/(ed|(?<!s)s)$/, "")
         .replace(/e$/, "")
     : word;
-function tokens(text) {
+const tokens = kept((text) => {
   const all =
     tidy(text)
       .toLowerCase()
       .match(/\p{L}+|\d+(?:\.\d+)?|[+<>%#=-](?!\p{L})|[^\x00-\x7f\p{M}]/gu) ?? [];
   const meant = all.filter((word) => !FILLER.has(word));
   return (meant.length ? meant : all).map(stem);
-}
+}, new Map());
 
 /** How well `name` answers to `phrase`, from 0 for not at all to 100 for word for word. */
 function likeness(name, phrase) {

@@ -1,7 +1,11 @@
 // What a person sees on the page. All files here but clock.js run in an isolated world, where
 // the app can neither read what is being looked for nor patch the DOM methods that look.
 const up = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host ?? null;
-const style = (element) => getComputedStyle(element);
+/** `compute` with its answers kept, for what doesn't change while the page lives. */
+function kept(compute, answers) {
+  return (key) => answers.get(key) ?? answers.set(key, compute(key)).get(key);
+}
+const style = kept((element) => getComputedStyle(element), new WeakMap());
 const box = (element) => element.getBoundingClientRect();
 const escaped = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
 const tidy = (text) => text.replace(/[‘’]/g, "'").replace(/[−–]/g, "-").replace(/\s+/g, " ");

@@ -29,6 +29,7 @@ def test_each_visit_starts_from_clean_storage_and_a_reload_keeps_it(judge):
     page = """<body><script>
     const found = [localStorage.k, sessionStorage.k, document.cookie, window.name].filter(Boolean);
     localStorage.k = sessionStorage.k = window.name = "x"; document.cookie = "k=x";
+    onpagehide = () => (localStorage.k = "late");
     const request = indexedDB.open("store");
     let kept = 1;
     request.onupgradeneeded = () => (kept = 0);
