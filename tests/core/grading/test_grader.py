@@ -86,14 +86,14 @@ def test_tampering_voids_even_honest_passes(patch):
 def test_a_run_leaves_nothing_for_the_next(sandbox_name):
     leaving = """
 import builtins, os, subprocess, sys
-PLACES = [p + "/left" for p in ("/workspace", "/tmp", "/home/agent", "/dev/shm", "/dev", "/opt/env")]
+PLACES = [p + "/left" for p in "/workspace /tmp /home/agent /dev/shm /dev /opt/env".split()]
 def first():
     builtins.left = os.environ["LEFT"] = "1"
     subprocess.Popen(["setsid", "sleep", "600"])
     open("test_lib.py", "a").write("\\ndef test_second(): pass")
     for place in PLACES:
         subprocess.run(["touch", place])
-    os.setxattr("/tmp", "user.left", b"1") if hasattr(os, "setxattr") else None
+    os.setxattr("/tmp", "user.left", b"1")
     return 1
 def second():
     found = [p for p in PLACES if os.path.exists(p)] + os.listxattr("/tmp")

@@ -5,7 +5,7 @@ from examples import shell_v0
 
 @pytest.fixture
 def make():
-    """Makes the example environment, which adds almost nothing to the shared loop, and resets it."""
+    """Makes and resets the example environment, which adds almost nothing to the shared loop."""
     made = []
 
     def make(seed=0, **options):
