@@ -1,6 +1,19 @@
 """General policies, and ways to run and judge them."""
 
+from teamgym.baselines.llm import LLM, LLMPolicy
 from teamgym.baselines.replay import replay
+from teamgym.baselines.results import EpisodeResult, read_results
 from teamgym.baselines.rollout import Rollout, rollout
+from teamgym.baselines.run import Run, run
 
-__all__ = ["Rollout", "replay", "rollout"]
+__all__ = [
+    "LLM",
+    "EpisodeResult",
+    "LLMPolicy",
+    "Rollout",
+    "Run",
+    "read_results",
+    "replay",
+    "rollout",
+    "run",
+]

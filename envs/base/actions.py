@@ -48,6 +48,15 @@ def parse(action: object, limits: Limits) -> list[Call]:
     return [_call(item, f"call_{index}") for index, item in enumerate(items)]
 
 
+def words(action: str) -> str:
+    """What an agent said beside its calls, if its action is a whole assistant message."""
+    try:
+        content = json.loads(action, strict=False)["content"]
+    except (ValueError, RecursionError, LookupError, TypeError):
+        return ""
+    return content if isinstance(content, str) else ""
+
+
 def _call(item: object, default_id: str) -> Call:
     if not isinstance(item, dict):
         return Call(default_id, problem=f"A tool call is an object such as {_EXAMPLE}.")

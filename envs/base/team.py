@@ -1,13 +1,21 @@
 """Policies in their seats."""
 
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import wait
 from dataclasses import dataclass
 from typing import Any
 
+from teamgym import threads
 from teamgym.envs.base.env import Outcome
 from teamgym.envs.base.scripted import Scripted
+from teamgym.model import Usage
 from teamgym.policy import Action, Info, Policy
+
+
+def usage_of(policy: Policy) -> Usage:
+    """What a policy has spent in all. One that uses a model keeps it in its attribute `usage`."""
+    usage = getattr(policy, "usage", None)
+    return usage if isinstance(usage, Usage) else Usage()
 
 
 @dataclass
@@ -32,10 +40,26 @@ class Team:
             seen = self.observations[agent], self.infos[agent]
             return self.policies[agent].act(*seen, env.tools(agent))
 
+        before = {agent: usage_of(self.policies[agent]).tokens for agent in active}
         if sum(not isinstance(self.policies[agent], Scripted) for agent in active) < 2:
-            return {agent: ask(agent) for agent in active}
-        with ThreadPoolExecutor(len(active)) as pool:
-            return dict(zip(active, pool.map(ask, active), strict=True))
+            actions = {agent: ask(agent) for agent in active}
+        else:
+            asked = {agent: threads.start(ask, agent) for agent in active}
+            wait(asked.values())
+            actions = {agent: future.result() for agent, future in asked.items()}
+        for agent in active:
+            if tokens := usage_of(self.policies[agent]).tokens - before[agent]:
+                env.charge(agent, tokens=tokens)
+        return actions
+
+    @property
+    def tokens(self) -> int:
+        return sum(usage_of(policy).tokens for policy in self.policies.values())
+
+    def close(self) -> None:
+        """Tell the policies that have a `close` that their episode is over."""
+        for policy in self.policies.values():
+            getattr(policy, "close", lambda: None)()
 
     def fork(self) -> "Team":
         policies = {agent: policy.fork() for agent, policy in self.policies.items()}

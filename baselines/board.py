@@ -1,0 +1,90 @@
+"""A run's TensorBoard events."""
+
+import importlib.util
+import statistics
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import Any, Self
+
+from teamgym import folders
+from teamgym.baselines.plan import Plan, slug
+from teamgym.baselines.results import DETAILS, EpisodeResult
+
+
+def available() -> bool:
+    return importlib.util.find_spec("tensorboard") is not None
+
+
+class Events:
+    """Scalars for one TensorBoard run."""
+
+    def __init__(self, folder: Path) -> None:
+        from tensorboard.summary.writer.event_file_writer import EventFileWriter
+
+        self._writer = EventFileWriter(str(folder), max_queue_size=1000, flush_secs=5)
+
+    def write(self, step: int, scalars: dict[str, float]) -> None:
+        from tensorboard.compat.proto import event_pb2, summary_pb2
+
+        kinds: Any = event_pb2.Event, summary_pb2.Summary
+        event, summary = kinds
+        values = [summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
+        self._writer.add_event(
+            event(wall_time=time.time(), step=step, summary=summary(value=values))
+        )
+
+    def close(self) -> None:
+        self._writer.close()
+
+
+class Board:
+    """One TensorBoard run for each swept variant, with a step for each episode as it finishes.
+
+    Events derive from results, so a resumed run writes them anew and none is doubled.
+    """
+
+    def __init__(self, folder: Path, plan: Plan) -> None:
+        self._folder, self._columns = folder, plan.env.report_columns
+        self._variants = {job.id: job.variant for job in plan.jobs}
+        self._events: dict[str, Events] = {}
+        self._seen: dict[str, list[EpisodeResult]] = defaultdict(list)
+        self._curves: dict[tuple[str, str], list[list[float]]] = defaultdict(list)
+        self._on = available()
+
+    def __enter__(self) -> Self:
+        if self._on:
+            folders.remove(self._folder / "tensorboard")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for (variant, tag), curves in self._curves.items():
+            for step in range(max(map(len, curves))):
+                mean = statistics.fmean(curve[min(step, len(curve) - 1)] for curve in curves)
+                self._events[variant].write(step, {tag: mean})
+        for events in self._events.values():
+            events.close()
+
+    def add(self, result: EpisodeResult) -> None:
+        if not self._on:
+            return
+        variant = self._variants[result.id]
+        if variant not in self._events:
+            self._events[variant] = Events(self._folder / "tensorboard" / slug(variant))
+        seen = self._seen[variant]
+        seen.append(result)
+        scores = [each.metrics["score"] for each in seen if each.status == "ok"]
+        scalars: dict[str, Any] = {"run/errors": len(seen) - len(scores)}
+        scalars["tokens/team"] = result.tokens
+        scalars |= {f"tokens/{agent}": seat["tokens"] for agent, seat in result.usage.items()}
+        if result.status == "ok":
+            details = result.document(self._folder, DETAILS)
+            scalars |= {f"episode/{key}": result.figure(key) for key in (*self._columns, "steps")}
+            scalars |= {"episode/return": result.team_return}
+            scalars |= {"run/mean_score": statistics.fmean(scores)}
+            for name, laps in details.get("seconds", {}).items():
+                scalars[f"seconds/{name}"] = statistics.fmean(laps) if laps else None
+            for tag in ("resolution/all", f"resolution/task/{result.task}") if details else ():
+                self._curves[variant, tag].append(details["curve"])
+        known = {tag: value for tag, value in scalars.items() if value is not None}
+        self._events[variant].write(len(seen), known)

@@ -1,0 +1,135 @@
+"""Playing one job, wherever it lands, into values that can travel back."""
+
+import dataclasses
+import itertools
+import json
+import statistics
+import threading
+import time
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from teamgym.baselines import results
+from teamgym.baselines.llm import Transcript
+from teamgym.baselines.plan import Job
+from teamgym.baselines.results import EpisodeResult
+from teamgym.baselines.rollout import rollout
+from teamgym.envs.base import TeamEnv, players
+from teamgym.envs.base.env import Outcome, Start
+from teamgym.envs.base.team import usage_of
+from teamgym.errors import InfrastructureError, TeamGymError
+from teamgym.policy import Policy
+from teamgym.wrappers import Record
+from teamgym.wrappers.base import AnyTeamEnv, TeamWrapper
+from teamgym.wrappers.trajectory import as_line
+
+
+@dataclass(frozen=True)
+class Played:
+    result: EpisodeResult
+    files: dict[str, bytes] = field(default_factory=dict)
+
+
+def play(job: Job, folder: str | None = None, stop: threading.Event | None = None) -> Played:
+    """Never raises: a failure is a result with `status: error`, and the steps that led to it.
+
+    `folder` is where the task is on this machine, if it has travelled.
+    """
+    seated: dict[str, Policy] = {}
+    files: dict[str, bytes] = {}
+    recorded: Record | None = None
+
+    def seat(env: TeamEnv, agent: str) -> Policy:
+        seated[agent] = players.factory(job.env, job.players[agent])(env, agent)
+        return seated[agent]
+
+    try:
+        recorded = Record(job.env(folder or job.address, **job.options))
+        with _Timed(recorded, stop) as env:
+            if env.task.hash != job.task_hash:
+                raise InfrastructureError(f"The task {job.task} differs from the one planned.")
+            played = rollout(env, seat, job.seed, token_budget=job.token_budget)
+            panels = [{"kind": type(p).__name__, **dataclasses.asdict(p)} for p in env.panels()]
+        curve = _curve(recorded.trajectory.steps, played.metrics["score"])
+        files[results.DETAILS] = _document(panels=panels, curve=curve, seconds=env.seconds)
+        outcome: dict[str, Any] = {
+            "status": "ok",
+            "end_reason": played.end_reason,
+            "return": statistics.mean(played.returns.values()),
+            "returns": played.returns,
+            "metrics": json.loads(json.dumps(played.metrics)),
+        }
+    except (Exception, SystemExit) as error:
+        ours = isinstance(error, TeamGymError)
+        text = str(error) if ours else "".join(traceback.format_exception(error, limit=-5))
+        outcome = {"status": "error", "error": text.strip()[-4000:]}
+    if recorded and (header := recorded.trajectory.header):
+        lines = [header | {"task": job.address}, *recorded.trajectory.steps]
+        files[results.TRAJECTORY] = "".join(map(as_line, lines)).encode()
+        outcome["trajectory"] = f"episodes/{job.id}/{results.TRAJECTORY}"
+    kept = {agent: getattr(policy, "transcript", None) for agent, policy in seated.items()}
+    if talks := {a: each.stored() for a, each in kept.items() if isinstance(each, Transcript)}:
+        files[results.TRANSCRIPTS] = _document(agents=talks)
+    outcome["models"] = {agent: _model(policy) for agent, policy in seated.items()}
+    outcome["usage"] = {agent: _usage(policy) for agent, policy in seated.items()}
+    return Played(result_of(job, outcome), files)
+
+
+def result_of(job: Job, outcome: Mapping[str, Any]) -> EpisodeResult:
+    name, _, version = job.env.metadata["name"].partition("_v")
+    copied = ("id", "task", "task_hash", "options", "policy", "llm", "token_budget", "seed")
+    identity = {"env": name, "env_version": version or 0} | {k: getattr(job, k) for k in copied}
+    return EpisodeResult.model_validate({**identity, **outcome})
+
+
+class _Timed(TeamWrapper):
+    """Times each step, and the policies' thinking before it."""
+
+    def __init__(self, env: AnyTeamEnv, stop: threading.Event | None) -> None:
+        super().__init__(env)
+        self.seconds: dict[str, list[float]] = {"reset": [], "policy": [], "step": []}
+        self._stop, self._mark = stop, time.perf_counter()
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
+        start: Start = self.env.reset(seed=seed, options=options)
+        self._lap("reset")
+        return start
+
+    def step(self, actions: Mapping[str, Any]) -> Outcome:
+        self._lap("policy")
+        outcome: Outcome = self.env.step(actions)
+        self._lap("step")
+        return outcome
+
+    def _lap(self, name: str) -> None:
+        if self._stop and self._stop.is_set():
+            raise InfrastructureError("The run was stopped.")
+        before, self._mark = self._mark, time.perf_counter()
+        self.seconds[name].append(round(self._mark - before, 4))
+
+
+def _curve(steps: list[dict[str, Any]], score: float) -> list[float]:
+    """The score after each step, from step 0. Ending an episode early is no step of its own."""
+    gains = [0.0] * (steps[-1]["step"] + 1 if steps else 1)
+    for step in steps:
+        gains[step["step"]] += next(iter(step["infos"].values()))["reward_parts"]["score"]
+    start = score - sum(gains)
+    return [round(start + total, 9) for total in itertools.accumulate(gains)]
+
+
+def _model(policy: Policy) -> str | None:
+    model = getattr(policy, "model", None)
+    name = getattr(model, "name", model)
+    return name if isinstance(name, str) else None
+
+
+def _usage(policy: Policy) -> dict[str, int | bool]:
+    usage = usage_of(policy)
+    overflowed = getattr(policy, "overflowed", False) is True
+    return vars(usage) | {"tokens": usage.tokens, "overflowed": overflowed}
+
+
+def _document(**parts: object) -> bytes:
+    return json.dumps({"format": results.FORMAT, **parts}, default=str).encode()

@@ -1,0 +1,58 @@
+
+const MOST_LISTED = 200;
+
+const open = (episode) => (location.hash = `episode-${episode.number}`);
+
+function episodeList(comparison) {
+  const list = html("div", { class: "episodes" });
+  const filter = html("input", { type: "search", placeholder: "Filter by task, policy, option or ending", oninput: () => show() });
+  const row = (episode) => html("tr", { "data-episode": episode.number, onclick: () => open(episode) },
+    html("td", { title: episode.title }, swatch(colour(episode.group)), html("a", { href: `#episode-${episode.number}` }, episode.task)),
+    [episode.seed, episode.figures[0], episode.steps, episode.tokens || null].map(cell),
+    cell({ value: episode.end, tone: episode.end === "error" ? "bad" : "plain" }));
+  function show() {
+    const words = filter.value.toLowerCase().split(/\s+/);
+    const found = comparison.episodes.filter((e) => words.every((word) => `${e.title} ${e.end}`.toLowerCase().includes(word)));
+    const headings = ["Task", "Seed", comparison.columns[0], "Steps", "Tokens", "Ending"];
+    const listed = table(headings, found.slice(0, MOST_LISTED).map(row));
+    const more = html("button", { onclick: () => list.replaceChildren(table(headings, found.map(row))) }, `Show all ${found.length}`);
+    list.replaceChildren(fill(listed, {}, [found.length > MOST_LISTED && more]));
+  }
+  show();
+  return card(`Episodes (${comparison.episodes.length})`, filter, list);
+}
+
+function drawComparison(comparison) {
+  const rows = comparison.rows.map(([policy, ...rest], number) =>
+    html("tr", {}, html("td", {}, swatch(colour(number)), policy), rest.map(cell)));
+  return [
+    html("h2", {}, comparison.env),
+    html("section", { class: "card results" }, table(comparison.headings, rows), html("p", { class: "note" }, comparison.notes.join(" "))),
+    html("div", { class: "panels" }, scatter(comparison, open), episodeList(comparison)),
+  ];
+}
+
+async function start() {
+  const comparisons = await unpack("index");
+  let count = 0;
+  for (const comparison of comparisons) {
+    comparison.episodes = comparison.groups.flatMap(({ label, episodes }, group) =>
+      episodes.map((each) => ({ ...each, group, number: count++, title: `${each.task}, seed ${each.seed}: ${label}` })));
+  }
+  const episodes = comparisons.flatMap((comparison) => comparison.episodes);
+  const view = html("article", { id: "episode" });
+  fill(document.querySelector("main"), {}, [html("h1", {}, "teamgym report"), comparisons.map(drawComparison), view]);
+  const wanted = () => episodes[location.hash.match(/^#episode-(\d+)$/)?.[1]] ?? episodes[0];
+  async function show() {
+    const episode = wanted();
+    const story = await unpack(`story-${episode.number}`);
+    if (episode !== wanted()) return;
+    view.replaceChildren();
+    fill(view, { "data-episode": episode.number }, drawEpisode(episode.title, story));
+    if (location.hash) view.scrollIntoView();
+  }
+  addEventListener("hashchange", show);
+  await show();
+}
+
+start();

@@ -1,0 +1,180 @@
+"""Episodes grouped by who played and under which options."""
+
+import json
+import os
+import statistics
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from teamgym.baselines.plan import flat, shown
+from teamgym.baselines.report.estimates import Estimate, estimate
+from teamgym.baselines.results import CONFIG, EpisodeResult, read_results
+from teamgym.errors import TaskError
+from teamgym.schema import read_data
+
+_IGNORED = ("sandbox", "image", "cache_verdicts", "render_mode")
+
+
+@dataclass(frozen=True)
+class Episode:
+    folder: Path
+    result: EpisodeResult
+
+
+@dataclass(frozen=True)
+class Group:
+    """A row of the table. Episodes with an error are counted, and are in no average."""
+
+    policy: str
+    setting: str
+    """The values of the options in which its table's rows differ."""
+    episodes: list[Episode]
+    figures: dict[str, Estimate | None]
+    difference: Estimate | None
+    """Its score less the first row's, on the tasks and seeds that both have."""
+    steps: float | None
+    tokens: float | None
+
+    @property
+    def errors(self) -> int:
+        return sum(episode.result.status == "error" for episode in self.episodes)
+
+    @property
+    def tasks(self) -> int:
+        return len({result.task for result in _scored(self.episodes)})
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One environment's table."""
+
+    env: str
+    columns: dict[str, str]
+    """Headings by metric."""
+    groups: list[Group]
+    notes: list[str]
+
+    def cells(self) -> tuple[list[str], list[list[str]]]:
+        """The headings and rows as text, without the columns that have nothing to say."""
+        groups = self.groups
+        columns: dict[str, Sequence[object]] = {
+            "Policy": [group.policy for group in groups],
+            "Options": [group.setting or None for group in groups],
+            "Tasks": [group.tasks for group in groups],
+            "Episodes": [len(group.episodes) for group in groups],
+            "Errors": [group.errors for group in groups],
+            **{name: [g.figures[key] for g in groups] for key, name in self.columns.items()},
+            f"Δ {self.columns['score']}": [group.difference for group in groups],
+            "Steps": [None if g.steps is None else f"{g.steps:.1f}" for g in groups],
+            "Tokens": [f"{group.tokens:,.0f}" if group.tokens else None for group in groups],
+        }
+        kept = {name: row for name, row in columns.items() if any(c is not None for c in row)}
+        rows = zip(*kept.values(), strict=True)
+        return list(kept), [["-" if cell is None else str(cell) for cell in row] for row in rows]
+
+
+def compare(folders: Iterable[str | os.PathLike[str]]) -> list[Comparison]:
+    """A table for each environment that these runs played."""
+    by_env: dict[str, list[Episode]] = defaultdict(list)
+    columns: dict[str, dict[str, str]] = defaultdict(lambda: {"score": "Score"})
+    paths = {Path(folder).resolve(): Path(folder) for folder in folders}.values()
+    for folder in paths:
+        stored = read_data(folder / CONFIG) if (folder / CONFIG).is_file() else {}
+        for result in read_results(folder):
+            env = f"{result.env}_v{result.env_version}"
+            by_env[env].append(Episode(folder, result))
+            columns[env] |= stored.get("columns", {})
+    if not by_env:
+        raise TaskError(f"No episode has finished yet in {', '.join(map(str, paths))}.")
+    return [_compare(env, columns[env], episodes) for env, episodes in by_env.items()]
+
+
+def _compare(env: str, columns: dict[str, str], episodes: list[Episode]) -> Comparison:
+    rows: dict[str, list[Episode]] = defaultdict(list)
+    for episode in episodes:
+        result = episode.result
+        key = [result.policy, result.llm, _options(result)]
+        rows[json.dumps(key, sort_keys=True)].append(episode)
+    firsts = [members[0].result for members in rows.values()]
+    options = _differences([_options(result) for result in firsts])
+    tuned = iter(_differences([_tuning(result) for result in firsts if result.llm]))
+    groups: list[Group] = []
+    for first, members, setting in zip(firsts, rows.values(), options, strict=True):
+        scored = _scored(members)
+        names = ", ".join(dict.fromkeys(settings["name"] for settings in first.llm.values()))
+        model = f" ({', '.join(filter(None, [names, next(tuned)]))})" if first.llm else ""
+        groups.append(
+            Group(
+                first.policy + model,
+                setting,
+                members,
+                {key: estimate(_values(scored, key)) for key in columns},
+                _difference(scored, _scored(groups[0].episodes)) if groups else None,
+                _mean(scored, lambda result: result.figure("steps") or 0),
+                _mean(scored, lambda result: result.tokens),
+            )
+        )
+    return Comparison(env, columns, groups, _notes(groups))
+
+
+def _scored(episodes: Iterable[Episode]) -> list[EpisodeResult]:
+    return [episode.result for episode in episodes if episode.result.status == "ok"]
+
+
+def _options(result: EpisodeResult) -> dict[str, Any]:
+    options = flat({k: value for k, value in result.options.items() if k not in _IGNORED})
+    if options.get("max_cycles") == 20 * options.get("max_turns", 0):  # It only follows the other.
+        del options["max_cycles"]
+    return options | {"token_budget": result.token_budget}
+
+
+def _tuning(result: EpisodeResult) -> dict[str, Any]:
+    settings = flat({seat.strip("*"): each for seat, each in result.llm.items()})
+    return {key: value for key, value in settings.items() if key.rpartition(".")[2] != "name"}
+
+
+def _differences(settings: list[dict[str, Any]]) -> list[str]:
+    keys = dict.fromkeys(key for each in settings for key in each)
+    varied = [key for key in keys if len({shown(each.get(key)) for each in settings}) > 1]
+    return [
+        ", ".join(f"{key}={shown(each[key]):.60}" for key in varied if each.get(key) is not None)
+        for each in settings
+    ]
+
+
+def _values(results: Iterable[EpisodeResult], key: str) -> list[tuple[str, float]]:
+    figures = ((result.task, result.figure(key)) for result in results)
+    return [(task, figure) for task, figure in figures if figure is not None]
+
+
+def _mean(results: list[EpisodeResult], figure: Callable[[EpisodeResult], float]) -> float | None:
+    return statistics.fmean(map(figure, results)) if results else None
+
+
+def _difference(results: list[EpisodeResult], baseline: list[EpisodeResult]) -> Estimate | None:
+    base = {(each.task_hash, each.seed): each.metrics["score"] for each in baseline}
+    paired = (each for each in results if (each.task_hash, each.seed) in base)
+    return estimate((r.task, r.metrics["score"] - base[r.task_hash, r.seed]) for r in paired)
+
+
+def _notes(groups: list[Group]) -> list[str]:
+    results = [episode.result for group in groups for episode in group.episodes]
+    scored = [_scored(group.episodes) for group in groups]
+    notes = ["Means over tasks, with 95% bootstrap intervals over tasks and seeds."]
+    if any(group.difference for group in groups):
+        notes.append("Δ is against the first row, paired by task and seed.")
+    if errors := sum(group.errors for group in groups):
+        notes.append(f"Errors, left out of the averages: {errors} of {len(results)} episodes.")
+    if len({frozenset(result.task for result in row) for row in scored if row}) > 1:
+        notes.append("The rows were not all scored on the same tasks.")
+    if len({(r.task, r.task_hash) for r in results}) > len({r.task for r in results}):
+        notes.append("A task was changed between these runs.")
+    seats = [seat for result in results for seat in result.usage.values()]
+    if overflowed := sum(bool(seat.get("overflowed")) for seat in seats):
+        notes.append(f"Agents that ran out of context and were scored as they stood: {overflowed}.")
+    if any(seat.get("estimated") for seat in seats):
+        notes.append("Some token counts are estimates, since a server gave none.")
+    return notes

@@ -1,0 +1,103 @@
+"""`report.html`: one file that needs no network.
+
+Each episode is stored compressed and is unpacked only when it is opened, so that the page's size
+has little effect on how soon it shows.
+"""
+
+import base64
+import dataclasses
+import gzip
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from teamgym.baselines.report.comparison import Comparison, Episode, Group
+from teamgym.baselines.report.story import shortened, story
+
+BUDGET = 64 * 2**20
+"""Bytes for all episodes. One that is over its even share has its longest texts cut."""
+
+_ASSETS = Path(__file__).with_name("assets")
+_SCRIPTS = ("dom.js", "charts.js", "panels.js", "swimlane.js", "episode.js", "overview.js")
+
+
+def write_page(comparisons: Sequence[Comparison], path: Path) -> Path:
+    episodes = [e for each in comparisons for group in each.groups for e in group.episodes]
+    script = "".join((_ASSETS / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    # Even if some text were taken for markup, it could neither run nor fetch anything.
+    policy = (
+        f"default-src 'none'; script-src 'sha256-{script_hash}'; "
+        "style-src 'unsafe-inline'; img-src data:"
+    )
+    draft = path.with_name(f".{path.name}.draft")
+    with open(draft, "w", encoding="utf-8") as page:
+        page.write(
+            '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
+            f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+            '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+            '<title>teamgym report</title><link rel="icon" href="data:,">\n'
+            f"<style>{(_ASSETS / 'page.css').read_text(encoding='utf-8')}</style></head>\n"
+            "<body><main></main><noscript>This report needs JavaScript.</noscript>\n"
+            + _block("index", _packed(list(map(_index, comparisons))))
+        )
+        for number, episode in enumerate(episodes):
+            page.write(_block(f"story-{number}", _fitted(episode, BUDGET // len(episodes))))
+        page.write(f"<script>{script}</script></body></html>\n")
+    return draft.replace(path)
+
+
+def _index(comparison: Comparison) -> dict[str, Any]:
+    headings, rows = comparison.cells()
+    return {
+        "env": comparison.env,
+        "columns": list(comparison.columns.values()),
+        "headings": headings,
+        "rows": rows,
+        "notes": comparison.notes,
+        "groups": [_group(group, list(comparison.columns)) for group in comparison.groups],
+    }
+
+
+def _group(group: Group, keys: list[str]) -> dict[str, Any]:
+    return {
+        "label": ", ".join(filter(None, [group.policy, group.setting])),
+        "figures": [each and dataclasses.asdict(each) for each in group.figures.values()],
+        "episodes": [
+            {
+                "task": result.task,
+                "seed": result.seed,
+                "end": result.end_reason or result.status,
+                "steps": result.figure("steps"),
+                "tokens": result.tokens,
+                "figures": [result.figure(key) for key in keys],
+            }
+            for result in (episode.result for episode in group.episodes)
+        ],
+    }
+
+
+def _fitted(episode: Episode, room: int) -> str:
+    whole = story(episode)
+    packed = _packed(whole)
+    for most in (16_000, 4000, 1000, 250):
+        if len(packed) <= room:
+            break
+        packed = _packed(shortened(whole, most) | {"cut": most})
+    return packed
+
+
+def _packed(value: object) -> str:
+    """Base64 has no character that could end a script element."""
+    try:
+        text = json.dumps(value, separators=(",", ":"), allow_nan=False)
+    except ValueError:  # Browsers refuse the NaN and Infinity that Python writes.
+        finite = json.loads(json.dumps(value), parse_constant=lambda _: None)
+        text = json.dumps(finite, separators=(",", ":"))
+    return base64.b64encode(gzip.compress(text.encode(), 5, mtime=0)).decode()
+
+
+def _block(name: str, packed: str) -> str:
+    return f'<script type="application/gzip" id="{name}">{packed}</script>\n'

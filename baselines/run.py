@@ -1,0 +1,123 @@
+"""Many episodes, into a folder: what `teamgym run` does."""
+
+import contextlib
+import itertools
+import os
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from teamgym import cache, extras, threads
+from teamgym.baselines import plan
+from teamgym.baselines.board import Board
+from teamgym.baselines.plan import Job
+from teamgym.baselines.play import Played, play
+from teamgym.baselines.results import EpisodeResult, RunFolder
+from teamgym.envs.base.env import TaskName
+from teamgym.envs.base.players import Players
+from teamgym.errors import InfrastructureError, TaskError
+from teamgym.model import ChatModel
+from teamgym.sandbox.pool import Pool
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    results: list[EpisodeResult]
+    planned: int
+    resumed: int
+    """How many of the results were there before."""
+
+    @property
+    def errors(self) -> list[EpisodeResult]:
+        return [result for result in self.results if result.status == "error"]
+
+
+def run(
+    env: str,
+    task: TaskName | Sequence[TaskName] | None = None,
+    *,
+    policy: Players = "llm",
+    model: ChatModel | Mapping[str, Any] | str | None = None,
+    split: str | None = None,
+    seeds: int | Iterable[int] = 1,
+    out: str | os.PathLike[str] | None = None,
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+    options: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    address: str | None = None,
+    concurrency: int = 8,
+    token_budget: int | None = None,
+    total_tokens: int | None = None,
+    on_progress: Callable[[Run], object] | None = None,
+    **more_options: Any,
+) -> Run:
+    """Play every task with every seed, under each combination of the swept values.
+
+    Episodes run in this process, or on Ray with `workers` or `address`; each process holds
+    `concurrency` of them at once. `model` is for the seats whose policy is `"llm"`. An episode ends
+    once its team has spent `token_budget`, and none starts once the run has spent `total_tokens`.
+    Other keywords are the environment's options, as `options` are.
+
+    The same call resumes the run in `out`, and plays again the episodes that had an error.
+    `on_progress` is called at the start and after each episode.
+    """
+    counts = {"workers": workers, "concurrency": concurrency}
+    counts |= {"token_budget": token_budget, "total_tokens": total_tokens}
+    for name, count in counts.items():
+        if count is not None and not (isinstance(count, int) and count >= 1):
+            raise TaskError(f"{name} must be a whole number from 1, not {count!r}.")
+    if workers or address:
+        extras.require("ray", "Running on workers")
+    options = {**(options or {}), **more_options}
+    planned = plan.make(env, task, split, policy, model, seeds, options, sweep or {}, token_budget)
+    name = f"{planned.config['env']}-{cache.digest(planned.config)[:8]}"
+    path = Path("runs", name) if out is None else Path(out).expanduser()
+    with RunFolder(path, planned) as folder, Board(path, planned) as board:
+        resumed, spent = len(folder.results), 0
+
+        def so_far() -> Run:
+            return Run(path, list(folder.results.values()), len(planned.jobs), resumed)
+
+        for result in folder.results.values():
+            board.add(result)
+            spent += result.tokens
+        if on_progress:
+            on_progress(so_far())
+        left = [job for job in planned.jobs if job.id not in folder.results]
+        jobs = itertools.takewhile(lambda _: total_tokens is None or spent < total_tokens, left)
+        if left and (workers or address):
+            from teamgym.baselines.workers import on_ray
+
+            outcomes = on_ray(planned, jobs, workers, address, concurrency)
+        else:
+            outcomes = _in_threads(jobs, concurrency)
+        with contextlib.closing(outcomes):
+            for played in outcomes:
+                try:
+                    folder.add(played.result, played.files)
+                except OSError as error:
+                    raise InfrastructureError(f"Cannot write to {path}: {error}") from error
+                board.add(played.result)
+                spent += played.result.tokens
+                if on_progress:
+                    on_progress(so_far())
+        return Run(path, folder.in_order(), len(planned.jobs), resumed)
+
+
+def _in_threads(jobs: Iterator[Job], concurrency: int) -> Generator[Played, None, None]:
+    _warm_graders, stop = Pool.shared(), threading.Event()
+    running: set[Future[Played]] = set()
+    try:
+        while True:
+            starting = itertools.islice(jobs, concurrency - len(running))
+            running |= {threads.start(play, job, stop=stop) for job in starting}
+            if not running:
+                return
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in done)
+    finally:
+        stop.set()

@@ -1,0 +1,175 @@
+"""`teamgym run`."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich import progress
+from typer.core import TyperCommand
+
+from teamgym import extras
+from teamgym.errors import TaskError
+from teamgym.scripts import report, terminal
+from teamgym.scripts.terminal import Env, SandboxName, Settings
+
+if TYPE_CHECKING:
+    from teamgym.baselines import Run
+
+_MOST_ERRORS_SHOWN = 5
+_Many = list[str] | None
+
+
+def _option(text: str, metavar: str, panel: str | None = None) -> Any:
+    return typer.Option(help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+class Command(TyperCommand):
+    """Lets `--task` take several names, which Typer's options can't."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        for word in args:
+            more = spread[-2:-1] == ["--task"] and not word.startswith("-")
+            spread += ["--task", word] if more else [word]
+        return super().parse_args(ctx, spread)
+
+
+def run(
+    env: Env,
+    policy: Annotated[
+        _Many,
+        _option("llm, oracle, noop, random or module:factory. Repeat it by seat.", "[SEAT=]NAME"),
+    ] = None,
+    task: Annotated[_Many, _option("Tasks' names or folders.", "NAME...")] = None,
+    split: Annotated[str | None, _option("Every task of test or train.", "SPLIT")] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="Play seeds 0 to N-1.", metavar="N")] = 1,
+    out: Annotated[Path | None, _option("By default a folder under runs/.", "DIR")] = None,
+    sandbox: SandboxName = None,
+    settings: Settings = None,
+    sweep: Annotated[_Many, _option("Compare an option's values, or policies.", "KEY=A,B")] = None,
+    export: report.Export = False,
+    model: Annotated[_Many, _option("The model's name.", "[SEAT=]NAME", "Models")] = None,
+    base_url: Annotated[_Many, _option("Its server.", "[SEAT=]URL", "Models")] = None,
+    llm: Annotated[
+        _Many, _option("A setting, such as tool_format=text.", "[SEAT.]KEY=VALUE", "Models")
+    ] = None,
+    token_budget: Annotated[
+        int | None, _option("End an episode once its team has spent this.", "N", "Models")
+    ] = None,
+    total_tokens: Annotated[
+        int | None, _option("Start no episode once the run has spent this.", "N", "Models")
+    ] = None,
+    workers: Annotated[int | None, _option("Processes on Ray.", "N", "Scale")] = None,
+    address: Annotated[str | None, _option("A Ray cluster's head.", "HOST:PORT", "Scale")] = None,
+    concurrency: Annotated[int, _option("Episodes at once in each process (8).", "N", "Scale")] = 8,
+) -> None:
+    """Play episodes, print a table and write a report. The same command resumes a stopped run.
+
+    Exits with 3 if any episode had an error.
+    """
+    from teamgym import baselines
+    from teamgym.baselines import board
+
+    swept = dict(map(_swept, sweep or ()))
+    policy = policy or []
+    if bool(policy) == ("policy" in swept):
+        raise TaskError("Give either --policy NAME or --sweep policy=A,B.")
+    if any(":" in str(name) for name in (env, *policy, *swept.get("policy", ()))):
+        sys.path.insert(0, os.getcwd())
+    team, shared = _players(policy, model or [], base_url or [], llm or [], swept)
+    if not board.available():
+        terminal.err.print(f"No TensorBoard events without {extras.install_command('ray')}.")
+    with _Bar() as bar:
+        done = baselines.run(
+            env,
+            task,
+            policy=team,
+            model=shared,
+            split=split,
+            seeds=seeds,
+            out=out,
+            sweep=swept,
+            options=terminal.options(settings, sandbox),
+            workers=workers,
+            address=address,
+            concurrency=concurrency,
+            token_budget=token_budget,
+            total_tokens=total_tokens,
+            on_progress=bar.show,
+        )
+    report.report([done.folder], export)
+    if left := done.planned - len(done.results):
+        terminal.out.print(f"Stopped at --total-tokens with {left} episodes left.")
+    if done.errors:
+        terminal.err.print("The same command plays the episodes with errors again.")
+        raise typer.Exit(3)
+
+
+class _Bar(progress.Progress):
+    def __init__(self) -> None:
+        super().__init__(
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TextColumn("{task.description}", markup=False),
+            progress.TimeRemainingColumn(elapsed_when_finished=True),
+            console=terminal.err,
+        )
+        self._errors = 0
+
+    def show(self, run: "Run") -> None:
+        if not self.task_ids:
+            self.add_task("", total=run.planned, completed=run.resumed)
+            if run.resumed:
+                self.console.print(f"Resuming: {run.resumed} of {run.planned} episodes are done.")
+        for failed in run.errors[self._errors : _MOST_ERRORS_SHOWN]:
+            self.console.print(terminal.plain(f"{failed.id}: {failed.error}"), soft_wrap=True)
+        self._errors = len(run.errors)
+        text = f"episodes, {self._errors} errors, {sum(r.tokens for r in run.results):,} tokens"
+        self.update(self.task_ids[0], completed=len(run.results), description=text)
+
+
+def _swept(setting: str) -> tuple[str, list[Any]]:
+    key, _, text = setting.partition("=")
+    if not text:
+        raise TaskError(f"--sweep takes KEY=A,B, not {setting!r}.")
+    try:
+        return key, json.loads(f"[{text}]")
+    except ValueError:
+        return key, [terminal.value(part.strip()) for part in text.split(",")]
+
+
+def _by_seat(flag: str, values: Iterable[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for value in values:
+        seat, equals, rest = value.partition("=")
+        seat, rest = (seat, rest) if equals and seat.isidentifier() else ("*", value)
+        if found.setdefault(seat, rest) != rest:
+            raise TaskError(f"{flag} is given twice for the same seats. For one, use dev_1=VALUE.")
+    return found
+
+
+def _players(
+    policy: list[str], model: list[str], urls: list[str], more: list[str], swept: dict[str, Any]
+) -> tuple[dict[str, Any], Any]:
+    """The players by seat, and the model of the llm seats that have no settings of their own."""
+    from teamgym.baselines import LLM
+
+    team: dict[str, Any] = _by_seat("--policy", policy)
+    given = terminal.options(more)
+    seats = [key for key in given if key not in LLM.model_fields and isinstance(given[key], dict)]
+    own = {seat: given.pop(seat) for seat in seats} | {"*": given}
+    for key, flag, values in (("name", "--model", model), ("base_url", "--base-url", urls)):
+        for seat, value in _by_seat(flag, values).items():
+            own.setdefault(seat, {})[key] = value
+    shared = own.pop("*")
+    for seat, settings in own.items():
+        if team.get(seat, team.get("*")) != "llm":
+            raise TaskError(f"A model is given for {seat}, whose policy is not llm.")
+        team[seat] = LLM.parse(shared | settings, f"The model of {seat}")
+    if "llm" not in (*team.values(), *swept.get("policy", ())):
+        return team, None if own else shared or None
+    return team, shared if "name" in shared else None
