@@ -1,5 +1,7 @@
 // The parts of a page that a step can be confined to: an item of a list, or a titled region.
 const HEADING = "h1, h2, h3, h4, h5, h6, [role=heading], legend, caption";
+// A form's `children` is its field of that name, if it has one.
+const childrenOf = (parent) => [...parent.childNodes].filter((each) => each instanceof Element);
 const shape = (element) =>
   `${element.tagName} ${element.classList[0]} ${element.firstElementChild?.tagName}`;
 const parts = (element) =>
@@ -14,7 +16,7 @@ function itemAround(anchor) {
     const parent = up(element);
     if (element === marked || !parent || parent.matches("body, main, html")) return element;
     if (parts(element) < 2) continue;
-    const others = [...parent.children].filter((each) => each !== element && leaves(each).length);
+    const others = childrenOf(parent).filter((each) => each !== element && leaves(each).length);
     const twin = (each) =>
       shape(each) === shape(element) &&
       parts(each) >= 2 &&
@@ -46,7 +48,7 @@ function regions(want) {
         return true;
       if (!parent || parent === document.body) return true;
       if (element === title) return false;
-      const others = [...parent.children].filter((each) => each !== element && rendered(each));
+      const others = childrenOf(parent).filter((each) => each !== element && rendered(each));
       // Cards may have headings of the title's own rank, so only a part of the same shape is a rival.
       const rival = (each) =>
         shape(each) === shape(element) ||
