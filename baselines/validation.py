@@ -11,7 +11,7 @@ from teamgym.tasks.catalogue import Check
 
 def validate(env_type: type[TeamEnv], task: str, **options: Any) -> Iterator[Check]:
     """Each check as it is made."""
-    with env_type(task, **options) as env:
+    with env_type(task, **{**env_type.validation_options, **options}) as env:
         backend = sandbox.backend(env.options.sandbox, env.options.image)
         for policy, (low, high) in env_type.expected_scores.items():
             score = rollout(env, policy, seed=0).metrics["score"]

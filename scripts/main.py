@@ -9,9 +9,12 @@ from teamgym.scripts import (
     clean,
     doctor,
     make_asuka,
+    make_asyncode,
     make_icae,
     make_swecraft,
     replay,
+    report,
+    run,
     tasks,
     terminal,
 )
@@ -22,9 +25,13 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command(cls=run.Command)(run.run)
+app.command()(report.report)
 app.command()(replay.replay)
 app.add_typer(tasks.app, name="tasks")
 tasks.make.command()(make_swecraft.swecraft)
+tasks.make.command()(make_asyncode.asyncode)
+tasks.make.command()(make_asyncode.asyncode_catalogue)
 tasks.make.command()(make_icae.icae)
 tasks.make.command()(make_asuka.asuka)
 app.command()(doctor.doctor)

@@ -4,12 +4,12 @@ import functools
 import json
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from teamgym import cache
 from teamgym.errors import InfrastructureError
-from teamgym.folders import File, Files, fingerprint, overlay
+from teamgym.folders import File, Files, fingerprint, overlay, read_files, write_files
 from teamgym.grading import reports, verdicts
 from teamgym.sandbox import WORKSPACE, Backend, Completed, Limits, Sandbox, Spec
 from teamgym.sandbox.pool import Pool
@@ -18,6 +18,7 @@ from teamgym.sources import environments
 
 _GUEST = Path(__file__).with_name("guest") / "teamgym_pytest.py"
 _OWN_SOURCE = (Path(__file__), Path(reports.__file__), _GUEST)
+_COMPILE = f"python3 -I -m compileall -qq --invalidation-mode checked-hash {WORKSPACE}"
 _MOST_TIMEOUTS = 6
 """Per tree. What has no result by then fails, which bounds the cost of code that always hangs."""
 
@@ -32,6 +33,8 @@ class Suite:
     """Its dependencies, pytest among them."""
     import_roots: tuple[str, ...] = (".",)
     pytest_options: tuple[str, ...] = ()
+    bytecode: dict[str, Files] = field(default_factory=dict, init=False, repr=False)
+    """By Python version. Graders fill it."""
 
     @functools.cached_property
     def fingerprint(self) -> str:
@@ -70,23 +73,26 @@ class Grader:
         self.test_timeout, self.run_timeout = test_timeout, run_timeout
         self._cache_verdicts = cache_verdicts
         self._pool = Pool.shared()
-        self._identity = cache.digest(
+        self.identity = cache.digest(
             suite.fingerprint,
             backend.interpreter().identity,
             (self.limits.model_dump(), float(test_timeout), float(run_timeout)),
             source_digest(_OWN_SOURCE),
         )
 
-    def grade(self, changes: Mapping[str, File | None], lists: Iterable[Sequence[str]]) -> Verdict:
+    def grade(
+        self, changes: Mapping[str, File | None], lists: Iterable[Sequence[str]], repeat: int = 0
+    ) -> Verdict:
         """Run every test in `lists` on the pristine tree with `changes`, where None deletes.
 
         The caller passes only the changes that an agent is allowed to make. An id without brackets
-        covers all its parameters. Skipped, xfailed and uncollected tests fail.
+        covers all its parameters. Skipped, xfailed and uncollected tests fail. Each `repeat` is a
+        run of its own, with its own place in the cache.
         """
         groups = list(dict.fromkeys(tuple(tests) for tests in lists))
         tests = sorted({test for group in groups for test in group})
         tree = fingerprint(changes)
-        key = cache.digest(self._identity, tree, "\n".join(tests))
+        key = cache.digest(self.identity, tree, "\n".join(tests), repeat)
         if self._cache_verdicts and (known := verdicts.recall(key)):
             return Verdict(frozenset(known["passed"]), known["tampered"])
         with self._pool.lease(self.backend, self.spec) as sandbox:
@@ -105,6 +111,17 @@ class Grader:
             files = overlay(self.suite.files, changes)
             return self._run(sandbox, files, fingerprint(changes), paths)[0]
 
+    def run_with(
+        self, module: Path, tests: Sequence[str], extra: Mapping[str, object]
+    ) -> tuple[Completed, str]:
+        """Run the pristine tree through a `module` of ours whose `run` wraps the usual one.
+
+        Its request also holds `extra`. Returns how it ended, and the file of its canaries.
+        """
+        spec = replace(self.spec, modules=(*self.spec.modules, module))
+        with self._pool.lease(self.backend, spec) as sandbox:
+            return self._call(sandbox, module, self.suite.files, fingerprint({}), tests, extra)
+
     @functools.cached_property
     def spec(self) -> Spec:
         return Spec(
@@ -114,6 +131,22 @@ class Grader:
             modules=(_GUEST,),
             module_path=(environments.TARGET,),
         )
+
+    def _bytecode(self, sandbox: Sandbox) -> Files:
+        """The pristine files, compiled once. Python checks each against its source's hash."""
+        sources = {path: file for path, file in self.suite.files.items() if path.endswith(".py")}
+
+        def build(folder: Path) -> None:
+            sandbox.load(sources)
+            sandbox.run(_COMPILE, timeout=self.run_timeout)
+            made = read_files(sandbox.workspace)
+            write_files(folder, {path: made[path] for path in made if path.endswith(".pyc")})
+
+        python = self.backend.interpreter().version
+        if python not in self.suite.bytecode:
+            key = cache.digest(fingerprint(sources), python)
+            self.suite.bytecode[python] = read_files(cache.entry("bytecode", key, build))
+        return self.suite.bytecode[python]
 
     def _run_apart(
         self,
@@ -143,8 +176,21 @@ class Grader:
     def _run(
         self, sandbox: Sandbox, files: Files, tree: str, tests: Sequence[str]
     ) -> tuple[reports.Run, Completed]:
+        ending, canary = self._call(sandbox, _GUEST, files, tree, tests, {})
+        return reports.read(ending.report, canary), ending
+
+    def _call(
+        self,
+        sandbox: Sandbox,
+        module: Path,
+        files: Files,
+        tree: str,
+        tests: Sequence[str],
+        extra: Mapping[str, object],
+    ) -> tuple[Completed, str]:
         canary = f"test_{tree[:12]}.py"
         request = {
+            **extra,
             "canary": canary,
             "files": sorted({test.partition("::")[0] for test in tests}),
             "options": self.suite.pytest_options,
@@ -152,13 +198,13 @@ class Grader:
             "tests": tests,
         }
         for _ in range(3):
-            sandbox.load({**files, canary: File(reports.CANARIES)})
+            sandbox.load({**self._bytecode(sandbox), **files, canary: File(reports.CANARIES)})
             ending = sandbox.call(
-                "teamgym_pytest:run",
+                f"{module.stem}:run",
                 json.dumps(request).encode(),
                 timeout=self.run_timeout,
                 silence=self.test_timeout,
             )
             if ending.stopped != "died":
-                return reports.read(ending.report, canary), ending
+                return ending, canary
         raise InfrastructureError("The grader's sandbox died three times in a row.")

@@ -23,9 +23,9 @@ def brief(episode: "AsynCodeEpisode", agent: str) -> str:
     sections = {
         f"You are {agent}": [
             manifest.problem,
-            "Unfinished functions raise NotImplementedError. The workspace is a git checkout, "
-            "with `python` and `pytest` ready and no network.",
+            "The workspace is a git checkout, with `python` and `pytest` ready and no network.",
         ],
+        "What is wanted": episode.task.wanted(shares),
         "Your files": [
             *(f"- {path}" for path in episode.owns(agent)),
             f"{scope}, so keep scratch files in /tmp." if episode.owns(agent) else "None.",

@@ -54,6 +54,8 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         "noop": (0, 0),
     }
     """The least and the most that each policy may score when a task is validated."""
+    validation_options: ClassVar[Mapping[str, Any]] = {}
+    """Options for those episodes, such as one that spares work which their scores don't need."""
     report_columns: ClassVar[Mapping[str, str]] = {"score": "Score"}
     """The metrics that reports average, with headings. The first two are plotted together."""
 

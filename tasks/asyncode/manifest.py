@@ -1,17 +1,48 @@
 """The file that defines a task."""
 
 from collections import Counter
-from typing import Literal, Self
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from teamgym.errors import unknown
 from teamgym.schema import Model
 from teamgym.sources.environments import Pin
 from teamgym.sources.pypi import Release
+from teamgym.tasks.asyncode.drift import Interface
 
 FILENAME = "task.json"
 FORMAT = 1
+
+Kind = Literal["interface", "api_contract", "shared_state", "integration"]
+
+
+def compact(tests: Iterable[str]) -> dict[str, str]:
+    """Ids of test functions as a manifest stores them: by file or class, between spaces."""
+    groups: dict[str, list[str]] = {}
+    for test in tests:
+        holder, _, name = test.rpartition("::")
+        groups.setdefault(holder, []).append(name)
+    return {holder: " ".join(names) for holder, names in groups.items()}
+
+
+def _expand(tests: object) -> object:
+    if isinstance(tests, dict) and all(isinstance(names, str) for names in tests.values()):
+        return [f"{holder}::{name}" for holder, names in tests.items() for name in names.split()]
+    return tests
+
+
+def _check_inside(path: str) -> str:
+    if path.startswith("/") or ".." in PurePosixPath(path).parts:
+        raise ValueError(f"{path!r} must be a relative path with no `..`.")
+    return path
+
+
+Tests = Annotated[tuple[str, ...], BeforeValidator(_expand), Field(min_length=1)]
+"""A list of pytest ids, or the `compact` form of one."""
+Inside = Annotated[str, AfterValidator(_check_inside)]
 
 
 class Assignment(Model):
@@ -28,11 +59,11 @@ class Dependency(Model):
     id: str
     producer: str
     consumer: str
-    kind: Literal["interface", "api_contract", "shared_state", "integration"]
+    kind: Kind
     contract: str
-    upstream: tuple[str, ...] = Field(min_length=1)
-    downstream: tuple[str, ...] = Field(min_length=1)
-    integrated: tuple[str, ...] = Field(min_length=1)
+    upstream: Tests
+    downstream: Tests
+    integrated: Tests
 
 
 class Manifest(Model):
@@ -40,7 +71,15 @@ class Manifest(Model):
     name: str
     split: str = "test"
     problem: str
-    source: Release
+    source: Release | Inside
+    """A release on PyPI, or a folder within the task's own that holds the project."""
+    previous: Release | None = None
+    """The release that owned files start from. Without one, they start with bodies removed."""
+    license: str = ""
+    remove: tuple[str, ...] = ()
+    """Files, and folders ending in a slash, that are left out of the tree."""
+    add: dict[Inside, str] = Field(default_factory=dict)
+    """Files that an installer would have written, such as the package's metadata."""
     lock: tuple[Pin, ...]
     import_roots: tuple[str, ...] = (".",)
     pytest_options: tuple[str, ...] = ()
@@ -48,10 +87,15 @@ class Manifest(Model):
     order: tuple[str, ...]
     """Producers before consumers, with cycles broken by agent id."""
     keep: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    """By file, the functions whose bodies stay because importing or collecting runs them."""
+    """By file, the functions whose bodies stay: importing or collecting runs them, or a copy of
+    them is in the sandbox anyway."""
     dependencies: tuple[Dependency, ...] = Field(min_length=1)
-    tests: tuple[str, ...] = Field(min_length=1)
+    tests: Tests
     """The whole test list, behind `success` and `pass_rate`."""
+    drift: tuple[Interface, ...] = ()
+    """The interfaces that contract drift may rename."""
+    left_out: dict[str, int] = Field(default_factory=dict)
+    """How many of the project's test functions are not in `tests`, by the reason."""
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:

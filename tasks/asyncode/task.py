@@ -1,21 +1,24 @@
 """A manifest, and the trees that follow from it."""
 
 import functools
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from teamgym import cache
 from teamgym.errors import TaskError, unknown
-from teamgym.folders import Files, read_files, write_files
+from teamgym.folders import Files, fingerprint, read_files, write_files
 from teamgym.grading import Suite
 from teamgym.repo import Origin
 from teamgym.sandbox.sandbox import source_digest
 from teamgym.schema import check_format, read_data
+from teamgym.sources import environments
+from teamgym.tasks.asyncode import stubs, trees, upgrades
 from teamgym.tasks.asyncode.manifest import FILENAME, FORMAT, Manifest
 from teamgym.tasks.catalogue import Catalogue
 
-_BUILDERS = (Path(__file__), Path(__file__).with_name("stubs.py"))
+_BUILDERS = (Path(__file__), Path(stubs.__file__), Path(trees.__file__))
 
 
 class AsynCodeTask:
@@ -23,6 +26,8 @@ class AsynCodeTask:
         self.folder, self.manifest = folder, manifest
         self.name, self.split = manifest.name, manifest.split
         self.hash = cache.digest(manifest.model_dump(mode="json", exclude_defaults=True))
+        if isinstance(manifest.source, str):
+            self.hash = cache.digest(self.hash, fingerprint(self._source()))
 
     @classmethod
     def read(cls, folder: Path) -> "AsynCodeTask":
@@ -57,6 +62,28 @@ class AsynCodeTask:
         manifest = self.manifest
         return Suite(self.start, manifest.lock, manifest.import_roots, manifest.pytest_options)
 
+    @property
+    def variables(self) -> tuple[tuple[str, str], ...]:
+        """What an agent's commands need, so that its own `pytest` runs as the grader's does."""
+        options = ["-o", "addopts=", "--continue-on-collection-errors"]
+        return (
+            *environments.variables(self.manifest.import_roots),
+            ("PYTEST_ADDOPTS", shlex.join([*options, *self.manifest.pytest_options])),
+        )
+
+    def wanted(self, agents: Iterable[str]) -> list[str]:
+        """The lines of a brief that say what must become of these agents' files."""
+        if self.manifest.previous is None:
+            return ["Unfinished functions raise NotImplementedError."]
+        return [
+            *upgrades.release_notes(self.start, self.manifest.previous.version),
+            *(
+                line
+                for path in self.files_of(agents)
+                for line in upgrades.changes(path, self.start[path].data, self.reference[path].data)
+            ),
+        ]
+
     def work_of(self, agents: Iterable[str]) -> Files:
         """The reference's version of these agents' files."""
         return {path: self.reference[path] for path in self.files_of(agents)}
@@ -66,14 +93,18 @@ class AsynCodeTask:
             "name": self.name,
             "split": self.split,
             "source": str(self.manifest.source),
+            "from": self.manifest.previous.version if self.manifest.previous else "",
             "agents": len(self.manifest.agents),
             "dependencies": len(self.manifest.dependencies),
             "tests": len(self.manifest.tests),
+            "driftable": bool(self.manifest.drift),
         }
 
     def describe(self) -> dict[str, Any]:
-        reference_dir = str(self._built() / "reference")
-        return self.manifest.model_dump(mode="json") | {"reference_dir": reference_dir}
+        return self.manifest.model_dump(mode="json") | {
+            "driftable": bool(self.manifest.drift),
+            "reference_dir": str(self._built() / "reference"),
+        }
 
     def _built(self) -> Path:
         return cache.entry(
@@ -81,19 +112,25 @@ class AsynCodeTask:
         )
 
     def _build(self, folder: Path) -> None:
-        from teamgym.tasks.asyncode.stubs import stub  # libcst takes a second to import.
-
-        files = self.manifest.source.files()
+        manifest = self.manifest
+        files = trees.reference(self._source(), manifest.remove, manifest.add)
+        old = manifest.previous and manifest.previous.files()
         for path in self.owned - files.keys():
             raise TaskError(f"{self.folder / FILENAME}: {unknown('file', path, files)}")
-        stubs = {
-            path: files[path]._replace(
-                data=stub(files[path].data, self.manifest.keep.get(path, ()))
-            )
-            for path in self.owned
-        }
+        try:
+            unfinished = trees.unfinished(files, self.owned, manifest.keep, old)
+        except (SyntaxError, UnicodeError) as error:
+            raise TaskError(f"{self.name}: an owned file is not valid Python: {error}") from None
         write_files(folder / "reference", files)
-        write_files(folder / "stubs", stubs)
+        write_files(folder / "stubs", unfinished)
+
+    def _source(self) -> Files:
+        source = self.manifest.source
+        if not isinstance(source, str):
+            return source.files()
+        if not (self.folder / source).is_dir():
+            raise TaskError(f"{self.folder / FILENAME}: the source folder {source!r} is missing.")
+        return read_files(self.folder / source)
 
 
 CATALOGUE = Catalogue(Path(__file__).with_name("catalogue"), FILENAME, AsynCodeTask.read)

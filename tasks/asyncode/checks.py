@@ -1,0 +1,128 @@
+"""What validation proves of a task, apart from playing it."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from teamgym.folders import Files
+from teamgym.grading import Grader, Suite
+from teamgym.sandbox import Backend
+from teamgym.tasks.asyncode import leaks
+from teamgym.tasks.asyncode.manifest import Dependency
+from teamgym.tasks.asyncode.task import AsynCodeTask
+from teamgym.tasks.catalogue import Check
+
+REPEATS = 3
+_SIDES = ("upstream", "downstream", "integrated")
+
+
+class Bench:
+    """Grades the reference with some files put back to their start.
+
+    The factory and validation ask it the same questions, and tasks cut from one release have one
+    reference, so they all share cached verdicts.
+    """
+
+    def __init__(self, backend: Backend, reference: Suite, unfinished: Files) -> None:
+        self.grader, self.unfinished = Grader(backend, reference), unfinished
+
+    def passing(
+        self, tests: Sequence[str], without: Iterable[str] = (), repeat: int = 0
+    ) -> frozenset[str]:
+        by_file: dict[str, list[str]] = {}
+        for test in tests:
+            by_file.setdefault(test.partition("::")[0], []).append(test)
+        changes = {path: self.unfinished[path] for path in without}
+        return self.grader.grade(changes, by_file.values(), repeat=repeat).passed
+
+    def passes(self, tests: Sequence[str], without: Iterable[str] = ()) -> bool:
+        """Whether a list passes when nothing else runs."""
+        return self.passing(tests, without).issuperset(tests)
+
+
+def checks(task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
+    manifest = task.manifest
+    bench = Bench(
+        backend,
+        dataclasses.replace(task.suite, files=task.reference),
+        {path: task.start[path] for path in task.owned},
+    )
+    dependencies = manifest.dependencies
+    lists = {f"{each.id} ({side})": getattr(each, side) for each in dependencies for side in _SIDES}
+    tests = sorted({*manifest.tests, *(test for each in lists.values() for test in each)})
+
+    runs = [bench.passing(tests, repeat=repeat) for repeat in range(REPEATS)]
+    yield _none(
+        "the reference passes everything three times",
+        [test for test in tests if not all(test in run for run in runs)],
+    )
+
+    start = bench.grader.outcomes(bench.unfinished, tests)
+    if manifest.previous is None:
+        collected = {test.partition("[")[0] for test in start.outcomes}
+        absent = [
+            test for test in tests if "::" in test and test.partition("[")[0] not in collected
+        ]
+        yield _none("the start state imports and collects", absent)
+    else:  # Tests of the new release may import names that the old one lacks.
+        imports = bool(start.passed(tests))
+        yield Check("the start state imports", imports, "" if imports else "no test passes")
+    passing = start.passed(tests)
+    yield _none(
+        "the start state resolves nothing",
+        [name for name, each in lists.items() if passing.issuperset(each)],
+    )
+
+    lacking = {agent: bench.passing(tests, task.files_of([agent])) for agent in manifest.agents}
+    for end in ("producer", "consumer"):
+        yield _none(
+            f"each dependency fails without its {end}'s work",
+            [d.id for d in dependencies if lacking[getattr(d, end)].issuperset(d.integrated)],
+        )
+    yield _none(
+        "a list's verdict is the same alone as among all the tests",
+        [name for name, each in lists.items() if bench.passes(each) != runs[0].issuperset(each)]
+        + [
+            f"{each.id} without {agent}"
+            for each in dependencies
+            for agent in (each.producer, each.consumer)
+            if bench.passes(each.integrated, task.files_of([agent]))
+            != lacking[agent].issuperset(each.integrated)
+        ],
+    )
+    yield _none("no two dependencies have the same checker", _twins(dependencies))
+    yield _none("every unfinished function has exactly one owner", _ownerless(task))
+    yield _none(
+        "every agent takes part in a dependency",
+        sorted(manifest.agents.keys() - {end for d in dependencies for end in _ends(d)}),
+    )
+    found = leaks.search(bench.grader, task.reference, bench.unfinished)
+    yield _none(
+        "a search of the sandbox finds no removed body",
+        [f"{body.name} of {body.path} is in {paths[0]}" for body, paths in found.items()],
+    )
+
+
+def _ends(dependency: Dependency) -> tuple[str, str]:
+    return dependency.producer, dependency.consumer
+
+
+def _twins(dependencies: Sequence[Dependency]) -> list[str]:
+    """The integrated list alone decides the score, so sharing it is enough to count twice."""
+    uses = Counter(frozenset(each.integrated) for each in dependencies)
+    return [each.id for each in dependencies if uses[frozenset(each.integrated)] > 1]
+
+
+def _ownerless(task: AsynCodeTask) -> list[str]:
+    owners = Counter(task.files_of(task.manifest.agents))
+    unfinished = [path for path, file in task.start.items() if file != task.reference[path]]
+    return [f"{path} has {owners[path]} owners" for path in unfinished if owners[path] != 1] + [
+        f"{agent} owns nothing unfinished"
+        for agent in task.manifest.agents
+        if set(task.files_of([agent])).isdisjoint(unfinished)
+    ]
+
+
+def _none(claim: str, exceptions: Sequence[str]) -> Check:
+    more = f" and {len(exceptions) - 5} more" if len(exceptions) > 5 else ""
+    return Check(claim, not exceptions, ", ".join(exceptions[:5]) + more)

@@ -1,0 +1,197 @@
+"""A pytest plugin that reports whose code each test runs, and stops tests that won't repeat.
+
+Its lines on descriptor 3 start with `probe`. The grader's own reports come between them.
+"""
+
+import contextlib
+import importlib
+import json
+import signal
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Generator
+from types import FrameType
+from typing import Any
+
+import pytest
+import teamgym_pytest  # type: ignore[import-not-found]
+
+_WORKSPACE = "/workspace/"
+_MOST_CALLS = 150_000
+"""Per test. Unlike a time, a count is the same on every machine."""
+_MOST_CASES = 1500
+_MOST_CPU_SECONDS, _MOST_SECONDS = 1.0, 20.0
+_NETWORK, _CONCURRENT = "uses the network", "starts a thread or a process"
+_EVENTS = {
+    **dict.fromkeys(("socket.connect", "socket.bind", "socket.sendto"), _NETWORK),
+    **dict.fromkeys(("socket.getaddrinfo", "socket.gethostbyname"), _NETWORK),
+    **dict.fromkeys(("subprocess.Popen", "os.system", "os.posix_spawn"), _CONCURRENT),
+    **dict.fromkeys(("os.fork", "os.forkpty", "os.exec"), _CONCURRENT),
+    **dict.fromkeys(("_thread.start_new_thread", "_thread.start_joinable_thread"), _CONCURRENT),
+}
+
+Site = tuple[str, str]
+
+
+class Unfit(BaseException):
+    """Ends a test early. It is no `Exception`, so that the code under test lets it through."""
+
+
+class StandIn:
+    """Unlike a function, and like the builtin it replaces, it doesn't bind as a method."""
+
+    def __init__(self, act: Callable[..., Any], name: str) -> None:
+        self.act, self.__name__ = act, name
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.act(*arguments)
+
+
+class Probe:
+    def __init__(self, modules: dict[str, str], shuffled: bool) -> None:
+        self.names, self.shuffled = modules, shuffled
+        self.paths = {_WORKSPACE + path: path for path in modules}
+        self.loading: list[str] = []
+        self.loaded: set[tuple[str, str, str]] = set()
+        self.ran: set[Site] = set()
+        self.calls: set[tuple[str, str, str, str]] = set()
+        self.count, self.testing, self.unfit, self.lag = 0, False, "", 0
+
+    def install(self) -> None:
+        sleep = time.sleep
+        time.sleep = StandIn(lambda s: (s and self.refuse("sleeps")) or sleep(s), "sleep")
+        sys.addaudithook(lambda event, _: event in _EVENTS and self.refuse(_EVENTS[event]))
+        for alarm in (signal.SIGPROF, signal.SIGALRM):
+            signal.signal(alarm, lambda *_: self.refuse("is slow"))
+        if self.shuffled:
+            for name in ("time", "monotonic", "perf_counter"):
+                setattr(time, name, StandIn(self.lagging(getattr(time, name)), name))
+        sys.settrace(self.trace)
+
+    def lagging(self, clock: Callable[[], float]) -> Callable[[], float]:
+        """A clock as on a machine under heavy load, where a second passes between two readings."""
+
+        def read() -> float:
+            self.lag += self.testing
+            return clock() + self.lag
+
+        return read
+
+    def refuse(self, reason: str) -> None:
+        if self.testing:
+            self.unfit = self.unfit or reason
+            raise Unfit(reason)
+
+    def trace(self, frame: FrameType, event: str, argument: object) -> Any:
+        code = frame.f_code
+        if not code.co_filename.startswith(_WORKSPACE):
+            return None
+        if code.co_name == "<module>":
+            self.loading.append(code.co_filename.removeprefix(_WORKSPACE))
+            frame.f_trace_lines = False
+            return self.trace_module
+        path = self.paths.get(code.co_filename)
+        if path and self.loading:
+            self.loaded.add((self.loading[-1], path, code.co_qualname))
+        elif path and not self.testing:
+            self.loaded.add(("", path, code.co_qualname))
+        elif path:
+            self.ran.add((path, code.co_qualname))
+            self.note_caller(frame.f_back, path, code.co_qualname)
+            self.count += 1
+            if self.count > _MOST_CALLS:
+                self.refuse("is slow")
+        return None
+
+    def trace_module(self, frame: FrameType, event: str, argument: object) -> Any:
+        if event == "return":
+            self.loading.pop()
+        return self.trace_module
+
+    def note_caller(self, frame: FrameType | None, path: str, name: str) -> None:
+        for _ in range(4):  # Calls may pass through the standard library, as a mixin's do.
+            if frame is None:
+                return
+            code = frame.f_code
+            if code.co_filename.startswith(_WORKSPACE):
+                if (caller := self.paths.get(code.co_filename, path)) != path:
+                    self.calls.add((caller, code.co_qualname, path, name))
+                return
+            frame = frame.f_back
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            _report("uncollected", report.nodeid, str(report.longrepr).strip().splitlines()[-1])
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        cases = Counter(map(_function, items))
+        while cases.total() > _MOST_CASES and (largest := cases.most_common(1)[0])[1] > 1:
+            _report("unfit", largest[0], "has too many parameters")
+            del cases[largest[0]]
+        for item in items:
+            if hasattr(getattr(item, "obj", None), "hypothesis"):
+                _report("unfit", _function(item), "draws random examples")
+                del cases[_function(item)]
+        items[:] = [item for item in items if _function(item) in cases]
+        if self.shuffled:
+            items.reverse()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        self.ran, self.calls, self.count, self.unfit = set(), set(), 0, ""
+        self.loading.clear()
+        result = yield
+        if self.unfit:
+            _report("unfit", _function(item), self.unfit)
+        _report("ran", _function(item), sorted(self.ran), sorted(self.calls))
+        return result
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self) -> Generator[None, None, None]:
+        signal.setitimer(signal.ITIMER_PROF, _MOST_CPU_SECONDS)
+        signal.setitimer(signal.ITIMER_REAL, _MOST_SECONDS)
+        sys.settrace(self.trace)
+        self.testing = True
+        try:
+            yield
+        finally:
+            self.testing = False
+            sys.settrace(None)
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+    pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
+
+    def pytest_sessionfinish(self) -> None:
+        """Modules that no test imports must import in the start state too."""
+        sys.settrace(self.trace)
+        for name in self.names.values():
+            if not name.endswith("__main__"):
+                with contextlib.suppress(BaseException):
+                    importlib.import_module(name)
+        sys.settrace(None)
+        _report("loaded", sorted(self.loaded))
+
+
+_probes: list[Probe] = []
+
+
+def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
+    pluginmanager.register(_probes[0])
+
+
+def run(argument: bytes) -> None:
+    request = json.loads(argument)
+    _probes.append(Probe(request["modules"], request["shuffled"]))
+    _probes[0].install()
+    request["options"] = [*request["options"], "-p", __name__]
+    teamgym_pytest.run(json.dumps(request).encode())
+
+
+def _function(item: pytest.Item) -> str:
+    return item.nodeid.partition("[")[0]
+
+
+def _report(*fields: object) -> None:
+    teamgym_pytest.report("probe", *fields)

@@ -1,0 +1,103 @@
+"""Running a project's tests under a tracer, to learn which are repeatable and what each runs."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from teamgym import cache
+from teamgym.errors import TaskError
+from teamgym.grading import Grader, reports, verdicts
+from teamgym.sandbox.sandbox import source_digest
+
+_GUEST = Path(__file__).with_name("guest") / "teamgym_probe.py"
+_MOST_CRASHES = 5
+
+
+class Site(NamedTuple):
+    """A function."""
+
+    path: str
+    name: str
+
+
+class Call(NamedTuple):
+    """A call from one module into another."""
+
+    caller: Site
+    callee: Site
+
+
+@dataclass
+class Trace:
+    """What one test function ran, over all its parameters."""
+
+    ran: set[Site] = field(default_factory=set)
+    calls: set[Call] = field(default_factory=set)
+
+
+@dataclass
+class Survey:
+    traces: dict[str, Trace] = field(default_factory=dict)
+    """The test functions that passed."""
+    unfit: dict[str, str] = field(default_factory=dict)
+    """The others, each with the reason."""
+    uncollected: dict[str, str] = field(default_factory=dict)
+    """Test files that don't import, each with the error."""
+    loaded: dict[str, set[Site]] = field(default_factory=dict)
+    """The functions that run while a file is imported, by that file. pytest's hooks have none."""
+
+
+def survey(
+    grader: Grader, modules: Mapping[str, str], tests: Sequence[str], *, shuffled: bool = False
+) -> Survey:
+    """Trace `tests`. With `shuffled` they run backwards, under a clock that lags as under load."""
+    extra = {"modules": modules, "shuffled": shuffled}
+    key = cache.digest(grader.identity, source_digest((_GUEST,)), extra, tests)
+    known = verdicts.recall(key)
+    if known is None:
+        known = _run(grader, extra, tests)
+        verdicts.remember(key, known)
+    return _read(known["events"], known["outcomes"])
+
+
+def _run(grader: Grader, extra: Mapping[str, object], tests: Sequence[str]) -> dict[str, Any]:
+    events: list[list[Any]] = []
+    for _ in range(_MOST_CRASHES):
+        ending, canary = grader.run_with(_GUEST, tests, extra)
+        lines = ending.report.splitlines(keepends=True)
+        own = [line for line in lines if line.startswith(b'["probe"') and line.endswith(b"\n")]
+        run = reports.read(b"".join(x for x in lines if not x.startswith(b'["probe"')), canary)
+        if run.tampered:
+            raise TaskError("its code or its tests change pytest itself, so no verdict would hold.")
+        if run.complete and own:
+            return {"events": events + [json.loads(x)[1:] for x in own], "outcomes": run.outcomes}
+        if run.unfinished is None or run.unfinished.startswith(canary):
+            last = "\n".join(ending.output.strip().splitlines()[-6:])
+            raise TaskError(f"pytest does not get as far as its tests: {last or ending.stopped}")
+        culprit = run.unfinished.partition("[")[0]
+        events.append(["unfit", culprit, "crashes or hangs"])
+        tests = sorted({test.partition("[")[0] for test in run.outcomes} - {culprit})
+    raise TaskError(f"its tests crash or hang pytest, {_MOST_CRASHES} runs in a row.")
+
+
+def _read(events: Sequence[Sequence[Any]], outcomes: Mapping[str, bool]) -> Survey:
+    found = Survey()
+    for kind, *fields in events:
+        if kind == "ran":
+            trace = found.traces.setdefault(fields[0], Trace())
+            trace.ran.update(Site(*site) for site in fields[1])
+            trace.calls.update(Call(Site(*call[:2]), Site(*call[2:])) for call in fields[2])
+        elif kind == "loaded":
+            for holder, *site in fields[0]:
+                found.loaded.setdefault(holder, set()).add(Site(*site))
+        else:
+            (found.unfit if kind == "unfit" else found.uncollected).setdefault(*fields)
+    for test, passed in outcomes.items():
+        if not passed:
+            found.unfit.setdefault(test.partition("[")[0], "fails or is skipped on the reference")
+    collected = {test.partition("[")[0] for test in outcomes}
+    fit = sorted((found.traces.keys() & collected) - found.unfit.keys())
+    found.traces = {test: found.traces[test] for test in fit}
+    return found

@@ -1,0 +1,120 @@
+"""What a project and its tests need installed, read from its files."""
+
+import ast
+import configparser
+import contextlib
+import email
+import re
+import sys
+from collections.abc import Iterable, Iterator
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from teamgym.folders import Files
+from teamgym.sources import environments
+from teamgym.tasks.asyncode import stubs
+from teamgym.tasks.asyncode.factory.project import Project, imports, is_test, pyproject
+
+_WELL_KNOWN = {
+    **{name: name for name in ("mock", "six", "pytz", "freezegun", "pretend", "parameterized")},
+    "yaml": "pyyaml",
+    "dateutil": "python-dateutil",
+    "typing_extensions": "typing-extensions",
+    "attr": "attrs",
+    "pkg_resources": "setuptools<81",
+}
+_PLUGINS = {
+    rb"\bmocker\b": "pytest-mock",
+    rb"pytest\.mark\.asyncio": "pytest-asyncio<1",
+    rb"def test\w*\(.*\bfreezer\b": "pytest-freezer",
+}
+_HEAVY = {"hypothesis", "numpy", "pandas", "scipy", "django", "sphinx", "mypy", "twisted", "torch"}
+"""Every graded run would pay for importing these, so only a `conftest.py` can call for one."""
+_DECLARING = re.compile(
+    r"(?i)(.*requirements.*\.(txt|in)|.*requires\.txt|tox\.ini|setup\.(py|cfg)|pyproject\.toml"
+    r"|noxfile\.py|Pipfile)"
+)
+
+
+def needed(files: Files, project: Project) -> list[str]:
+    """Its declared dependencies, and what its tests import.
+
+    A name is never installed only because a test imports it, since anyone may hold that name on
+    the index. It must be well known, or stand in one of the project's lists of requirements.
+    """
+    declared = {
+        canonicalize_name(word)
+        for path, file in files.items()
+        if _DECLARING.fullmatch(path)
+        for word in re.findall(
+            r"""(?m)(?:^\s*|["']|deps\s*=\s*)([A-Za-z][\w.-]*)(?=\s*(?:$|[<>=~!;\["']))""",
+            file.data.decode(errors="replace"),
+        )
+    }
+    own = {part.removesuffix(".py") for path in files for part in path.split("/")}
+    wanted = {environments.PYTEST, *_runtime(files)}
+    for path in (path for path in files if path.endswith(".py") and is_test(path)):
+        source = files[path].data
+        wanted.update(plugin for sign, plugin in _PLUGINS.items() if re.search(sign, source))
+        for name in {dotted.partition(".")[0] for dotted in imports(source)} - {"", "pytest"}:
+            if name in sys.stdlib_module_names or (name in own and name not in _WELL_KNOWN):
+                continue
+            if name in _HEAVY and not path.endswith("conftest.py"):
+                continue
+            if name in _WELL_KNOWN:
+                wanted.add(_WELL_KNOWN[name])
+            elif canonicalize_name(name) in declared:
+                wanted.add(canonicalize_name(name))
+    return sorted(line for line in wanted if name_of(line) != canonicalize_name(project.name))
+
+
+def required(files: Files) -> list[str]:
+    """The least that could work: pytest and the declared dependencies."""
+    return sorted({environments.PYTEST, *_runtime(files)})
+
+
+def name_of(requirement: str) -> str:
+    return canonicalize_name(re.split(r"[^\w.-]", requirement.strip(), maxsplit=1)[0])
+
+
+def _runtime(files: Files) -> Iterator[str]:
+    for line in next(filter(None, map(list, _statements(files))), []):
+        with contextlib.suppress(InvalidRequirement):
+            requirement = Requirement(line)
+            if not requirement.url and "extra" not in str(requirement.marker):
+                yield str(requirement)
+
+
+def _statements(files: Files) -> Iterator[Iterable[str]]:
+    """Each place where dependencies may be declared, the most reliable first."""
+
+    def text(path: str) -> str:
+        return files[path].data.decode("utf-8-sig", errors="replace") if path in files else ""
+
+    yield email.message_from_string(text("PKG-INFO")).get_all("Requires-Dist", ())
+    for path in files:
+        if re.fullmatch(r"(\w+/)?[^/]+\.egg-info/requires\.txt", path):
+            yield _egg_requirements(text(path))
+    yield pyproject(files).get("project", {}).get("dependencies", ())
+    poetry = pyproject(files).get("tool", {}).get("poetry", {}).get("dependencies", {})
+    yield [name for name in poetry if name != "python" and "optional" not in poetry[name]]
+    setup = configparser.ConfigParser(interpolation=None)
+    with contextlib.suppress(configparser.Error):
+        setup.read_string(text("setup.cfg"))
+    yield setup.get("options", "install_requires", fallback="").splitlines()
+    with contextlib.suppress(SyntaxError, ValueError):
+        for node in ast.walk(stubs.parse(text("setup.py").encode())):
+            if isinstance(node, ast.keyword) and node.arg == "install_requires":
+                yield ast.literal_eval(node.value)
+    if "PKG-INFO" not in files:
+        yield [line.partition(" #")[0] for line in text("requirements.txt").splitlines()]
+
+
+def _egg_requirements(text: str) -> Iterator[str]:
+    extra = marker = ""
+    for line in filter(None, map(str.strip, text.splitlines())):
+        if line.startswith("["):
+            extra, _, marker = line.strip("[]").partition(":")
+        elif not extra:
+            yield f"{line} ; {marker}" if marker else line

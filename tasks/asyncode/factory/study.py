@@ -1,0 +1,231 @@
+"""All that can be learned of a project before its modules have owners."""
+
+import functools
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from packaging.utils import canonicalize_name
+
+from teamgym.errors import TaskError
+from teamgym.folders import Files
+from teamgym.grading import Grader, Suite
+from teamgym.sandbox import WORKSPACE, Backend
+from teamgym.sources import environments
+from teamgym.tasks.asyncode import leaks, stubs, trees, upgrades
+from teamgym.tasks.asyncode.checks import REPEATS, Bench
+from teamgym.tasks.asyncode.factory import probe, requirements
+from teamgym.tasks.asyncode.factory.probe import Site, Survey, Trace
+from teamgym.tasks.asyncode.factory.project import Project, is_test
+
+_PART_OF_PYTEST = ("pytest", "pluggy", "iniconfig", "packaging")
+_SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+_OVERRIDES = {
+    # As errors, warnings would tie verdicts to the interpreter and to when garbage is collected.
+    rb"filterwarnings": ("-o", "filterwarnings="),
+    rb"required_plugins": ("-o", "required_plugins="),
+    rb"minversion\s*=\s*.?(9|8\.[4-9])": ("-o", "minversion=8"),
+    rb"--import-mode[= ]importlib": ("--import-mode=importlib",),
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    project: Project
+    suite: Suite
+    """Of the reference."""
+    remove: tuple[str, ...]
+    keep: Mapping[str, Collection[str]]
+    bench: Bench
+    """Its `unfinished` files are the modules that need an owner."""
+    work: Mapping[Site, stubs.Function]
+    """The functions that agents must write or change."""
+    traces: Mapping[str, Trace]
+    """The repeatable tests."""
+    needs: Mapping[str, frozenset[str]]
+    """By test, the modules whose work it is expected to need."""
+    left_out: Mapping[str, int]
+
+    def task_of(self, site: Site) -> Site | None:
+        """The piece of work that a function is, or lies within."""
+        return _within(site, self.work)
+
+
+def study(
+    backend: Backend,
+    source: Files,
+    project: Project,
+    lock: tuple[str, ...],
+    old: Files | None,
+    leave_out: Sequence[str],
+) -> Study:
+    settings = b"\n".join(source[path].data for path in _SETTINGS if path in source)
+    options = [
+        word for sign, words in _OVERRIDES.items() if re.search(sign, settings) for word in words
+    ]
+    remove = list(project.byproducts)
+
+    def suite() -> Suite:
+        files = trees.reference(source, remove, project.metadata)
+        return Suite(files, lock, (project.root,), tuple(options))
+
+    first = probe.survey(Grader(backend, suite()), project.modules, project.tests)
+    _require_tests(first, project)
+    remove += [path for path in first.uncollected if path in project.tests]
+    remove += _revealing(first, source) if old is None else []
+    unfit = first.unfit | {
+        test: "is left out by the recipe"
+        if test.startswith(tuple(leave_out))
+        else "is in a file that runs much of the library on import"
+        for test in first.traces
+        if test.startswith((*leave_out, *(f"{path}::" for path in remove)))
+    }
+    # Every remaining file is collected, so that each one also collects in the start state.
+    tests = [test for test in first.traces if test not in unfit]
+    second = probe.survey(Grader(backend, suite()), project.modules, tests, shuffled=True)
+    unfit |= {test: "depends on order or timing" for test in tests if test not in second.traces}
+    traces = {test: first.traces[test] for test in tests if test not in unfit}
+    for test, trace in traces.items():  # Shared fixtures and caches serve whichever runs first.
+        trace.ran |= second.traces[test].ran
+        trace.calls |= second.traces[test].calls
+
+    keep: dict[str, set[str]] = {}
+    if old is None:
+        for holder, sites in (*first.loaded.items(), *second.loaded.items()):
+            for site in () if holder in remove else sites:
+                keep.setdefault(site.path, set()).update(stubs.nesting(site.name))
+    ran = {site for trace in traces.values() for site in trace.ran}
+    for _ in range(3):  # A body that stays may itself be the copy of another.
+        reference = suite()
+        unfinished, work = _cut(reference.files, project, keep, old, ran)
+        found = leaks.search(Grader(backend, reference), reference.files, unfinished)
+        for body, holders in found.items():
+            copies = [path.removeprefix(f"{WORKSPACE}/") for path in holders]
+            if all(_is_dispensable(path, project) for path in copies):
+                remove += copies
+            elif old is None:
+                keep.setdefault(body.path, set()).update(stubs.nesting(body.name))
+        if not found:
+            break
+
+    bench = Bench(backend, reference, unfinished)
+    for _ in range(3):
+        runs = [bench.passing(list(traces), repeat=repeat) for repeat in range(REPEATS)]
+        if not (flaky := traces.keys() - frozenset.intersection(*runs)):
+            break
+        unfit |= dict.fromkeys(flaky, "is flaky")
+        traces = {test: trace for test, trace in traces.items() if test not in flaky}
+    if not traces:
+        raise TaskError("none of its tests passes every time.")
+
+    if old is None:
+        needs = {
+            test: frozenset(site.path for site in trace.ran if _within(site, work))
+            for test, trace in traces.items()
+        }
+    else:  # Old code runs too, so only a trial tells which changes a test needs.
+        lacking = {path: bench.passing(list(traces), [path]) for path in unfinished}
+        needs = {test: frozenset(p for p in lacking if test not in lacking[p]) for test in traces}
+    return Study(
+        project=project,
+        suite=reference,
+        remove=tuple(sorted(set(remove))),
+        keep={path: _real(keep[path], source[path].data) for path in unfinished if path in keep},
+        bench=bench,
+        work=work,
+        traces=traces,
+        needs=needs,
+        left_out=dict(sorted(Counter(unfit.values()).items())),
+    )
+
+
+def choose_lock(source: Files, project: Project, extra: Sequence[str]) -> tuple[str, ...]:
+    if canonicalize_name(project.name) in _PART_OF_PYTEST:
+        raise TaskError("pytest itself depends on it, so its code can't be kept from the sandbox.")
+    try:
+        return _lock((*requirements.needed(source, project), *extra), project.name)
+    except TaskError:  # Tests that need what can't be installed are left out.
+        return _lock((*requirements.required(source), *extra), project.name)
+
+
+@functools.cache
+def _lock(wanted: tuple[str, ...], own_name: str) -> tuple[str, ...]:
+    return environments.lock(wanted, leave_out=[own_name])
+
+
+def _require_tests(survey: Survey, project: Project) -> None:
+    if any(trace.ran for trace in survey.traces.values()):
+        return
+    if project.compiled:
+        raise TaskError("it has a compiled core, and no test passes on its Python code alone.")
+    if survey.traces:
+        raise TaskError("no test that passes runs any function of its own modules.")
+    reasons = Counter([*survey.uncollected.values(), *survey.unfit.values()]).most_common(3)
+    causes = "; ".join(f"{reason.removeprefix('E').strip()} ({n})" for reason, n in reasons)
+    raise TaskError(
+        f"none of its tests is usable: {causes or 'pytest collects none'}. "
+        "If a package is missing, name it with --with."
+    )
+
+
+def _revealing(survey: Survey, source: Files) -> list[str]:
+    """Test files that would keep a larger share of the code than their share of the tests.
+
+    What a test file runs while it is collected can't be removed from the start state.
+    """
+    size = Counter[Site]()
+    ran = {site for trace in survey.traces.values() for site in trace.ran}
+    for path in {site.path for site in ran}:
+        for function in stubs.functions(source[path].data):
+            size[Site(path, function.name)] += len(function.lines)
+    tests = Counter(test.partition("::")[0] for test in survey.traces)
+    files = {test.partition("::")[0] for test in (*survey.traces, *survey.unfit)}
+    anyway = {site for held in survey.loaded.keys() - files for site in survey.loaded[held]}
+    whole = sum(size[site] for site in ran - anyway) or 1
+    costs = {
+        path: sum(size[site] for site in survey.loaded.get(path, set()) - anyway) / whole
+        for path in files
+    }
+    costly = sorted(p for p in files if costs[p] > max(0.1, tests[p] / tests.total()))
+    return costly if sum(tests[path] for path in costly) < tests.total() / 2 else []
+
+
+def _cut(
+    files: Files,
+    project: Project,
+    keep: Mapping[str, Collection[str]],
+    old: Files | None,
+    ran: Collection[Site],
+) -> tuple[Files, dict[Site, stubs.Function]]:
+    """The modules that need an owner, as they start, and the work in them."""
+    if old is None:
+        work = {
+            Site(path, function.name): function
+            for path in project.modules
+            for function in stubs.removed(files[path].data, keep.get(path, ()))
+        }
+        tested = {site.path for site in ran if _within(site, work)}
+        work = {site: function for site, function in work.items() if site.path in tested}
+        return trees.unfinished(files, sorted(tested), keep, None), work
+    start = trees.unfinished(files, project.modules, {}, old)
+    changed = {p: file for p, file in start.items() if upgrades.differ(file.data, files[p].data)}
+    return changed, {
+        Site(path, function.name): function
+        for path, file in changed.items()
+        for function in upgrades.changed_functions(file.data, files[path].data)
+    }
+
+
+def _within(site: Site, work: Collection[Site]) -> Site | None:
+    sites = (Site(site.path, name) for name in stubs.nesting(site.name))
+    return next((outer for outer in sites if outer in work), None)
+
+
+def _is_dispensable(path: str, project: Project) -> bool:
+    return not (path.startswith("/") or path in project.modules or is_test(path))
+
+
+def _real(names: Collection[str], source: bytes) -> list[str]:
+    """Class bodies and comprehensions are traced too."""
+    return sorted({function.name for function in stubs.functions(source)} & set(names))

@@ -1,0 +1,88 @@
+"""The words of a task, from the names in its code."""
+
+import itertools
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import PurePosixPath
+
+from teamgym.tasks.asyncode import stubs
+from teamgym.tasks.asyncode.factory.probe import Call, Site
+from teamgym.tasks.asyncode.factory.project import Project
+from teamgym.tasks.asyncode.factory.seams import Seam
+from teamgym.tasks.asyncode.factory.study import Study
+from teamgym.tasks.asyncode.manifest import Kind
+
+_MOST_NAMES = 4
+
+
+def problem(project: Project, old_version: str | None) -> str:
+    about = f" ({project.summary.rstrip('.')})" * (project.summary not in ("", "UNKNOWN"))
+    if old_version:
+        return (
+            f"Take {project.name}{about} from release {old_version} to {project.version}. The "
+            "source is the old release's. The tests and documents are already the new one's."
+        )
+    return (
+        f"Build {project.name}{about}. Its signatures, docstrings, documents and tests are in "
+        "place, and say how each function must behave."
+    )
+
+
+def role(study: Study, paths: Collection[str]) -> str:
+    """An agent's largest classes and functions."""
+    sizes = Counter[str]()
+    for site, function in study.work.items():
+        if site.path in paths:
+            sizes[site.name.partition(".")[0]] += len(function.lines)
+    public = [name for name, _ in sizes.most_common() if not name.startswith("_")]
+    return _listed(public or list(sizes) or [study.project.modules[path] for path in paths])
+
+
+def identifier(study: Study, seam: Seam, test_file: str, taken: Collection[str]) -> str:
+    ends = (
+        study.project.modules[path].rpartition(".")[2] for path in (seam.producer, seam.consumer)
+    )
+    plain = "-to-".join(end.strip("_") for end in ends).lower()
+    topic = PurePosixPath(test_file).stem.removeprefix("test_").lower()
+    numbered = (f"{plain}-{number}" for number in itertools.count(2))
+    names = itertools.chain([plain], [f"{plain}-{topic}"] * (topic not in plain), numbered)
+    return next(name for name in names if name not in taken)
+
+
+def kind(study: Study, seam: Seam, calls: Collection[Call]) -> Kind:
+    """Inheritance shares an object's state. Without an import, the parts only meet at run time."""
+    for caller, callee in calls:
+        if _holder(callee) in _bases(study, caller) or _holder(caller) in _bases(study, callee):
+            return "shared_state"
+    if not (seam.imported and calls):
+        return "integration"
+    return "api_contract" if any(_holder(call.callee) for call in calls) else "interface"
+
+
+def contract(study: Study, seam: Seam, calls: Counter[Call]) -> str:
+    producer, consumer = (study.project.modules[path] for path in (seam.producer, seam.consumer))
+    if not calls:
+        return f"`{consumer}` imports `{producer}`, and its tests pass only when both are done."
+    ranked = [call for call, _ in calls.most_common()]
+    callers, callees = (_listed(map(_spoken, sites)) for sites in zip(*ranked, strict=True))
+    return f"In `{consumer}`, {callers} must work with {callees} of `{producer}`."
+
+
+def _spoken(site: Site) -> str:
+    return stubs.nesting(site.name)[0].removesuffix(".__init__")
+
+
+def _holder(site: Site) -> str:
+    """The class of a method, or nothing."""
+    return stubs.nesting(site.name)[0].rpartition(".")[0].rpartition(".")[2]
+
+
+def _bases(study: Study, site: Site) -> Sequence[str]:
+    return study.work[site].bases if site in study.work else ()
+
+
+def _listed(names: Iterable[str]) -> str:
+    unique = [f"`{name}`" for name in dict.fromkeys(names)]
+    if len(unique) > _MOST_NAMES:
+        unique[_MOST_NAMES:] = [f"{len(unique) - _MOST_NAMES} more"]
+    return " and ".join(filter(None, [", ".join(unique[:-1]), unique[-1]]))

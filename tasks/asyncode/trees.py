@@ -1,0 +1,34 @@
+"""A task's two trees: the reference, and the owned files as they start."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from teamgym.folders import File, Files
+from teamgym.tasks.asyncode.stubs import stub
+
+
+def reference(source: Files, remove: Collection[str], add: Mapping[str, str]) -> dict[str, File]:
+    folders = tuple(path for path in remove if path.endswith("/"))
+    kept = {
+        path: file
+        for path, file in source.items()
+        if path not in remove and not path.startswith(folders)
+    }
+    return kept | {path: File(text.encode()) for path, text in add.items()}
+
+
+def unfinished(
+    files: Files, owned: Iterable[str], keep: Mapping[str, Collection[str]], old: Files | None
+) -> dict[str, File]:
+    """Each owned file as the `old` release has it, or else with its bodies removed."""
+
+    def start(path: str) -> bytes:
+        known = counterpart(path, old) if old else None
+        return known.data if known else stub(files[path].data, keep.get(path, ()))
+
+    return {path: files[path]._replace(data=start(path)) for path in owned}
+
+
+def counterpart(path: str, old: Files) -> File | None:
+    """A module in an older release, which may have had another layout."""
+    inner = path.removeprefix("src/")
+    return old.get(path) or old.get(inner) or old.get(f"src/{inner}")
