@@ -1,19 +1,25 @@
 """Runs pytest in a fork of the warm runner, and reports each test on descriptor 3.
 
 Importing this module warms the parent. It has then run pytest, but has seen nothing of any task.
+It uses private parts of pytest, whose version every lock therefore pins.
 """
 
+import contextlib
+import functools
 import gc
 import importlib
 import json
 import os
+import random
 import site
 import sys
 import tempfile
 import unittest
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+import _pytest.config
 import _pytest.outcomes
 import _pytest.python
 import _pytest.python_api
@@ -26,7 +32,10 @@ _REPORT = 3
 _OPTIONS = [
     *("-qq", "--no-header", "--no-summary", "--tb=no", "--assert=plain", "-o", "addopts="),
     *("--continue-on-collection-errors", "-p", "no:cacheprovider", "-p", "no:faulthandler"),
+    *("-p", "no:pastebin", "-p", "no:freeze_support"),
 ]
+_COMMON = ("asyncio", "decimal", "pickle", "tomllib", "unittest.mock", "urllib.request", "uuid")
+"""Parts of the standard library that are slow to import and that most projects use."""
 _GUARDED: tuple[object, ...] = (
     *(pytest, _pytest.outcomes, _pytest.python, _pytest.runner, _pytest.python_api.RaisesContext),
     *(pytest.Function, pytest.TestReport, pytest.CallInfo, _pytest.unittest.TestCaseFunction),
@@ -46,7 +55,7 @@ def _brief(excinfo: pytest.ExceptionInfo[BaseException], style: object = None) -
 class Reporter:
     def __init__(self, wanted: list[str], canary: str) -> None:
         self.wanted, self.canary = set(wanted), canary
-        self.phases: list[bool] = []
+        self.subtest_failed = False
 
     def is_wanted(self, test: str) -> bool:
         parts = test.partition("[")[0].split("::")
@@ -62,32 +71,58 @@ class Reporter:
         chosen = [item for item in items if self.is_wanted(item.nodeid)]
         items[:] = sorted(chosen, key=lambda item: item.nodeid.startswith(self.canary))
         for item in items:
-            vars(item).update(repr_failure=_brief, _repr_failure_py=_brief)
+            place = (item.nodeid, None, item.name)  # Finding its line would read the source.
+            vars(item).update(repr_failure=_brief, _repr_failure_py=_brief, location=place)
         report("collected", [item.nodeid for item in items])
 
-    def pytest_runtest_logstart(self, nodeid: str) -> None:
-        self.phases = []
-        report("started", nodeid)
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
+        """pytest's own protocol, less the hooks that only show progress."""
+        report("started", item.nodeid)
+        random.seed(0)  # So that a verdict depends neither on luck nor on the tests before it.
+        self.subtest_failed = False
+        phases = _pytest.runner.runtestprotocol(item, log=False, nextitem=nextitem)
+        clean = [phase.passed and not hasattr(phase, "wasxfail") for phase in phases]
+        passed = clean == [True] * 3 and not self.subtest_failed
+        report("passed" if passed else "failed", item.nodeid)
+        return True
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self.phases.append(report.passed and not hasattr(report, "wasxfail"))
-
-    def pytest_runtest_logfinish(self, nodeid: str) -> None:
-        report("passed" if len(self.phases) >= 3 and all(self.phases) else "failed", nodeid)
+        self.subtest_failed |= report.failed
 
 
 def run(argument: bytes) -> None:
     request = json.loads(argument)
     sys.path[:0] = request["path"]
     sys.argv = ["pytest"]
-    importlib.invalidate_caches()
+    sys.path_importer_cache.clear()
     files = [path for path in request["files"] if os.path.exists(path)]
+    _pytest.config.get_config = _prepared_config
     pytest.main(
         [*_OPTIONS, "--rootdir=.", *request["options"], *files, request["canary"]],
         plugins=[Reporter(request["tests"], request["canary"])],
     )
     now = dict(_callables())
     report("ended", any(now.get(name) != known for name, known in _ORIGINAL.items()))
+
+
+def _prepared_config(args: Any = None, plugins: Any = None) -> pytest.Config:
+    """The configuration that the parent made, with pytest's own plugins already registered."""
+    _pytest.config.get_config = _get_config
+    invocation = pytest.Config.InvocationParams(args=args, plugins=plugins, dir=Path.cwd())
+    _CONFIG.invocation_params = invocation
+    return _CONFIG
+
+
+def _prepare_config() -> pytest.Config:
+    """pytest builds its argument parser five times a run. This one does when options are added."""
+    config = _get_config(_OPTIONS)
+    parser: Any = config._parser
+    build = functools.cache(lambda _count, build=parser._getparser: build())
+    parser._getparser = lambda: build(
+        sum(len(group.options) for group in (*parser._groups, parser._anonymous))
+    )
+    parser._getparser()
+    return config
 
 
 def _callables() -> Iterator[tuple[tuple[int, str], Any]]:
@@ -109,9 +144,14 @@ def _warm_up() -> None:
         del os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"]
     sys.modules.pop("test_warm_up", None)
     tempfile.tempdir = None
-    gc.collect()
-    gc.freeze()  # Otherwise each fork's collector would touch, and so copy, all of these pages.
+    for module in _COMMON:
+        with contextlib.suppress(ImportError):
+            importlib.import_module(module)
 
 
 _warm_up()
+_get_config = _pytest.config.get_config
+_CONFIG = _prepare_config()
 _ORIGINAL = dict(_callables())
+gc.collect()
+gc.freeze()  # Otherwise each fork's collector would touch, and so copy, all of these pages.
