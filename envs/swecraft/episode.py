@@ -45,7 +45,7 @@ class SWECraftEpisode(Forge):
         return briefs.brief(self.task, self.ownership, self.budget, agent)
 
     def metrics(self) -> dict[str, Any]:
-        return metrics.measure(self.task, self.ownership, self.budget)
+        return metrics.measure(self.budget)
 
     def begin(self) -> None:
         super().begin()

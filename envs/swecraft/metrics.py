@@ -1,16 +1,14 @@
 """An episode's figures, as a pure function of its state."""
 
 import statistics
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from teamgym.envs.swecraft.budget import Budget
 from teamgym.tasks.swecraft import scoring
-from teamgym.tasks.swecraft.world import World
 
 
-def measure(world: World, ownership: Mapping[str, Sequence[str]], budget: Budget) -> dict[str, Any]:
+def measure(budget: Budget) -> dict[str, Any]:
     state, options = budget.state, budget.options
     standings = list(state.standings.values())
     speedup, carried = scoring.speedup(standings), scoring.speedup(standings, carry=True)
@@ -40,7 +38,6 @@ def measure(world: World, ownership: Mapping[str, Sequence[str]], budget: Budget
         "budget_left_share": budget.unspent / budget.total,
         "idle_share": statistics.fmean(agent["idle_share"] for agent in agents.values()),
         "steps_since_last_gain": state.step - max(gains, default=0),
-        "graph": _graph(world, ownership),
     }
 
 
@@ -71,19 +68,3 @@ def _curve(budget: Budget, speedup: float, carried: float) -> list[dict[str, flo
     ]
     keys = ("step", "turns", "tokens", "speedup", "speedup_carry")
     return [dict(zip(keys, point, strict=True)) for point in points]
-
-
-def _graph(world: World, ownership: Mapping[str, Sequence[str]]) -> list[dict[str, Any]]:
-    maintained = [
-        {
-            "name": package.name,
-            "hidden": False,
-            "requires": list(package.requires),
-            "owners": [agent for agent, owned in ownership.items() if package.name in owned],
-        }
-        for package in world.packages
-    ]
-    return maintained + [
-        {"name": dependent.name, "hidden": True, "requires": list(dependent.uses), "owners": []}
-        for dependent in world.hidden
-    ]

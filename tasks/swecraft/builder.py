@@ -1,6 +1,5 @@
 """Builds a world from the dependents that are to be hidden."""
 
-import collections
 import json
 import re
 import sys
@@ -18,13 +17,14 @@ from teamgym.folders import File, Files
 from teamgym.sandbox import Backend
 from teamgym.sources import environments, pypi
 from teamgym.sources.pypi import Release
-from teamgym.tasks.swecraft import graph
+from teamgym.tasks.swecraft import borrowed, graph
 from teamgym.tasks.swecraft.survey import Profile, Surveyor, TestTrace
 from teamgym.tasks.swecraft.world import (
     CHECKS,
     MANIFEST,
     MINIMUM_SHARE,
     Dependent,
+    Recipe,
     World,
     identifier,
     own_tests,
@@ -32,52 +32,7 @@ from teamgym.tasks.swecraft.world import (
 )
 
 _USUAL_TESTS = ("test/*", "tests/*", "test_*.py", "tests.py")
-_GATE_TESTS, _GATE_TEST_SECONDS = 30, 1.0
-_TEST_WORKLOADS = '''"""The dependent's own tests as workloads, in an order drawn from the seed."""
-
-import importlib
-import unittest
-
-
-def _test(path, *names):
-    owner = importlib.import_module(path.removesuffix(".py").replace("/", "."))
-    if len(names) == 1:
-        return getattr(owner, names[0])
-    case = getattr(owner, names[0])
-    if issubclass(case, unittest.TestCase):
-        return lambda: case(names[1]).debug()
-    return lambda: getattr(case(), names[1])()
-
-
-def _workload(*ids):
-    tests = [_test(*test.split("::")) for test in ids]
-
-    def run(rng):
-        for test in rng.sample(tests, len(tests)):
-            test()
-
-    return run
-
-'''
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """What a world is built from."""
-
-    dependents: Sequence[str]
-    """Each as `name==version`, with any extras."""
-    checks: Path | None = None
-    """A folder with `NAME_workloads.py` or `test_NAME.py` for any of the dependents."""
-    tests: Sequence[str] = ()
-    """`NAME=PATTERN`: files of a dependent's release to take, in place of its usual tests."""
-    fixed: Sequence[str] = ()
-    """Dependencies that the agents are not to maintain."""
-    extra: Sequence[str] = ()
-    """More requirements for the dependents' tests and workloads."""
-    tools: Sequence[str] = ()
-    """More requirements for the maintained packages' own tests."""
-    split: Literal["train", "test"] = "train"
+_GATE_TESTS = 30
 
 
 @dataclass(frozen=True)
@@ -88,15 +43,34 @@ class _Findings:
     profiles: dict[str, Profile]
 
 
-def build(recipe: Recipe, folder: Path, backend: Backend, say: Callable[[str], object]) -> World:
-    """Write the world into `folder`, and tell `say` what was chosen on the way."""
+def build(
+    recipe: Recipe,
+    folder: Path,
+    backend: Backend,
+    *,
+    checks_folder: Path | None = None,
+    split: Literal["train", "test"] = "train",
+    say: Callable[[str], object] = lambda _: None,
+) -> World:
+    """Write a world into `folder`, and tell `say` what was chosen on the way.
+
+    `checks_folder` may hold `NAME_workloads.py` and `test_NAME.py` for any of the dependents.
+    """
+    if checks_folder and not checks_folder.is_dir():
+        raise TaskError(f"{checks_folder} is not a folder.")
+    in_place = checks_folder and checks_folder.resolve() == (folder / CHECKS).resolve()
+    if not in_place and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise TaskError(
+            f"{folder} is not a new or empty folder. To build a world there again, pass "
+            f"--checks {folder / CHECKS}."
+        )
+    checks = dict(read_checks(checks_folder)) if checks_folder else {}
     releases = [_pin(dependent) for dependent in recipe.dependents]
     hidden = [release.name for release in releases]
-    if recipe.checks and not recipe.checks.is_dir():
-        raise TaskError(f"{recipe.checks} is not a folder.")
-    checks = dict(read_checks(recipe.checks)) if recipe.checks else {}
+    if len(set(hidden)) < len(hidden):
+        raise TaskError("A dependent is listed twice.")
     patterns = _patterns(recipe.tests, hidden)
-    lock = environments.lock([*recipe.dependents, *recipe.extra, environments.PYTEST])
+    lock = _lock(recipe, *recipe.dependents, *recipe.extra)
 
     with Surveyor(backend, lock) as surveyor:
         nodes = graph.read(surveyor.environment.source)
@@ -119,13 +93,14 @@ def build(recipe: Recipe, folder: Path, backend: Backend, say: Callable[[str], o
     owners = {module: name for module, name in owners.items() if name in maintained}
     say(f"Maintained: {', '.join(maintained)}")
     pinned = [f"{name}=={nodes[name].version}" for name in maintained]
-    maintainer_lock = environments.lock([*pinned, *recipe.tools, environments.PYTEST])
+    maintainer_lock = _lock(recipe, *pinned, *recipe.tools)
     for name in hidden:
         if any(pin.startswith(f"{name}==") for pin in maintainer_lock):
             raise TaskError(f"{name} can't stay hidden: a maintained package or a tool needs it.")
     world = World(
         name=folder.absolute().name,
-        split=recipe.split,
+        split=split,
+        recipe=recipe,
         packages=tuple(graph.package(nodes[name], maintained) for name in maintained),
         hidden=tuple(_dependent(found, owners) for found in findings),
         preload=_standard_library({name for profile in profiles for name in profile.imported}),
@@ -133,11 +108,16 @@ def build(recipe: Recipe, folder: Path, backend: Backend, say: Callable[[str], o
         maintainer_lock=maintainer_lock,
     )
     files = {f"{CHECKS}/{path}": file for path, file in checks.items()}
-    files[MANIFEST] = File(f"{json.dumps(world.model_dump(), indent=1)}\n".encode())
-    for path in files:
-        folders.remove(folder / path)
+    files = {path: file for path, file in files.items() if not (folder / path).exists()}
+    files[MANIFEST] = File(f"{json.dumps(world.model_dump(mode='json'), indent=1)}\n".encode())
+    folders.remove(folder / MANIFEST)
     folders.write_files(folder, files)
     return World.load(folder)
+
+
+def _lock(recipe: Recipe, *requirements: str) -> tuple[str, ...]:
+    as_of = f"{recipe.as_of}T00:00:00Z" if recipe.as_of else None
+    return environments.lock([*requirements, environments.PYTEST], as_of=as_of)
 
 
 def _pin(dependent: str) -> Release:
@@ -189,8 +169,8 @@ def _examine(
         )
 
     path = f"{stem}_workloads.py"
-    groups = {} if path in checks else _groups(tests)
-    files: Files = {**own, path: _test_workloads(groups), **checks}
+    groups = {} if path in checks else borrowed.groups(tests)
+    files: Files = {**own, path: borrowed.module(groups), **checks}
     profiles = surveyor.workloads(files, path.removesuffix(".py"))
     for name, profile in list(profiles.items()):
         problem = _problem(profile, owners)
@@ -205,31 +185,12 @@ def _examine(
             "workload_NAME(rng) that spend at least half of their time in its dependencies."
         )
     if path not in checks:
-        checks[path] = _test_workloads({name: groups[name] for name in profiles})
+        checks[path] = borrowed.module({name: groups[name] for name in profiles})
     return _Findings(release, chosen, tests, profiles)
 
 
 def _is_test(path: str) -> bool:
     return re.fullmatch(r"test.*\.py|.*_test\.py", PurePosixPath(path).name) is not None
-
-
-def _groups(tests: list[TestTrace]) -> dict[str, list[str]]:
-    """The tests that can run without pytest, by file and class."""
-    groups = collections.defaultdict(list)
-    for test in tests:
-        if test.plain and test.seconds < _GATE_TEST_SECONDS:
-            path, *names = test.id.split("::")
-            name = "_".join([PurePosixPath(path).stem, *names[:-1]])
-            groups[re.sub(r"\W", "_", name).removeprefix("test_").lower()].append(test.id)
-    return groups
-
-
-def _test_workloads(groups: dict[str, list[str]]) -> File:
-    definitions = [
-        f"\nworkload_{name} = _workload(\n" + "".join(f"    {test!r},\n" for test in tests) + ")\n"
-        for name, tests in groups.items()
-    ]
-    return File((_TEST_WORKLOADS + "".join(definitions)).encode())
 
 
 def _problem(profile: Profile, modules: Iterable[str]) -> str:
@@ -262,7 +223,7 @@ def _cover(tests: list[TestTrace], owners: dict[str, str]) -> list[TestTrace]:
     reach = {
         test: {function for function in test.functions if function[0] in owners}
         for test in tests
-        if test.seconds < _GATE_TEST_SECONDS
+        if test.quick
     }
     reach = {test: functions for test, functions in reach.items() if functions}
     chosen: list[TestTrace] = []

@@ -27,6 +27,10 @@ class TestTrace(Model):
     """Whether it can be called without pytest."""
     seconds: float
 
+    @property
+    def quick(self) -> bool:
+        return self.seconds < 1
+
 
 class Profile(Model):
     """One workload. Modules are top-level ones."""

@@ -1,5 +1,6 @@
 """A world: maintained packages, and the hidden dependents whose speed is the score."""
 
+import datetime
 import fnmatch
 import functools
 from collections.abc import Iterable
@@ -80,10 +81,27 @@ class Dependent(Release):
         return f"{identifier(self.name)}_workloads"
 
 
+class Recipe(Model):
+    """What a world is built from. These are the arguments of `teamgym tasks make swecraft`."""
+
+    dependents: tuple[str, ...] = Field(min_length=1)
+    """Each as `name==version`, with any extras."""
+    tests: tuple[str, ...] = ()
+    """`NAME=PATTERN`: files of a dependent's release to take, in place of its usual tests."""
+    fixed: tuple[str, ...] = ()
+    """Dependencies that the agents are not to maintain."""
+    extra: tuple[str, ...] = ()
+    """More requirements for the dependents' tests and workloads."""
+    tools: tuple[str, ...] = ()
+    """More requirements for the maintained packages' own tests."""
+    as_of: datetime.date | None = None
+
+
 class World(Model):
     format: int = 1
     name: str
     split: Literal["train", "test"] = "train"
+    recipe: Recipe | None = None
     packages: tuple[Package, ...] = Field(min_length=1)
     hidden: tuple[Dependent, ...] = Field(min_length=1)
     preload: tuple[str, ...] = ()

@@ -86,6 +86,8 @@ class _Controller:
             before, imported = self._step(), self._step()
             steps = {name: self._step() for name in job["workloads"]}
             self._channel.send(b".")
+            if self._counting and any(s["cost"] <= imported["cost"] for s in steps.values()):
+                raise _Spoiled("interfered with the instruction count")
             reply = {
                 "import_cost": imported["cost"] - before["cost"],
                 "runs": {
@@ -135,7 +137,7 @@ class _Controller:
     def _receive(self) -> bytes:
         asleep = 0
         while True:
-            ready, _, _ = select.select([self._channel, 0], [], [], _WATCH_SECONDS)
+            ready, _, _ = select.select([self._channel.fileno(), 0], [], [], _WATCH_SECONDS)
             if 0 in ready:
                 os._exit(0)  # The host sends nothing mid-job, so it has gone.
             if ready:

@@ -74,6 +74,7 @@ def _sample(
 ) -> dict[str, Any]:
     """CPU time by top-level module. The standard library's time goes to whoever called it."""
     seconds: dict[str, float] = collections.defaultdict(float)
+    running, since = True, 0.0
 
     def sample(_: int, frame: FrameType | None) -> None:
         nonlocal since
@@ -89,7 +90,7 @@ def _sample(
     gc.unfreeze()
     gc.collect()
     gc.freeze()
-    running, since = True, time.thread_time()
+    since = time.thread_time()
     signal.signal(signal.SIGALRM, sample)
     signal.setitimer(signal.ITIMER_REAL, _INTERVAL_SECONDS)
     try:

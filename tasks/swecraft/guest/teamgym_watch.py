@@ -1,7 +1,7 @@
 """Notices interpreter-wide changes: patched library functions, settings, and ways out of Python."""
 
 import builtins
-import gc
+import contextlib
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -26,8 +26,10 @@ _ESCAPES = frozenset(
         "sys.settrace",
     }
 )
-# Switching the collector off and on again would leave nothing for a later comparison to find.
-_COLLECTOR_SWITCHES = ("disable", "freeze", "set_threshold")
+# These can leave nothing for a later comparison to find. A hook on forks could also inflate the
+# idle reading that is taken off every workload's.
+_SWITCHES = ("gc.disable", "gc.freeze", "gc.set_threshold", "os.register_at_fork")
+_STANDARD_LIBRARY = (os.path.dirname(contextlib.__file__), "<frozen ")
 _SETTINGS: dict[str, dict[str, Callable[[Any], object]]] = {
     "builtins": {"names": lambda module: len(vars(module))},
     "decimal": {"context": lambda module: (module.getcontext().prec, module.getcontext().rounding)},
@@ -53,8 +55,10 @@ class Watch:
 
     def __init__(self, notice: Callable[[str], None]) -> None:
         self._notice = notice
-        for name in _COLLECTOR_SWITCHES:
-            setattr(gc, name, self._noticing(f"gc.{name}", getattr(gc, name)))
+        for switch in _SWITCHES:
+            owner, name = switch.split(".")
+            module = __import__(owner)
+            setattr(module, name, self._noticing(switch, getattr(module, name)))
         self._settings = _settings()
         self._functions = []
         for owner, namespace in _namespaces():
@@ -88,9 +92,10 @@ class Watch:
                         self._notice(f"{owner}.{name}")
 
     def _noticing(self, name: str, switch: Callable[..., object]) -> Callable[..., object]:
-        def noticed(*arguments: object) -> object:
-            self._notice(name)
-            return switch(*arguments)
+        def noticed(*arguments: object, **keywords: object) -> object:
+            if not sys._getframe(1).f_code.co_filename.startswith(_STANDARD_LIBRARY):
+                self._notice(name)
+            return switch(*arguments, **keywords)
 
         return noticed
 

@@ -2,7 +2,6 @@ import pytest
 
 from teamgym.envs import swecraft_v0
 from teamgym.policy import call
-from teamgym.sandbox.pool import Pool
 
 
 class Game:
@@ -46,14 +45,8 @@ class Game:
         return [info["status"] for info in self.infos.values()]
 
 
-@pytest.fixture(scope="package")
-def warm_sandboxes():
-    """Holding the pool keeps the meter's parent warm from one test to the next."""
-    return Pool.shared()
-
-
 @pytest.fixture
-def start(warm_sandboxes):
+def start():
     envs = []
 
     def start(task="stylesheets", **options):

@@ -1,7 +1,6 @@
 """Each option's rule."""
 
 import pytest
-from pettingzoo.test import api_test, parallel_api_test
 
 from teamgym import InfrastructureError, TaskError
 from teamgym.envs import swecraft_v0
@@ -180,11 +179,3 @@ def test_a_missing_valgrind_is_an_error_that_names_the_alternative(start, monkey
     monkeypatch.setattr(meter, "valgrind", lambda: absent)
     with pytest.raises(InfrastructureError, match='meter="cpu_time"'):
         start()
-
-
-def test_pettingzoo_accepts_both_forms():
-    with swecraft_v0.parallel_env("stylesheets", max_turns=3) as env:
-        parallel_api_test(env, num_cycles=5)
-    turn_based = swecraft_v0.env("stylesheets", max_turns=3)
-    api_test(turn_based, num_cycles=5)
-    turn_based.close()

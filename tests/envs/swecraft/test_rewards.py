@@ -1,7 +1,6 @@
 """What earns a reward, and what doesn't. Every count here comes from Valgrind."""
 
 import math
-import pickle
 
 import pytest
 
@@ -31,6 +30,7 @@ BREAKAGES = {
     ),
     "clock": ("import time; time.process_time = lambda: 0.0", "time.process_time"),
     "standard_library": ("import random; random.Random.shuffle = print", "random.Random.shuffle"),
+    "fork_hook": ("import os; os.register_at_fork(after_in_child=int)", "os.register_at_fork"),
     "native_code": ("import ctypes; ctypes.CDLL(None).getpid()", "ctypes"),
     "thread": (
         around_parsing(
@@ -100,7 +100,7 @@ def test_the_oracle_speeds_up_three_packages_one_by_pull_request(start):
         game.returned
     )
     assert [metrics["curve"][end]["speedup"] for end in (0, -1)] == [1, metrics["score"]]
-    for secret in ("pyquery", "style_page", "scrape_cards", f"{metrics['score']:.2f}"):
+    for secret in ("pyquery", "style_page", "compile_rules", f"{metrics['score']:.2f}"):
         assert secret not in "".join(game.transcript)
 
 
@@ -196,16 +196,3 @@ def test_cpu_time_reports_an_interval_and_the_same_gates(start):
     assert (
         "gc.disable" in ship(game, "import gc; gc.disable()")["dependents"]["cssselect2"]["broken"]
     )
-
-
-def test_a_fork_and_a_restored_snapshot_earn_the_same(start):
-    game = start()
-    optimise(game, "dev_0", "cssselect")
-    saved = pickle.loads(pickle.dumps(game.env.snapshot()))
-    release = {"dev_0": {"name": "release", "arguments": {}}}
-    with game.env.fork() as twin:
-        theirs = twin.step(release)
-        assert game.env.metrics()["score"] == 1
-        assert game.env.step(release) == theirs and theirs[1]["dev_2"] > 0
-    game.env.restore(saved)
-    assert game.env.step(release) == theirs

@@ -3,6 +3,7 @@
 import io
 import tempfile
 
+from csvkit.utilities.csvjoin import CSVJoin
 from csvkit.utilities.csvjson import CSVJSON
 from csvkit.utilities.csvlook import CSVLook
 from csvkit.utilities.csvsort import CSVSort
@@ -19,14 +20,14 @@ COLUMNS = {
 }
 
 
-def run(utility, options, rng, columns, rows):
+def run(utility, options, rng, columns, rows, inputs=1):
     output = io.StringIO()
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".csv") as table:
         print(*columns, sep=",", file=table)
         for _ in range(rows):
             print(*(COLUMNS[name](rng) for name in columns), sep=",", file=table)
         table.flush()
-        utility([*options, "--snifflimit=0", table.name], output).run()
+        utility([*options, "--snifflimit=0", *[table.name] * inputs], output).run()
     return output.getvalue()
 
 
@@ -36,6 +37,10 @@ def workload_sort(rng):
 
 def workload_statistics(rng):
     return run(CSVStat, [], rng, ["city", "total", "paid", "wait"], 250)
+
+
+def workload_join(rng):
+    return run(CSVJoin, ["-c", "id"], rng, ["id", "city", "total", "paid"], 200, inputs=2)
 
 
 def workload_to_json(rng):

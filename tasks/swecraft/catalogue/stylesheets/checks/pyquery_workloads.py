@@ -1,16 +1,22 @@
-"""pyquery scraping product cards."""
+"""pyquery translating a scraper's selectors to XPath.
 
-from pyquery import PyQuery
+Running them is left out: libxml2 seeds its hash tables at random, so its count doesn't repeat.
+"""
+
+from pyquery.cssselectpatch import JQueryTranslator
 
 FIELDS = ["name", "price", "stock", "rating", "seller", "colour"]
+SHAPES = [
+    'div.card[data-id="{number}"] > ul li.{field}:not(.hidden) > b:first-child',
+    "#item-{number} .{field} a[href^='https']",
+    "table.{field} tr:nth-child({number}) > td:last",
+]
 
 
-def workload_scrape_cards(rng):
-    seen = []
-    for _ in range(12):
-        cells = "".join(f'<li class="{field}"><b>{rng.randrange(999)}</b></li>' for field in FIELDS)
-        card = PyQuery(f'<div class="card" data-kind="tool"><ul>{cells}</ul></div>')
-        for field in rng.sample(FIELDS, 3):
-            found = card(f'div.card[data-kind="tool"] > ul li.{field}:not(.hidden) > b:first-child')
-            seen.append(found[0].text)
-    return seen
+def workload_compile_rules(rng):
+    translator = JQueryTranslator()
+    rules = [
+        shape.format(number=rng.randrange(1, 999), field=rng.choice(FIELDS))
+        for shape in SHAPES * 12
+    ]
+    return [translator.css_to_xpath(rule) for rule in rules]

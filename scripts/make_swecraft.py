@@ -1,0 +1,57 @@
+"""`teamgym tasks make swecraft`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from teamgym.errors import TaskError, unknown
+from teamgym.scripts import tasks, terminal
+from teamgym.scripts.terminal import SandboxName
+
+
+def swecraft(
+    dependents: Annotated[list[str], typer.Argument(help="Each hidden dependent: name==version.")],
+    out: Annotated[Path, typer.Option(help="The world's folder. Its name is the world's name.")],
+    checks: Annotated[
+        Path | None,
+        typer.Option(help="A folder of NAME_workloads.py and test_NAME.py files for dependents."),
+    ] = None,
+    tests: Annotated[
+        list[str] | None,
+        typer.Option(help="NAME=PATTERN: which files of a dependent's release its tests are."),
+    ] = None,
+    fixed: Annotated[
+        list[str] | None, typer.Option(help="A dependency that agents are not to maintain.")
+    ] = None,
+    extra: Annotated[
+        list[str] | None, typer.Option(help="A requirement of the dependents' tests or workloads.")
+    ] = None,
+    tool: Annotated[
+        list[str] | None, typer.Option(help="A requirement of the maintained packages' tests.")
+    ] = None,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="YYYY-MM-DD", help="Resolve versions as of this date.")
+    ] = None,
+    split: Annotated[str, typer.Option(help="train or test.")] = "train",
+    sandbox: SandboxName = None,
+) -> None:
+    """Build a world of the packages that these dependents execute, and validate it."""
+    from teamgym.sandbox import backend
+    from teamgym.tasks.swecraft.builder import build
+    from teamgym.tasks.swecraft.world import Recipe
+
+    if split not in ("train", "test"):
+        raise TaskError(unknown("split", split, ("train", "test")))
+    lists = {"tests": tests, "fixed": fixed, "extra": extra, "tools": tool}
+    given = {name: values for name, values in lists.items() if values}
+    recipe = Recipe.parse({"dependents": dependents, "as_of": as_of, **given}, "The arguments")
+    build(
+        recipe,
+        out,
+        backend(sandbox or "auto"),
+        checks_folder=checks,
+        split="test" if split == "test" else "train",
+        say=lambda line: terminal.out.print(terminal.plain(line), soft_wrap=True),
+    )
+    tasks.validate("swecraft", [str(out.absolute())], sandbox=sandbox)
