@@ -33,7 +33,7 @@ def step(image: str) -> None:
         env.reset(seed=0)
     container = peers.mini_docker(image, ours["docker"].task)
     wrapped, rex, loop = BubblewrapEnvironment(), LocalRuntime(), asyncio.new_event_loop()
-    loop.run_until_complete(rex.create_session(CreateBashSessionRequest()))
+    loop.run_until_complete(rex.create_session(CreateBashSessionRequest(startup_timeout=60)))
     work = {
         "bare bash -c true": lambda: subprocess.run(["bash", "-c", "true"], capture_output=True),
         "teamgym, bubblewrap": lambda: ours["bubblewrap"].step({"dev_0": TRUE}),

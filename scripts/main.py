@@ -1,5 +1,6 @@
 """The `teamgym` command."""
 
+import io
 import sys
 
 import typer
@@ -17,6 +18,7 @@ from teamgym.scripts import (
     run,
     tasks,
     terminal,
+    train,
 )
 
 app = typer.Typer(
@@ -34,12 +36,15 @@ tasks.make.command()(make_asyncode.asyncode)
 tasks.make.command()(make_asyncode.asyncode_catalogue)
 tasks.make.command()(make_icae.icae)
 tasks.make.command()(make_asuka.asuka)
+app.add_typer(train.app, name="train")
 app.command()(doctor.doctor)
 app.command()(clean.clean)
 
 
 def main() -> None:
     """Exits with 2 for a mistake in the request, and with 3 for a fault of the machine or ours."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack a character that we print.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except TeamGymError as error:

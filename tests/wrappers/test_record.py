@@ -1,0 +1,65 @@
+import json
+import pickle
+
+import pytest
+
+from teamgym import TaskError, call
+from teamgym.baselines import replay, rollout
+from teamgym.envs import asyncode_v0
+from teamgym.wrappers import Record
+from teamgym.wrappers.trajectory import Trajectory
+from tests.playing import command, sh
+
+
+@pytest.fixture
+def recorded(tmp_path):
+    with Record(asyncode_v0.parallel_env(), tmp_path / "episode.jsonl") as env:
+        rollout(env, "oracle", seed=0)
+    return env.path
+
+
+def test_the_command_confirms_a_match(recorded):
+    done = command("replay", recorded)
+    assert done.returncode == 0 and "match in all 4 steps" in done.stdout
+
+
+def test_the_command_names_the_first_difference(recorded):
+    trajectory = Trajectory.read(recorded)
+    trajectory.steps[1]["actions"]["dev_1"] = json.dumps(call("bash", command="touch other"))
+    trajectory.write(recorded)
+    done = command("replay", recorded)
+    assert done.returncode == 1 and "step 2, trees of dev_1" in done.stdout
+
+
+def test_a_changed_reward_is_a_difference(recorded):
+    trajectory = Trajectory.read(recorded)
+    trajectory.steps[2]["rewards"]["dev_0"] = 0.25
+    assert str(replay(trajectory)) == "step 3, rewards of dev_0: recorded 0.25, replayed 1.0"
+
+
+def test_an_episode_replays_on_the_other_backend(recorded):
+    assert replay(recorded, sandbox="docker") is None
+
+
+def test_a_half_written_last_line_is_dropped_and_other_damage_is_named(recorded):
+    text = recorded.read_text()
+    recorded.write_text(text[:-20])
+    assert len(Trajectory.read(recorded).steps) == 3
+    recorded.write_text(text.replace('{"step":2', "{step:2"))
+    with pytest.raises(TaskError, match="line 3 is not JSON"):
+        Trajectory.read(recorded)
+
+
+def test_forks_restores_charges_and_an_early_end_all_replay():
+    with Record(asyncode_v0.parallel_env()) as env:
+        env.reset(seed=0)
+        sh(env, "dev_0", "touch a")
+        env.charge("dev_0", tokens=5)
+        saved = pickle.loads(pickle.dumps(env.snapshot()))
+        sh(env, "dev_0", "touch undone")
+        env.restore(saved)
+        with env.fork() as fork:
+            fork.step({"dev_0": "not json", "dev_1": call("bash", command="touch b")})
+            fork.end()
+    assert [step["charged"] for step in fork.trajectory.steps] == [{}, {"dev_0": 5}, {}]
+    assert len(env.trajectory.steps) == 1 and replay(fork.trajectory) is None
