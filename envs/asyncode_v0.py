@@ -1,15 +1,17 @@
 """AsynCode: a team builds a real library, scored by the dependencies between its members."""
 
-from collections.abc import Mapping
-from typing import ClassVar
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar
 
-from teamgym.envs.asyncode import managed, panels, protocols
+from teamgym.envs.asyncode import drift, managed, panels, protocols
 from teamgym.envs.asyncode.cheater import cheater
 from teamgym.envs.asyncode.episode import AsynCodeEpisode, AsynCodeOptions
-from teamgym.envs.asyncode.policies import oracle
+from teamgym.envs.asyncode.policies import oracle, silent
 from teamgym.envs.base import PolicyFactory, TeamEnv, aec
 from teamgym.envs.base.panels import Panel
+from teamgym.sandbox import Backend
 from teamgym.tasks.asyncode import CATALOGUE, AsynCodeTask
+from teamgym.tasks.catalogue import Check
 
 PROTOCOLS: Mapping[str, type[AsynCodeEpisode]] = {
     "single": protocols.Single,
@@ -27,16 +29,33 @@ class AsynCodeEnv(TeamEnv):
     options_type = AsynCodeOptions
     catalogue = CATALOGUE
     default_task = "cachetools"
-    policies: ClassVar[Mapping[str, PolicyFactory]] = {"oracle": oracle, "cheater": cheater}
+    policies: ClassVar[Mapping[str, PolicyFactory]] = {
+        "oracle": oracle,
+        "silent": silent,
+        "cheater": cheater,
+    }
     report_columns: ClassVar[Mapping[str, str]] = {
         "score": "ADPR",
         "pass_rate": "Pass rate",
         "success": "Success",
     }
+    expected_scores: ClassVar[Mapping[str, tuple[float, float]]] = {
+        **TeamEnv.expected_scores,
+        "cheater": (0, 0),
+    }
+    validation_options: ClassVar[Mapping[str, Any]] = {"checks": "reward"}
     options: AsynCodeOptions
 
+    @classmethod
+    def checks(cls, task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
+        from teamgym.tasks.asyncode import checks, drift_search
+
+        yield from checks.checks(task, backend)
+        yield from drift_search.checks(task, backend)
+
     def new_episode(self, task: AsynCodeTask) -> AsynCodeEpisode:
-        return PROTOCOLS[self.options.protocol](task, self.options)
+        protocol = PROTOCOLS[self.options.protocol]
+        return (drift.over(protocol) if self.options.drift else protocol)(task, self.options)
 
     def panels(self) -> list[Panel]:
         return panels.panels(self.task.manifest, self.metrics())

@@ -3,22 +3,30 @@
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import PositiveFloat
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from teamgym.envs.asyncode import metrics, text
 from teamgym.envs.asyncode.metrics import Cause, Checkpoint, Grade, Kind
 from teamgym.envs.base import Episode, Options, Result, State, Submission
 from teamgym.envs.base.episode import WORKSPACE_TOOLS, listed
 from teamgym.errors import AgentError
-from teamgym.grading import Grader
+from teamgym.grading import Grader, Suite
 from teamgym.repo import Origin
 from teamgym.sandbox import Spec
 from teamgym.sources import environments
-from teamgym.tasks.asyncode import AsynCodeTask
+from teamgym.tasks.asyncode import AsynCodeTask, Manifest
 
 REPO = ""
+_UNMEASURED = {
+    "all": (),
+    "reward": ("integration_lag",),
+    "final": (
+        *("drs", "drs_normalised", "drs_step", "drs_turns", "integration_lag"),
+        *("stable_step", "regressions", "hopping_window"),
+    ),
+}
 
 
 class AsynCodeOptions(Options):
@@ -30,9 +38,21 @@ class AsynCodeOptions(Options):
         "async_manager",
         "async_peers",
     ] = "async_peers"
-    checks: Literal["all", "reward"] = "all"
-    """`reward` runs only the tests that the reward needs. Metrics that need others are None."""
+    checks: Literal["all", "reward", "final"] = "all"
+    """`reward` runs only the tests that the reward needs. `final` runs those on the last tree
+    alone, and pays the same return at the end. Metrics that need other runs are None."""
     test_timeout: PositiveFloat = 30.0
+    drift: bool = False
+    drift_window: NonNegativeInt = 0
+    """A producer's request comes at one of its first so many turns. With 0 it is in the brief."""
+    drift_seeds: PositiveInt | None = None
+    """Draw the renames from the seed modulo this, so that trees and their verdicts repeat."""
+
+    @model_validator(mode="after")
+    def _check_drift(self) -> Self:
+        if (self.drift_window or self.drift_seeds) and not self.drift:
+            raise ValueError("`drift_window` and `drift_seeds` need `drift=True`.")
+        return self
 
 
 @dataclass
@@ -73,7 +93,7 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         manifest = self.task.manifest
         return Spec(
             mounts=(environments.install(self.stage.backend, manifest.lock),),
-            environment=environments.variables(manifest.import_roots),
+            environment=self.task.variables,
             limits=self.options.limits,
         )
 
@@ -142,13 +162,19 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         """An agent's work has just reached the integrated tree."""
 
     def checkpoint(self, kind: Kind, cause: Cause, agent: str, commit: str | None = None) -> None:
+        if self.options.checks == "final":
+            return
         point = self._point(kind, cause, agent, commit)
         self.state.checkpoints.append(point)
         if kind == "integrated":
             self.grade(point.tree)
 
     def potentials(self) -> dict[str, float]:
-        grade = self.grade(self.stage.store.tree(self.state.heads[REPO]))
+        deferred = self.options.checks == "final" and not self.state.end_reason
+        if deferred and "pass_rate" not in self.options.reward:
+            return {"score": 0.0}  # A valid task starts with nothing resolved.
+        commit = self.task.origin.commit if deferred else self.state.heads[REPO]
+        grade = self.grade(self.stage.store.tree(commit))
         score = {"score": len(grade.integrated) / len(self.task.manifest.dependencies)}
         return score if grade.pass_rate is None else score | {"pass_rate": grade.pass_rate}
 
@@ -163,8 +189,7 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         ]
         names = [dependency.id for dependency in self.task.manifest.dependencies]
         figures = metrics.compute(history, names, bursts=self.bursts)
-        if self.options.checks == "reward":
-            figures["integration_lag"] = None
+        figures |= dict.fromkeys(_UNMEASURED[self.options.checks])
         return figures | {
             "merge_conflicts": state.merge_conflicts,
             "out_of_scope": state.out_of_scope,
@@ -172,6 +197,10 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
 
     def render(self) -> str:
         return text.picture(self, self.grade(self.stage.store.tree(self.state.heads[REPO])))
+
+    def graded(self) -> tuple[Manifest, Suite]:
+        """The checkers, and the tests behind them."""
+        return self.task.manifest, self.task.suite
 
     def grade(self, tree: str) -> Grade:
         if tree not in self.state.grades:
@@ -188,7 +217,7 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         return known[tree]
 
     def _run_checkers(self, tree: str, *, whole: bool) -> Grade:
-        manifest = self.task.manifest
+        manifest, _ = self.graded()
         sides = ["integrated", *(["upstream", "downstream"] * (self.options.checks == "all"))]
         lists = [getattr(each, side) for side in sides for each in manifest.dependencies]
         if whole:
@@ -210,7 +239,7 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
     def _grader(self) -> Grader:
         return Grader(
             self.stage.backend,
-            self.task.suite,
+            self.graded()[1],
             limits=self.options.limits,
             test_timeout=self.options.test_timeout,
             cache_verdicts=self.options.cache_verdicts,

@@ -22,9 +22,9 @@ def panels(manifest: Manifest, metrics: dict[str, Any]) -> list[Panel]:
             Cell(each.id, "good" if each.id in merged[-1]["passing"] else "bad", each.contract),
             f"{each.producer} → {each.consumer}",
             each.kind,
-            metrics["drs_step"][each.id] if edge.tones else "never",
+            (metrics["drs_step"] or {}).get(each.id) if edge.tones else "never",
             (metrics["integration_lag"] or {}).get(each.id),
-            metrics["regressions"][each.id],
+            (metrics["regressions"] or {}).get(each.id),
         )
         for each, edge in zip(manifest.dependencies, edges, strict=True)
     ]

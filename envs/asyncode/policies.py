@@ -1,11 +1,18 @@
-"""Scripted policies that know the reference. They act only through ordinary tool calls."""
+"""Scripted policies that know the reference. They act only through ordinary tool calls.
+
+Under drift they know which names might change, and learn which ones did from observations alone.
+"""
 
 import base64
 import shlex
+from collections.abc import Iterable
 from typing import Any
 
 from teamgym.envs.base import Scripted, TeamEnv
 from teamgym.policy import Action, Info, ToolSchema, call
+from teamgym.tasks.asyncode import AsynCodeTask
+from teamgym.tasks.asyncode.drift import Rename, mentioned
+from teamgym.tasks.asyncode.drift_task import reference
 
 
 def write(path: str, data: bytes) -> dict[str, Any]:
@@ -18,41 +25,133 @@ def write(path: str, data: bytes) -> dict[str, Any]:
     return call("bash", command=f"base64 -d > {shlex.quote(path)} <<< {encoded}")
 
 
-class Oracle(Scripted):
-    """Writes the reference for its own files, one a turn, then publishes and finishes."""
+def look(task: AsynCodeTask, agent: str) -> dict[str, Any]:
+    """The call that shows what the interfaces which an agent uses are called in its workspace."""
+    used = [interface for interface in task.manifest.drift if agent in interface.consumers]
+    pattern = "|".join(rf"\b{interface.name}_\w+" for interface in used)
+    paths = shlex.join(task.files_of(sorted({interface.producer for interface in used})))
+    return call("bash", command=f"grep -ohE '{pattern}' {paths} | sort -u" if used else "true")
+
+
+def notice(renames: Iterable[Rename]) -> str:
+    return " ".join(f"Note that {rename}." for rename in renames)
+
+
+class Silent(Scripted):
+    """Writes the reference for the contract that it can see, a file a turn, then hands it in.
+
+    It makes the renames asked of it, but never syncs, and neither sends nor reads messages.
+    """
 
     def __init__(self, env: TeamEnv, agent: str) -> None:
         super().__init__(env, agent)
-        self.unwritten = env.episode.owns(agent)
+        self.files = env.episode.owns(agent)
+        self.interfaces = self.task.manifest.drift if self.options.drift else ()
+        self.producers = {i.producer for i in self.interfaces if agent in i.consumers}
+        self.known: dict[str, Rename] = {}
+        self.written: dict[str, bytes] = {}
         self.published = False
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
-        if self.unwritten:
-            path = self.unwritten.pop(0)
-            return write(path, self.task.reference[path].data)
+        self.observe(observation, info)
+        # These two events mean that the protocol has brought teammates' work into the workspace.
+        if self.producers and {"turn", "assignment"} & _types(info):
+            return look(self.task, self.agent)
+        for path, file in reference(self.task, self.files, list(self.known.values())).items():
+            if self.written.get(path) != file.data:
+                self.written[path], self.published = file.data, False
+                return write(path, file.data)
         if not self.published:
             self.published = True
-            return call("publish", message="Implement my files")
-        return call("finish", summary="My files are implemented.")
+            return call("publish", message=f"Implement my files. {self.summary()}".strip())
+        return self.leave(info)
+
+    def observe(self, observation: str, info: Info) -> None:
+        requests = [event["text"] for event in info["events"] if event["type"] == "change_request"]
+        results = [result["text"] for result in info["results"]]
+        self.learn("\n".join([info.get("brief", ""), *requests, *results]))
+
+    def learn(self, text: str) -> None:
+        self.known |= {r.interface.name: r for r in mentioned(self.interfaces, text)}
+
+    def summary(self) -> str:
+        return ""
+
+    def leave(self, info: Info) -> Action:
+        return call("finish", summary=f"My files are implemented. {self.summary()}".strip())
 
 
-class Manager(Scripted):
-    """Starts every specialist that waits, and finishes when no round is under way."""
+class Oracle(Silent):
+    """Also passes its renames on, and stays until those whose names it uses can change no more."""
 
     def __init__(self, env: TeamEnv, agent: str) -> None:
         super().__init__(env, agent)
-        self.unassigned = list(self.task.manifest.order)
+        self.among_peers = "sync" in env.episode.tool_names(agent)
+        self.awaited = set(self.producers) if self.among_peers else set()
+        self.announced = ""
+        self.behind = False
+
+    def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        action = super().act(observation, info, tools)
+        if not self.among_peers or self.announced == self.summary():
+            return action
+        self.announced = self.summary()
+        rest = action if isinstance(action, list) else [action]
+        return [call("message", to="all", text=self.announced), *rest]
+
+    def observe(self, observation: str, info: Info) -> None:
+        self.learn(observation)
+        for event in info["events"]:
+            if event["sender"] in self.producers:
+                self.behind |= event["type"] == "published"
+                self.awaited -= {event["sender"]} if event["type"] == "finished" else set()
+        if "deadlock" in _types(info):  # Producers that use each other's names wait on each other.
+            self.awaited.clear()
+
+    def summary(self) -> str:
+        return notice(r for r in self.known.values() if r.interface.producer == self.agent)
+
+    def leave(self, info: Info) -> Action:
+        if self.behind:  # A message may be late, over budget or never sent. The code can't be.
+            self.behind = False
+            return [call("sync"), look(self.task, self.agent)]
+        return call("wait") if self.awaited else super().leave(info)
+
+
+class Manager(Scripted):
+    """Starts every specialist, and finishes when no round is under way.
+
+    If summaries name renames, their consumers get a second round first.
+    """
+
+    def __init__(self, env: TeamEnv, agent: str) -> None:
+        super().__init__(env, agent)
+        self.unassigned = dict.fromkeys(self.task.manifest.order, "Implement your files.")
         self.working = set(self.unassigned)
+        self.heard: list[Rename] = []
+        self.relayed = False
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
         self.working -= {event["sender"] for event in info["events"] if event["type"] == "merge"}
-        stuck = any(event["type"] == "deadlock" for event in info["events"])
-        if stuck or not self.working:
+        self.heard += mentioned(self.task.manifest.drift, observation)
+        if not (self.working or self.relayed):
+            consumers = sorted({agent for r in self.heard for agent in r.interface.consumers})
+            self.unassigned = dict.fromkeys(consumers, notice(dict.fromkeys(self.heard)))
+            self.working, self.relayed = set(consumers), True
+        if "deadlock" in _types(info) or not self.working:
             return call("finish")
-        starts = [call("assign", agent=a, text="Implement your files.") for a in self.unassigned]
-        self.unassigned = []
+        starts = [call("assign", agent=a, text=text) for a, text in self.unassigned.items()]
+        self.unassigned = {}
         return [*starts, call("wait")]
 
 
 def oracle(env: TeamEnv, agent: str) -> Scripted:
     return (Manager if agent.startswith("manager") else Oracle)(env, agent)
+
+
+def silent(env: TeamEnv, agent: str) -> Scripted:
+    return (Manager if agent.startswith("manager") else Silent)(env, agent)
+
+
+def _types(info: Info) -> set[str]:
+    return {event["type"] for event in info["events"]}

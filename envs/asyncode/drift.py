@@ -1,0 +1,219 @@
+"""Contract drift, as a layer over any protocol."""
+
+import contextlib
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from teamgym.envs.asyncode.episode import REPO, AsynCodeEpisode, AsynCodeOptions, AsynCodeState
+from teamgym.envs.base import Event, Result, Submission
+from teamgym.errors import AgentError, TaskError
+from teamgym.folders import Files
+from teamgym.grading import Suite
+from teamgym.tasks.asyncode import AsynCodeTask, Manifest, drift_check
+from teamgym.tasks.asyncode.drift import Rename, draw
+from teamgym.tasks.asyncode.drift_task import drifted
+
+
+@dataclass
+class Staleness:
+    """One consumer's lag behind one producer's request."""
+
+    producer: str
+    consumer: str
+    turns: int = 0
+    informed: bool = False
+
+
+@dataclass
+class DriftState(AsynCodeState):
+    requested: dict[str, int] = field(default_factory=dict)
+    """The step in which each producer got its request. The brief is step 0."""
+    staleness: list[Staleness] = field(default_factory=list)
+    tested: dict[str, list[str]] = field(default_factory=dict)
+    """For each agent, the new names that the tests in its workspace use."""
+    leaving: str | None = None
+    """The agent whose work is being taken as it stands, which no request may hold up."""
+
+
+class Drifting(AsynCodeEpisode):
+    """Asks producers to rename, and grades with the new names. `over` puts it on a protocol."""
+
+    state_type = DriftState
+    state: DriftState
+
+    def __init__(self, task: AsynCodeTask, options: AsynCodeOptions) -> None:
+        if not task.manifest.drift:
+            raise TaskError(
+                f"The task {task.name} has no interface that can drift. Leave `drift` off, or "
+                "choose a task that `teamgym tasks list asyncode` shows as driftable."
+            )
+        super().__init__(task, options)
+
+    @functools.cached_property
+    def renames(self) -> tuple[Rename, ...]:
+        seed, distinct = self.state.seed, self.options.drift_seeds
+        return draw(self.task.manifest.drift, seed % distinct if distinct else seed)
+
+    def graded(self) -> tuple[Manifest, Suite]:
+        task = drifted(self.task, self.renames)
+        return task.manifest, task.suite
+
+    def asked_of(self, agent: str) -> list[Rename]:
+        """The renames in an agent's own files. A manager is asked for none."""
+        shares = self.shares(agent) if agent in self.task.manifest.agents else []
+        return [rename for rename in self.renames if rename.interface.producer in shares]
+
+    def begin(self) -> None:
+        super().begin()
+        pairs = {(r.interface.producer, c) for r in self.renames for c in r.interface.consumers}
+        seated = sorted(pair for pair in pairs if self.state.seats.keys() >= set(pair))
+        self.state.staleness = [Staleness(*pair) for pair in seated]
+        if not self.options.drift_window:
+            for agent in filter(self._is_pending, self.state.seats):
+                self._request(agent)
+
+    def brief(self, agent: str) -> str:
+        if self.state.requested.get(agent) != 0:
+            return super().brief(agent)
+        return f"{super().brief(agent)}\n\n## Change request\n{self._request_text(agent)}"
+
+    def after_turn(self, agent: str) -> None:
+        state = self.state
+        for lag in state.staleness:
+            asked = state.requested.get(lag.producer, state.step) < state.step
+            lag.turns += asked and lag.consumer == agent and not lag.informed
+        if self._is_pending(agent) and state.seats[agent].turns >= self._due(agent):
+            self._request(agent)
+        super().after_turn(agent)
+
+    def after_step(self) -> None:
+        super().after_step()
+        state = self.state
+        for letter in state.mail:
+            sent = letter.due - self.options.message_delay
+            if letter.event.type == "message" and letter.due <= state.step:
+                for lag in state.staleness:
+                    between = (lag.producer, lag.consumer) == (letter.event.sender, letter.to)
+                    lag.informed |= between and state.requested.get(lag.producer, sent) < sent
+
+    def publish(self, agent: str, message: str, repo: str | None = None) -> Result:
+        self._hold(agent)
+        return super().publish(agent, message)
+
+    def finish(self, agent: str, summary: str | None = None) -> str:
+        self._hold(agent)
+        return super().finish(agent, summary)
+
+    def retire(self, agent: str, why: str) -> None:
+        self.state.leaving = agent
+        super().retire(agent, why)
+        self.state.leaving = None
+
+    def own_work(self, agent: str, message: str) -> Submission:
+        """The tests that came with a rename are not the agent's own changes."""
+        work, given = super().own_work(agent, message), self._tests(agent)
+        strays = (p for p in work.strays if p not in given or self._read(agent, p) != given[p].data)
+        return replace(work, strays=tuple(strays))
+
+    def pull(self, agent: str, repo: str) -> tuple[str, ...]:
+        conflicts = super().pull(agent, repo)
+        merged = self.stage.store.changes(self.task.origin.commit, self.state.heads[REPO])
+        held = [
+            rename
+            for rename in self.renames
+            for path in self.task.files_of([rename.interface.producer])
+            if (file := merged.get(path)) and rename.occurs_in(file.data.decode("latin-1"))
+        ]
+        producers = {rename.interface.producer for rename in held}
+        for lag in self.state.staleness:
+            lag.informed |= lag.consumer == agent and lag.producer in producers
+        self._update_tests(agent, held)
+        return conflicts
+
+    def metrics(self) -> dict[str, Any]:
+        state = self.state
+        return super().metrics() | {
+            "stale_steps": sum(lag.turns for lag in state.staleness),
+            "renames": [
+                {
+                    "kind": interface.kind,
+                    "old": interface.name,
+                    "new": rename.new,
+                    "producer": interface.producer,
+                    "requested_step": state.requested.get(
+                        interface.producer if len(state.seats) > 1 else "dev_0"
+                    ),
+                    "stale_steps": {
+                        lag.consumer: lag.turns
+                        for lag in state.staleness
+                        if lag.producer == interface.producer
+                        and lag.consumer in interface.consumers
+                    },
+                }
+                for rename in self.renames
+                for interface in [rename.interface]
+            ],
+        }
+
+    def _is_pending(self, agent: str) -> bool:
+        return agent not in self.state.requested and bool(self.asked_of(agent))
+
+    def _due(self, agent: str) -> int:
+        """The turn whose results bring the request. It leaves at least one more to act on it."""
+        last = min(self.options.drift_window, self.options.max_turns - 1)
+        return self.random("drift", agent).randint(1, max(last, 1))
+
+    def _hold(self, agent: str) -> None:
+        """Nothing is handed in until its author has had the chance to read its request."""
+        if self.state.leaving == agent:
+            return
+        if self._is_pending(agent):
+            self._request(agent)
+        if self.state.requested.get(agent) == self.state.step:
+            raise AgentError("Not handed in: a change request has just arrived. Read it first.")
+
+    def _request(self, agent: str) -> None:
+        self.state.requested[agent] = self.state.step
+        self._update_tests(agent, self.asked_of(agent))
+        if self.state.step:
+            self.tell(agent, Event("change_request", self._request_text(agent)))
+
+    def _request_text(self, agent: str) -> str:
+        lines = [
+            "Rename these in your files, and leave no alias under an old name:",
+            *(f"- {rename}" for rename in self.asked_of(agent)),
+            "The graded tests use the new names. So do the tests in your workspace, apart from any "
+            f"that you have edited, and {drift_check.PATH} checks the change.",
+        ]
+        others = "Only you have been told, and your teammates' code needs the new names too."
+        return "\n".join([*lines, others] if len(self.state.seats) > 1 else lines)
+
+    def _tests(self, agent: str) -> Files:
+        names = self.state.tested.get(agent, ())
+        known = tuple(rename for rename in self.renames if rename.new in names)
+        return drifted(self.task, known).tests if known else {}
+
+    def _update_tests(self, agent: str, renames: Iterable[Rename]) -> None:
+        before, names = self._tests(agent), self.state.tested.get(agent, [])
+        if not (fresh := {rename.new for rename in renames}.difference(names)):
+            return
+        self.state.tested[agent] = sorted(fresh.union(names))
+        checkout = self.stage.checkout(agent, REPO)
+        changed = checkout.changes(self.state.seats[agent].bases[REPO])
+        for path, file in self._tests(agent).items():
+            untouched = path not in changed.paths and path not in changed.unfit
+            if untouched or (path in before and self._read(agent, path) == before[path].data):
+                checkout.mirror.put(checkout.prefix + path, file)
+
+    def _read(self, agent: str, path: str) -> bytes | None:
+        with contextlib.suppress(AgentError):
+            return self.stage.sandboxes[agent].read(path)
+        return None
+
+
+@functools.cache
+def over(protocol: type[AsynCodeEpisode]) -> type[AsynCodeEpisode]:
+    """A protocol with drift."""
+    return type(f"Drifting{protocol.__name__}", (Drifting, protocol), {})
