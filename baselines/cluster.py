@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import secrets
 import socket
 import urllib.parse
 from collections.abc import Iterator, Mapping
@@ -11,6 +12,7 @@ from typing import Any
 
 from teamgym import cache, extras
 from teamgym.errors import InfrastructureError, TaskError
+from teamgym.folders import File, write_files
 
 
 def private_environment(home: Path) -> dict[str, str]:
@@ -18,8 +20,10 @@ def private_environment(home: Path) -> dict[str, str]:
 
     Even with usage statistics off, Ray asks cloud metadata addresses where it is, unless its HOME
     holds a cluster configuration. So `home` gets an empty one, and caches stay where they were.
+    It also gets the token that keeps the machine's other users out.
     """
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    write_files(home, {".ray/auth_token": File(secrets.token_hex(32).encode(), 0o100600)})
     return {
         "HOME": str(home),
         "RAY_USAGE_STATS_ENABLED": "0",
@@ -39,6 +43,7 @@ def connect(address: str | None = None, **options: Any) -> Iterator[bool]:
     extras.require("ray", "Ray")
     import ray
     from ray._private import ray_constants
+    from ray._raylet import AuthenticationTokenLoader
 
     if ray.is_initialized():
         yield False
@@ -54,6 +59,10 @@ def connect(address: str | None = None, **options: Any) -> Iterator[bool]:
             variables |= private_environment(stack.enter_context(cache.Scratch()).path)
             constants["ENABLE_RAY_CLUSTER"] = False
             options |= {"include_dashboard": False}
+            # A process remembers its first token, which no other Ray would accept.
+            tokens = AuthenticationTokenLoader.instance()
+            tokens.reset_cache()
+            stack.callback(tokens.reset_cache)
         for name, value in constants.items():  # Ray read these variables when it was imported.
             stack.callback(setattr, ray_constants, name, getattr(ray_constants, name))
             setattr(ray_constants, name, value)

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from teamgym import cache, registry
@@ -29,6 +30,7 @@ class Job:
     task: str
     address: str
     """The task's name in the catalogue, or its folder."""
+    folder: Path
     task_hash: str
     options: dict[str, Any]
     players: dict[str, Player]
@@ -82,10 +84,13 @@ def make(
             seated, resolved = _seat(idle, team), idle.resolved_options()
             models += [v for v in (*team.values(), *vars(idle.options).values()) if _is_model(v)]
             variants.setdefault(variant, {"policy": label, "llm": llm, "options": resolved})
-            shared = (env_type, task.name, address, task.hash, resolved, seated, label, llm)
+            shared = (env_type, task.name, address, task.folder, task.hash, resolved, seated)
             stem = "-".join(filter(None, [slug(task.name), slug(variant)]))
             groups.append(
-                [Job(f"{stem}-seed{n}", *shared, variant, n, token_budget) for n in seeds]
+                [
+                    Job(f"{stem}-seed{n}", *shared, label, llm, variant, n, token_budget)
+                    for n in seeds
+                ]
             )
     for agent in named - seats:
         raise TaskError(unknown("agent", agent, seats))

@@ -18,7 +18,7 @@ from teamgym.baselines.play import Played, play, result_of
 from teamgym.errors import InfrastructureError
 from teamgym.sandbox.pool import Pool
 
-ATTEMPTS = 4
+ATTEMPTS = 3
 """How many workers an episode may lose before it counts as an error."""
 
 _PATIENCE = 600
@@ -26,11 +26,13 @@ _PATIENCE = 600
 
 
 class Worker:
-    def prepare(self, code: shipping.Parcel, variables: Mapping[str, str]) -> None:
+    def prepare(self, code: shipping.Parcel | list[str], variables: Mapping[str, str]) -> None:
         """Keys come by this call rather than in a `runtime_env`, which Ray writes to its logs."""
         os.environ.update(variables)
-        if code.files:
-            sys.path.append(str(code.unpack()))
+        if isinstance(code, list):
+            sys.path[:0] = code
+        elif code.files:
+            sys.path.insert(0, str(code.unpack()))
         self._warm_graders = Pool.shared()
 
     def play(self, job: Job, task: shipping.Parcel | None) -> Played:
@@ -41,21 +43,24 @@ def on_ray(
     plan: Plan, jobs: Iterator[Job], workers: int | None, address: str | None, concurrency: int
 ) -> Generator[Played, None, None]:
     """Results as they finish. On a cluster, the default is a worker for each CPU."""
-    folders = {job.address for job in plan.jobs if os.path.isabs(job.address)}
-    tasks = {folder: shipping.task(Path(folder)) for folder in folders}
-    code = shipping.code()
     variables = {name: os.environ[name] for name in plan.variables if name in os.environ}
     with cluster.connect(address, **({} if address else {"num_cpus": workers})) as private:
-        if private:  # Its workers were started under another HOME, and need the user's settings.
+        if private:  # Its workers see this machine's files, but were started under another HOME.
             variables["HOME"] = os.path.expanduser("~")
+        code = list(map(os.path.abspath, sys.path)) if private else shipping.code()
+        folders = set() if private else {job.folder for job in plan.jobs if not _is_built_in(job)}
+        tasks = {folder: ray.put(shipping.task(folder)) for folder in folders}
         size = workers or max(1, int(ray.cluster_resources().get("CPU", 1)))  # type: ignore[no-untyped-call]
-        shared = {folder: ray.put(parcel) for folder, parcel in tasks.items()}
-        crew = _Crew(concurrency, (code, variables), shared)
+        crew = _Crew(concurrency, (code, variables), tasks)
         try:
             yield from crew.work(jobs, min(size, len(plan.jobs)))
         finally:
             for member in crew.members:
                 ray.kill(member.actor)
+
+
+def _is_built_in(job: Job) -> bool:
+    return job.env.__module__.startswith("teamgym.") and not os.path.isabs(job.address)
 
 
 @dataclass(eq=False)
@@ -69,7 +74,7 @@ class _Member:
 class _Crew:
     """Hands out jobs, and replaces a worker that dies."""
 
-    def __init__(self, concurrency: int, setup: tuple[Any, ...], tasks: Mapping[str, Any]) -> None:
+    def __init__(self, concurrency: int, setup: tuple[Any, ...], tasks: Mapping[Path, Any]) -> None:
         self.members: list[_Member] = []
         self._concurrency, self._setup, self._tasks = concurrency, setup, tasks
         self._again: deque[Job] = deque()
@@ -81,12 +86,12 @@ class _Crew:
             self._hire()
         last_up, exhausted = time.monotonic(), False
         while True:
-            while member := self._freest():
+            while member := self._with_room(self._again[0] if self._again else None):
                 job = self._again.popleft() if self._again else next(jobs, None)
                 if job is None:
                     exhausted = True
                     break
-                member.calls[member.actor.play.remote(job, self._tasks.get(job.address))] = job
+                member.calls[member.actor.play.remote(job, self._tasks.get(job.folder))] = job
             owners = {call: member for member in self.members for call in member.calls}
             playing = any(member.ready and member.calls for member in self.members)
             if exhausted and not (playing or self._again):
@@ -105,9 +110,14 @@ class _Crew:
         ).remote()
         self.members.append(_Member(actor, calls={actor.prepare.remote(*self._setup): None}))
 
-    def _freest(self) -> _Member | None:
-        free = (m for m in self.members if m.ready and len(m.calls) < self._concurrency)
-        return min(free, key=lambda member: len(member.calls), default=None)
+    def _with_room(self, job: Job | None) -> _Member | None:
+        loads = {m: sum(map(self._weight, m.calls.values())) for m in self.members if m.ready}
+        roomy = (m for m, load in loads.items() if load + self._weight(job) <= self._concurrency)
+        return min(roomy, key=loads.__getitem__, default=None)
+
+    def _weight(self, job: Job | None) -> int:
+        """A last attempt has a worker to itself, so an episode that kills workers fails alone."""
+        return self._concurrency if job and self._losses[job.id] >= ATTEMPTS - 1 else 1
 
     def _collect(self, member: _Member, call: Any) -> Iterator[Played]:
         job = member.calls.pop(call)

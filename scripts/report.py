@@ -38,7 +38,7 @@ def _print(title: str, headings: list[str], rows: list[list[str]]) -> None:
     """A table too wide for the terminal comes in parts, since folded numbers can't be read."""
     labels = list(range(headings.index("Tasks")))
     widths = [max(map(len, column)) + 2 for column in zip(headings, *rows, strict=True)]
-    room = terminal.out.width if terminal.out.is_terminal else sum(widths)
+    room = terminal.out.width if terminal.out.is_terminal else 10_000
     left = max(room - sum(widths[n] for n in labels), room // 2)
     parts: list[list[int]] = [[]]
     for number in range(len(labels), len(headings)):

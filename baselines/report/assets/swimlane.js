@@ -12,7 +12,7 @@ const KINDS = [
 
 function swimlane(story, clock) {
   const left = 92, lane = 34, top = 22;
-  const column = Math.max(9, Math.min(90, 1090 / (clock.last + 1)));
+  const column = Math.max(9, Math.min(150, 1090 / (clock.last + 1)));
   const width = Math.max(1190, left + column * (clock.last + 1));
   const height = top + lane * (story.agents.length + 1);
   const x = (step) => left + column * (step + 0.5);
@@ -70,5 +70,5 @@ function turnMark(calls, x, y, column, title) {
   return svg("g", { class: calls.some((call) => call.ok === false) ? "turn failed" : "turn" },
     hint(`${title}: ${names.join(", ")}`),
     svg("rect", { x: x - column * 0.39, y: y - 11, width: column * 0.78, height: 22, rx: 4, fill: paint }),
-    column > 44 && svg("text", { class: "middle", x, y: y + 4 }, brief(label, Math.floor(column / 7.5))));
+    column > 40 && svg("text", { class: "middle", x, y: y + 4 }, brief(label, Math.floor(column / 7.5))));
 }

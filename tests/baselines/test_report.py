@@ -1,0 +1,219 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from examples.shell_v0 import ShellEnv
+from teamgym import TaskError, baselines, call
+from teamgym.baselines import LLM, read_results, report
+from teamgym.baselines.report import page as pages
+from teamgym.baselines.report.estimates import Estimate, estimate
+from teamgym.envs.base.panels import Cell, Chart, Edge, Graph, Pictures, Table, Text
+from tests.baselines.scenes import GREET, script, shell_run, turn_of
+from tests.model_server import ModelServer, completion
+from tests.playing import command
+
+NASTY = "</script><img src=x onerror=document.title=1><b id=own>[red]\x1b[2J&amp;"
+SAMPLE = Path(__file__).with_name("sample_run")
+
+
+class Panelled(ShellEnv):
+    def panels(self):
+        return [
+            Table(NASTY, [NASTY], [[Cell(NASTY, "good", NASTY)], [float("nan")]]),
+            Chart(NASTY, {NASTY: [(0, 1)], "none": []}, NASTY, NASTY, (0, 1, NASTY)),
+            Graph(NASTY, {NASTY: NASTY}, [Edge(NASTY, "constructor", NASTY)], {"good": NASTY}),
+            Text(NASTY, NASTY),
+            Pictures(NASTY, {NASTY: "javascript:document.title=1"}),
+        ]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    expect.set_options(timeout=120_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def show(browser):
+    """Opens the report of some runs. It must raise no error, and ask for no other file."""
+    page, faults = browser.new_page(offline=True), []
+    page.set_default_timeout(120_000)
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("request", lambda r: r.url.endswith("report.html") or faults.append(r.url))
+
+    def show(*folders):
+        page.goto(report.write_page(report.compare(folders), folders[0] / "report.html").as_uri())
+        page.wait_for_selector("#episode h2")
+        return page
+
+    yield show
+    page.close()
+    assert not faults
+
+
+def rewrite(folder, changes):
+    """Replace a run's results by altered copies of its first."""
+    line = json.loads((folder / "results.jsonl").read_text().split("\n")[0])
+    lines = (json.dumps(line | {"id": str(n)} | change) for n, change in enumerate(changes))
+    (folder / "results.jsonl").write_text("\n".join(lines))
+
+
+def chats(folder):
+    report.export(report.compare([folder]), folder)
+    return list(map(json.loads, (folder / "transcripts.jsonl").read_text().splitlines()))
+
+
+def test_intervals_cover_the_true_mean_and_seeds_do_not_pass_for_tasks():
+    random, covered = np.random.default_rng(1), 0
+    for _ in range(100):
+        values = random.normal(size=(15, 1)) + random.normal(size=(15, 3))
+        found = estimate((str(task), v) for task, seeds in enumerate(values) for v in seeds)
+        covered += found.low <= 0 <= found.high
+    assert 88 <= covered < 100
+    assert estimate([("a", 0.0)] * 50 + [("b", 1.0)]) == Estimate(0.5, 0, 1)
+    assert estimate([("a", 0.25)]) == Estimate(0.25)
+
+
+def test_errors_are_counted_but_not_averaged_and_differences_are_paired(tmp_path):
+    shell_run(tmp_path)
+    scored = [("a", 0, 0.0), ("a", 1, 0.5), ("=b", 0, 0.25), ("=b", 1, 0.75)]
+    lines = [{"policy": p, "seed": seed, "metrics": {"score": s}} for p, seed, s in scored]
+    rewrite(tmp_path, [*lines, {"policy": "a", "seed": 2, "status": "error", "metrics": {}}])
+    comparisons = report.compare([tmp_path, tmp_path / "."])
+    first, second = comparisons[0].groups
+    assert (first.figures["score"], first.errors) == (Estimate(0.25, 0, 0.5), 1)
+    assert second.difference == Estimate(0.25, 0.25, 0.25)
+    report.export(comparisons, tmp_path)
+    rows = csv.DictReader((tmp_path / "table.csv").read_text().splitlines())
+    cells = [(row["policy"], row["score"], row["errors"]) for row in rows]
+    assert cells == [("a", "0.25", "1"), ("'=b", "0.5", "0")]
+
+
+def test_the_terminal_compares_folders_and_keeps_text_as_text(tmp_path):
+    shell_run(tmp_path / "a")
+    shell_run(tmp_path / "b", max_turns=7)
+    rewrite(tmp_path / "b", [{"policy": NASTY}])
+    printed = command("report", tmp_path / "a", tmp_path / "b").stdout
+    assert NASTY.replace("\x1b", "\\x1b") in printed and "\x1b" not in printed
+    assert "max_turns=7" in printed and "max_cycles" not in printed
+    assert [path.parent.name for path in tmp_path.glob("*/report.html")] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (None, "not a run's folder"),
+        ("", "No episode has finished"),
+        ("{\n{}\n", "line 1 is not JSON"),
+        ('{"format": 99}\n', "upgrade teamgym"),
+    ],
+)
+def test_a_bad_folder_is_named(tmp_path, text, said):
+    if text is not None:
+        (tmp_path / "results.jsonl").write_text(text)
+    with pytest.raises(TaskError, match=said):
+        report.compare([tmp_path])
+
+
+def test_the_page_shows_a_team_at_any_step(tmp_path, show):
+    sweep = {"policy": ["noop", "oracle"]}
+    baselines.run("asyncode", "cachetools", sweep=sweep, protocol="async_manager", out=tmp_path)
+    page, metrics = show(tmp_path), read_results(tmp_path)[1].metrics
+    expect(page.locator(".results tbody tr").nth(1)).to_contain_text("1.00")
+    expect(page.get_by_label("ADPR against Pass rate").locator(".dot")).to_have_count(2)
+    page.locator(".episodes tbody tr").nth(1).click()
+    expect(page.locator(".swimlane .turn")).to_have_count(sum(metrics["turns"].values()))
+    expect(page.locator(".swimlane .message")).to_have_count(2)
+    expect(page.locator(".swimlane .merge")).to_have_count(2)
+    expect(page.locator(".band")).to_have_count(1)
+    for step in range(metrics["steps"] + 1):
+        page.get_by_role("slider").fill(str(step))
+        resolved = sum(since <= step for since in metrics["drs_step"].values())
+        assert page.locator(".edge[data-tone=good]").count() == resolved
+    page.get_by_role("slider").fill(str(max(metrics["drs_step"].values())))
+    expect(page.locator("#step .removed").first).to_contain_text("NotImplementedError")
+    page.get_by_text("Transcript of manager_0").click()
+    expect(page.locator("details .call").first).to_contain_text("Implement your files.")
+
+
+def test_the_page_keeps_everyones_text_as_text(tmp_path, show):
+    calls = [
+        call("write_file", path="<i>.txt", content=NASTY),
+        call("message", to="all", text=NASTY),
+        call("publish", message=NASTY),
+        call(NASTY, **{NASTY: NASTY}),
+    ]
+    policy = script({"content": NASTY, "tool_calls": calls}, NASTY)
+    baselines.run(f"{__name__}:Panelled", policy=policy, out=tmp_path)
+    rewrite(tmp_path, [{"policy": NASTY, "task": NASTY, "error": NASTY}])
+    page = show(tmp_path)
+    page.get_by_role("slider").fill("1")
+    page.get_by_text("Transcript of dev_0").click()
+    for place in (".results", "#error", ".words", ".event", ".call", ".diff", ".wide td", ".edge"):
+        expect(page.locator(place).filter(has_text=NASTY).first).to_be_attached()
+    assert page.locator("#own, img").count() == 0 and page.title() == "teamgym report"
+
+
+def test_a_thousand_episodes_fit_the_pages_budget_and_any_one_opens(tmp_path, show, monkeypatch):
+    noise = np.random.default_rng(0).bytes(4000).hex()
+    shell_run(tmp_path, policy=script(call("write_file", path="noise", content=noise)))
+    outside = {"trajectory": "../elsewhere/trajectory.jsonl", "task": "outside"}
+    rewrite(tmp_path, [*({"seed": seed} for seed in range(999)), outside])
+    monkeypatch.setattr(pages, "BUDGET", 3 * 2**20)
+    page = show(tmp_path)
+    assert (tmp_path / "report.html").stat().st_size < 3.2 * 2**20
+    page.get_by_role("searchbox").fill("998")
+    page.locator(".episodes a").click()
+    expect(page.locator("#episode")).to_contain_text("seed 998")
+    expect(page.locator("#episode")).to_contain_text("are cut here")
+    page.get_by_role("searchbox").fill("outside")
+    page.locator(".episodes a").click()
+    expect(page.locator("#error")).to_contain_text("is missing")
+
+
+def test_the_export_gives_each_turns_exact_prompt_tokens_and_reward(tmp_path):
+    long = [call("bash", command="seq 1000")]
+    steps = [long, long, [GREET, call("publish", message="Greet")], long, [call("finish")]]
+
+    def answer(request):
+        n = len(server.requests)
+        body = completion(None, steps[n - 1], usage=None, token_ids=[n])
+        body["choices"][0]["logprobs"] = {"content": [{"logprob": -n}]}
+        return body | {"prompt_token_ids": [1, 2, 10 + n]}
+
+    with ModelServer(answer) as server:
+        model = LLM(name="m", base_url=server.url, context_window=3500, max_tokens=100)
+        shell_run(tmp_path, policy={"dev_0": model, "*": "noop"})
+    parts = [chat for chat in chats(tmp_path) if chat["agent"] == "dev_0"]
+    turns = [turn | {"chat": chat} for chat in parts for turn in chat["turns"]]
+    assert 1 < len(parts) < 5 and all(chat["exact"] for chat in parts)
+    for n, (turn, request) in enumerate(zip(turns, server.requests, strict=True), 1):
+        assert turn["chat"]["messages"][: turn["message"]] == request["messages"]
+        assert turn["chat"]["tools"] == request["tools"]
+        assert (turn["prompt_token_ids"], turn["token_ids"]) == ([1, 2, 10 + n], [n])
+        assert (turn["step"], turn["logprobs"], turn["reward"]) == (n, [-n], 0.5 * (n == 3))
+
+
+def test_a_scripted_policy_exports_as_chats_whose_rewards_sum_to_its_return(tmp_path):
+    shell_run(tmp_path, policy={"dev_0": script(), "dev_1": "oracle"})
+    early, oracle = chats(tmp_path)
+    assert [turn["reward"] for turn in early["turns"]] == [early["return"]] == [0.5]
+    assert turn_of(oracle) == 2 and not oracle["exact"]
+    said, result = oracle["messages"][2:4]
+    assert "Goodbye" in said["tool_calls"][0]["function"]["arguments"]
+    assert result["tool_call_id"] == said["tool_calls"][0]["id"]
+
+
+def test_a_stored_run_of_format_1_is_still_read(tmp_path, show):
+    shutil.copytree(SAMPLE, tmp_path, dirs_exist_ok=True)
+    expect(show(tmp_path).locator(".results")).to_contain_text("0.50")
+    assert [chat["exact"] for chat in chats(tmp_path)] == [True, False]
+    assert chats(tmp_path)[0] == json.loads((SAMPLE / "transcripts.jsonl").open().readline())
