@@ -1,8 +1,53 @@
+PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: typecheck
-# mypy can't follow the folder mapping in setup.cfg, so it reads a tree of links.
-typecheck:
-	@mkdir -p build/typing/teamgym && find build/typing/teamgym -xtype l -delete
-	@ln -sfn $(filter-out %/__pycache__,$(wildcard $(CURDIR)/core/*)) $(addprefix $(CURDIR)/,baselines envs scripts tasks wrappers) build/typing/teamgym/
+.PHONY: demo test lint typecheck bench linked sandbox programs
+
+demo: sandbox .venv/core
+	@$(BIN)/teamgym demo
+
+test: programs .venv/all
+	.ci/with-docker $(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: .venv/all linked
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	PYTHONPATH=build/typing $(BIN)/lint-imports --no-cache
+
+typecheck: linked
 	MYPYPATH=build/typing $(BIN)/mypy --strict -p teamgym
+
+# Static tools can't follow the folder mapping in setup.cfg, so they read a tree of links.
+linked:
+	@mkdir -p build/typing/teamgym && find build/typing/teamgym -xtype l -delete
+	@ln -sfn $(filter-out %/__pycache__,$(wildcard $(CURDIR)/core/*)) \
+		$(addprefix $(CURDIR)/,baselines envs scripts tasks wrappers) build/typing/teamgym/
+
+bench: programs .venv/all
+	.ci/with-docker env -u PYTHONDONTWRITEBYTECODE $(BIN)/python -m benchmarks
+
+sandbox:
+	@.ci/packages bwrap:bubblewrap git
+
+programs: sandbox
+	@.ci/packages valgrind node:nodejs ps:procps ip:iproute2 strace \
+		chromium-headless-shell chromium /usr/share/fonts/truetype/dejavu:fonts-dejavu-core
+
+$(BIN)/uv:
+	@.ci/packages $(PYTHON) venv:python3-venv
+	@echo "Making .venv"
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet uv
+
+.venv/core: setup.cfg | $(BIN)/uv
+	@echo "Installing teamgym in .venv"
+	@$(INSTALL) --editable .
+	@touch $@
+
+# pip installs torch, so that a local wheel or a CPU index in its configuration is used.
+.venv/all: setup.cfg | $(BIN)/uv
+	@echo "Installing teamgym and its extras in .venv"
+	@$(BIN)/pip install --quiet torch==2.13.0
+	@$(INSTALL) --editable '.[bench,dev,ray,train,web]'
+	@touch $@

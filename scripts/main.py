@@ -8,6 +8,7 @@ import typer
 from teamgym.errors import TaskError, TeamGymError
 from teamgym.scripts import (
     clean,
+    demo,
     doctor,
     make_asuka,
     make_asyncode,
@@ -37,6 +38,7 @@ tasks.make.command()(make_asyncode.asyncode_catalogue)
 tasks.make.command()(make_icae.icae)
 tasks.make.command()(make_asuka.asuka)
 app.add_typer(train.app, name="train")
+app.command()(demo.demo)
 app.command()(doctor.doctor)
 app.command()(clean.clean)
 

@@ -84,6 +84,11 @@ class OneSeat(gymnasium.Env[str, Any]):
     def close(self) -> None:
         self.env.close()
 
+    def _own(self, outcome: Outcome) -> _Step:
+        observations, rewards, terminations, truncations, infos = outcome
+        me = self.agent
+        return observations[me], rewards[me], terminations[me], truncations[me], infos[me]
+
     def _advance(self, outcome: Outcome) -> _Step:
         early, self._early = self._early, None
         reward = early[1] if early else 0.0
@@ -91,9 +96,7 @@ class OneSeat(gymnasium.Env[str, Any]):
         texts: list[str] = []
         seen: dict[str, list[Any]] = {"results": [], "events": []}
         while True:
-            observation, earned, terminated, truncated, info = (
-                part[self.agent] for part in outcome
-            )
+            observation, earned, terminated, truncated, info = self._own(outcome)
             reward += earned
             for name, value in info["reward_parts"].items():
                 parts[name] = parts.get(name, 0.0) + value
