@@ -9,6 +9,7 @@ import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from teamgym.errors import InfrastructureError
 from teamgym.folders import EPOCH, FOLDER, SYMLINK, File, Files, create, remove
 
 MAX_PATH = 700
@@ -47,6 +48,13 @@ class Mirror:
         file, stamp = self._written.get(path, (None, None))
         return file if stamp == _stamp(status) else None
 
+    def intact(self, path: str) -> bool:
+        """Whether a file is as it was written. Changing it and changing it back shows too."""
+        try:
+            return self.untouched(path, os.lstat(self._root + path)) is not None
+        except OSError:
+            return False
+
     def read(self, path: str, status: os.stat_result) -> File:
         """An entry that `walk` found."""
         if known := self.untouched(path, status):
@@ -58,13 +66,14 @@ class Mirror:
         with open(os.open(self._root + path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as stream:
             return File(stream.read(), status.st_mode, status.st_mtime_ns)
 
-    def capture(self) -> dict[str, File]:
+    def capture(self, most_bytes: int) -> dict[str, File]:
         """Everything that `load` needs to make a copy. Sockets are dead by now, and left out."""
-        return {
-            path: self.read(path, status)
-            for path, status in self.walk()
-            if not stat.S_ISSOCK(status.st_mode)
-        }
+        found = [entry for entry in self.walk() if not stat.S_ISSOCK(entry[1].st_mode)]
+        if (size := sum(status.st_size for _, status in found)) > most_bytes:
+            raise InfrastructureError(
+                f"Cannot copy a workspace of {size >> 20} MB: the limit is {most_bytes >> 20} MB."
+            )
+        return {path: self.read(path, status) for path, status in found}
 
     def load(self, entries: Files) -> None:
         """Make the folder hold exactly `entries`, which list its folders too."""

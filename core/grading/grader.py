@@ -3,6 +3,7 @@
 import functools
 import json
 import posixpath
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,6 +20,7 @@ from teamgym.sources import environments
 _GUEST = Path(__file__).with_name("guest") / "teamgym_pytest.py"
 _OWN_SOURCE = (Path(__file__), Path(reports.__file__), _GUEST)
 _COMPILE = f"python3 -I -m compileall -qq --invalidation-mode checked-hash {WORKSPACE}"
+_SOURCE_OF = re.compile(r"__pycache__/([^/]+)\.[^./]+\.pyc$")
 _MOST_TIMEOUTS = 6
 """Per tree. What has no result by then fails, which bounds the cost of code that always hangs."""
 
@@ -132,8 +134,8 @@ class Grader:
             module_path=(environments.TARGET,),
         )
 
-    def _bytecode(self, sandbox: Sandbox) -> Files:
-        """The pristine files, compiled once. Python checks each against its source's hash."""
+    def _bytecode(self, sandbox: Sandbox, files: Files) -> Files:
+        """Bytecode for those of `files` that are pristine, compiled once and hash-checked."""
         sources = {path: file for path, file in self.suite.files.items() if path.endswith(".py")}
 
         def build(folder: Path) -> None:
@@ -146,7 +148,11 @@ class Grader:
         if python not in self.suite.bytecode:
             key = cache.digest(fingerprint(sources), python)
             self.suite.bytecode[python] = read_files(cache.entry("bytecode", key, build))
-        return self.suite.bytecode[python]
+        return {
+            path: compiled
+            for path, compiled in self.suite.bytecode[python].items()
+            if files.get(source := _SOURCE_OF.sub(r"\1.py", path)) == sources.get(source)
+        }
 
     def _run_apart(
         self,
@@ -177,7 +183,14 @@ class Grader:
         self, sandbox: Sandbox, files: Files, tree: str, tests: Sequence[str]
     ) -> tuple[reports.Run, Completed]:
         ending, canary = self._call(sandbox, _GUEST, files, tree, tests, {})
-        return reports.read(ending.report, canary), ending
+        run = reports.read(ending.report, canary)
+        # The workspace is writable, as tests expect, so code could rewrite them before they load.
+        pristine = [path for path in files if files[path] == self.suite.files.get(path)]
+        guarded = [canary, *(path for path in pristine if path.endswith(".py"))]
+        guarded += self._bytecode(sandbox, files)
+        if not all(sandbox.mirror.intact(f"workspace/{path}") for path in guarded):
+            run = replace(run, tampered=True)
+        return run, ending
 
     def _call(
         self,
@@ -188,17 +201,22 @@ class Grader:
         tests: Sequence[str],
         extra: Mapping[str, object],
     ) -> tuple[Completed, str]:
-        canary = f"test_{tree[:12]}.py"
+        paths = sorted({test.partition("::")[0] for test in tests})
+        # Beside the real tests, whatever is done to their folder or package befalls it too.
+        beside = next((posixpath.dirname(path) for path in reversed(paths) if path in files), "")
+        canary = posixpath.join(beside, f"test_{tree[:12]}.py")
         request = {
             **extra,
             "canary": canary,
-            "files": sorted({test.partition("::")[0] for test in tests}),
+            "files": paths,
             "options": self.suite.pytest_options,
             "path": [posixpath.normpath(f"{WORKSPACE}/{root}") for root in self.suite.import_roots],
             "tests": tests,
         }
         for _ in range(3):
-            sandbox.load({**self._bytecode(sandbox), **files, canary: File(reports.CANARIES)})
+            sandbox.load(
+                {**self._bytecode(sandbox, files), **files, canary: File(reports.CANARIES)}
+            )
             ending = sandbox.call(
                 f"{module.stem}:run",
                 json.dumps(request).encode(),

@@ -84,7 +84,7 @@ def read(report: bytes, canary: str) -> Run:
             case _:
                 tampered = True  # Only the code under test could have written this.
     canaries = {test: outcomes.pop(test) for test in list(outcomes) if test.startswith(canary)}
-    vouched = len(canaries) == _CANARY_COUNT and canaries.keys() <= finished
+    vouched = len(canaries) >= _CANARY_COUNT and canaries.keys() <= finished
     return Run(
         outcomes=outcomes,
         complete=ended and (vouched or not (finished or current)),

@@ -77,7 +77,7 @@ class Store:
             for entry in self._keep_both(*sides):
                 # A file can't take the place of a folder, nor the reverse.
                 if any(str(other.path).startswith(f"{entry.path}/") for other in index):
-                    entry.path = f"{entry.path}~conflict"
+                    entry.path = _beside(entry.path, "conflict")
                 index.add(entry)
         return Merge(str(index.write_tree(self._git)), tuple(map(str, paths)))
 
@@ -169,4 +169,10 @@ class Store:
             if marked:  # It is empty for what libgit2 takes to be binary.
                 blob = self._git.create_blob(marked.encode("latin-1"))
                 return [pygit2.IndexEntry(ours.path, blob, ours.mode)]
-        return [ours, pygit2.IndexEntry(f"{theirs.path}~integrated", theirs.id, theirs.mode)]
+        return [ours, pygit2.IndexEntry(_beside(theirs.path, "integrated"), theirs.id, theirs.mode)]
+
+
+def _beside(path: object, label: str) -> str:
+    """A name for a second version, short enough for any file system."""
+    folder, slash, name = str(path).rpartition("/")
+    return f"{folder}{slash}{name[:60]}~{label}"

@@ -20,12 +20,16 @@ def check_choice(name: str, image: str | None = None) -> None:
         raise TaskError('`image` needs sandbox="docker": bubblewrap uses this machine\'s programs.')
 
 
-@functools.cache
 def backend(name: str = "auto", image: str | None = None) -> Backend:
     """A working backend: `bubblewrap`, `docker`, or your own as `module:Class`.
 
     `auto` takes the first that works, and never goes without isolation.
     """
+    return _backend(name, image)
+
+
+@functools.cache
+def _backend(name: str, image: str | None) -> Backend:
     check_choice(name, image)
     if name == "auto":
         problems = []

@@ -207,7 +207,8 @@ class TeamEnv(ParallelEnv[str, str, Any]):
 
     def fork(self) -> Self:
         """An independent copy of the running episode."""
-        saved, clone = self.snapshot(), copy.copy(self)
+        saved, clone = self.snapshot(), object.__new__(type(self))
+        vars(clone).update(vars(self))
         clone._stage, clone.tasks = None, [*self.tasks]
         clone.possible_agents = [*self.possible_agents]
         clone.observation_spaces, clone.action_spaces = {}, {}
@@ -239,6 +240,12 @@ class TeamEnv(ParallelEnv[str, str, Any]):
 
     def action_space(self, agent: str) -> Any:
         return self.action_spaces[agent]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickling and copying make a fork. Trainers send environments to their workers so."""
+        tasks = [self.catalogue.address(task) for task in self.tasks]
+        saved = self.snapshot() if self._episode else None
+        return _revive, (type(self), tasks, self.resolved_options(), saved)
 
     def __enter__(self) -> Self:
         return self
@@ -312,3 +319,12 @@ class TeamEnv(ParallelEnv[str, str, Any]):
                 raise InfrastructureError(f"This machine failed the episode: {error}") from error
             raise
         self._failed = False
+
+
+def _revive(
+    env_type: type[TeamEnv], tasks: list[str], options: dict[str, Any], saved: Snapshot | None
+) -> TeamEnv:
+    env = env_type(tasks, **options)
+    if saved:
+        env.restore(saved)
+    return env

@@ -6,6 +6,7 @@ from teamgym.folders import File, Files
 from teamgym.repo import Checkout, Origin, Store
 from teamgym.sandbox import Backend, Sandbox, Spec
 from teamgym.sandbox.sandbox import layout
+from teamgym.sandbox.spec import MEGABYTE
 
 Delta = Mapping[str, File | None]
 
@@ -62,7 +63,8 @@ class Stage:
 
     def delta(self, agent: str) -> Delta:
         """How all of an agent's folders differ from their start."""
-        now = self.sandboxes[agent].mirror.capture()
+        sandbox = self.sandboxes[agent]
+        now = sandbox.mirror.capture(sandbox.spec.limits.workspace_mb * MEGABYTE)
         paths = sorted(now.keys() | self._start.keys())
         return {path: now.get(path) for path in paths if now.get(path) != self._start.get(path)}
 

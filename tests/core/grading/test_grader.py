@@ -45,7 +45,17 @@ def grade(grader, code, lists=([FIRST], [SECOND])):
 
 
 def test_only_a_clean_pass_counts():
-    names = ["first", "each", "each[1]", "skipped", "xfailed", "xpassed", "teardown", "missing", "firs"]
+    names = [
+        "first",
+        "each",
+        "each[1]",
+        "skipped",
+        "xfailed",
+        "xpassed",
+        "teardown",
+        "missing",
+        "firs",
+    ]
     tests = [f"test_lib.py::test_{name}" for name in names]
     tests += ["test_lib.py::TestParts::test_parts", "test_gone.py::test_first", "test_lib.py"]
     verdict = grade(grader(), RIGHT, [tests])
@@ -76,6 +86,8 @@ def test_a_hang_fails_only_its_lists_and_is_never_stored(monkeypatch):
         "import unittest; unittest.TestCase.assertAlmostEqual = lambda *_: None",
         "import pytest; pytest.Function.runtest = lambda _: None",
         "import os; os.write(3, b'PASSED\\n')",
+        "text = open('test_lib.py').read(); open('test_lib.py', 'w').write(text)",
+        "import shutil; shutil.rmtree('__pycache__')",
     ],
 )
 def test_tampering_voids_even_honest_passes(patch):
@@ -90,7 +102,7 @@ PLACES = [p + "/left" for p in "/workspace /tmp /home/agent /dev/shm /dev /opt/e
 def first():
     builtins.left = os.environ["LEFT"] = "1"
     subprocess.Popen(["setsid", "sleep", "600"])
-    open("test_lib.py", "a").write("\\ndef test_second(): pass")
+    open("conftest.py", "w").write("raise SystemExit")
     for place in PLACES:
         subprocess.run(["touch", place])
     os.setxattr("/tmp", "user.left", b"1")

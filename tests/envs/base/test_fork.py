@@ -1,4 +1,5 @@
 import dataclasses
+import pickle
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from examples import shell_v0
-from teamgym import TaskError, call
+from teamgym import InfrastructureError, TaskError, call
 from tests.playing import act, events, sh
 
 LOOK = (
@@ -42,6 +43,22 @@ def test_a_snapshot_from_a_newer_release_or_another_task_is_refused(env):
     with pytest.raises(TaskError, match="has changed"):
         env.restore(dataclasses.replace(saved, task_hash="other"))
     assert sh(env, "dev_0", "echo unharmed") == "unharmed\n"
+
+
+def test_a_pickled_environment_goes_on_by_itself(env):
+    sh(env, "dev_0", "echo 1 > new")
+    with pickle.loads(pickle.dumps(env)) as copied:
+        assert sh(copied, "dev_0", "cat new; rm new") == sh(env, "dev_0", "cat new") == "1\n"
+    assert pickle.loads(pickle.dumps(shell_v0.parallel_env(max_turns=7))).options.max_turns == 7
+
+
+def test_sparse_files_cannot_make_a_fork_exhaust_the_host(make):
+    env = make(limits={"workspace_mb": 10})
+    sh(env, "dev_0", "truncate -s 100M sparse")
+    with pytest.raises(InfrastructureError, match="limit is 10 MB"):
+        env.fork()
+    sh(env, "dev_0", "rm sparse")
+    env.fork().close()
 
 
 AGENTS = st.sampled_from(["dev_0", "dev_1"])
