@@ -81,7 +81,10 @@ function submitters(want, field) {
     if (!points || (row && !inside(field, row)) || (want.near && steps(field, each) > 2)) return 0;
     // "Clear filters" beside a search box is not its button.
     if (want.near && actsOn(each, want)) return 0;
-    return points + 200 - 15 * steps(field, each) + (field.form && each.type === "submit" ? 20 : 0);
+    // A form's button follows its fields. One above them has more likely opened the form.
+    const above = each.compareDocumentPosition(field) & Node.DOCUMENT_POSITION_FOLLOWING ? 25 : 0;
+    const owner = field.form && each.type === "submit" ? 20 : 0;
+    return points + 200 - 15 * steps(field, each) + owner - above;
   });
   return named.length || !field.form || want.near
     ? named
@@ -190,7 +193,9 @@ const actions = {
   /** Agree if the last click only brought up a question: a way to go on, and a way to back out. */
   confirm({ want, words }) {
     const fresh = newcomers();
-    if (fresh.length > 4 || fresh.some((each) => each.matches(FIELD))) return { skip: true };
+    // An editor's "Update" and "Cancel" are no question.
+    if (editing || fresh.length > 4 || fresh.some((each) => each.matches(FIELD)))
+      return { skip: true };
     // Rows that were only drawn again ask nothing, even if each has a "Cancel".
     const tally = (said, one) => said.filter((each) => each === wording(one)).length;
     const [earlier, present] = [[...before.values()], everyControl().map(wording)];

@@ -190,8 +190,16 @@ const matchesIn = (text, want) =>
 
 const blockOf = (element) =>
   lineage(element).find((each) => style(each).display !== "inline") ?? element;
-const NOTICE =
-  /\b(deleted|removed|added|saved|updated|moved|already|undo|nothing|results? for|search(ing)? for|no \w+( \w+)? (match\w*|found|for)|no (results?|match\w*)|not found|matching)\b/i;
+const NEWS = /\b(deleted|removed|added|saved|updated|moved|already|undo)\b/i;
+const RESULTS =
+  /\b(nothing|results? for|search(ing)? for|no \w+( \w+)? (match\w*|found|for)|no (results?|match\w*)|not found|matching)\b/i;
+
+function isNotice(element, words) {
+  if (RESULTS.test(words)) return true;
+  // A row that says when it was added is still a row. Toasts may be list items too, but float.
+  const floats = () => lineage(element).some((each) => style(each).position === "fixed");
+  return NEWS.test(words) && (!element.closest("li, tr, article") || floats());
+}
 
 /** Each place in `scope` that shows `want`. A `notice` only talks about it: "Deleted Milk". */
 function sightings(want, scope = document.body) {
@@ -207,7 +215,7 @@ function sightings(want, scope = document.body) {
         .text.split("\n")
         .find((line) => line.includes(match[0])) ?? "";
     const announced = element.closest("[role=status], [role=alert], [aria-live]");
-    const notice = NOTICE.test(rest) || (!!announced && NOTICE.test(around.replace(match[0], " ")));
+    const notice = isNotice(element, announced ? `${rest} ${around.replace(match[0], " ")}` : rest);
     return [{ element, rect: hit[0].leaf.rect, notice, extra: rest.length }];
   });
 }

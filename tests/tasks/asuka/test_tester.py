@@ -146,3 +146,25 @@ def test_an_app_of_several_pages_is_followed(judge):
     form = "<form action=done.html><input name=t aria-label=Title><button>Save</button></form>"
     done = "<script>document.write(new URLSearchParams(location.search).get('t'))</script>"
     assert judge(form, "fill title={a}; submit\n> Shown. => see {a}", done=done).passed
+
+
+def test_a_form_is_sent_by_its_own_button_rather_than_its_opener(judge):
+    page = """<button onclick='f.hidden = !f.hidden'>Import</button><div id=f hidden>
+    <textarea id=t aria-label=Lines></textarea>
+    <button onclick='add(t.value)'>Import all</button></div>"""
+    script = "fill lines={a} via import; submit import\n> Listed. => see {a}"
+    assert judge(page + LIST, script).passed
+
+
+def test_an_editor_is_not_taken_for_a_confirmation(judge):
+    page = """<input id=t aria-label=Title><button onclick='e.hidden = false'>Edit</button>
+    <p id=e hidden><button onclick='add(t.value); e.hidden = true'>Update</button> <button>Cancel"""
+    script = "click edit; fill title={a}; submit save\n> Listed. => see {a}"
+    assert judge(f"{page}</button></p>{LIST}", script).passed
+
+
+@pytest.mark.parametrize(
+    ("page", "gone"), [("<p role=status>Deleted Milk", True), ("<li>Milk, added today", False)]
+)
+def test_a_notice_about_an_item_is_not_the_item(judge, page, gone):
+    assert judge(page, "> Gone. => no Milk").passed == gone
