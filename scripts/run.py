@@ -170,6 +170,8 @@ def _players(
         if team.get(seat, team.get("*")) != "llm":
             raise TaskError(f"A model is given for {seat}, whose policy is not llm.")
         team[seat] = LLM.parse(shared | settings, f"The model of {seat}")
+    if own and "name" not in shared and team.get("*") == "llm":
+        del team["*"]  # Each seat has to name its own model, then.
     if "llm" not in (*team.values(), *swept.get("policy", ())):
         return team, None if own else shared or None
     return team, shared if "name" in shared else None

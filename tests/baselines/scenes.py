@@ -1,6 +1,5 @@
 """Policies and runs that several tests use. Most play the small example environment."""
 
-import socket
 import time
 
 from teamgym import baselines, call
@@ -33,11 +32,6 @@ def turn_of(request):
 
 def seat_of(request):
     return "dev_1" if "You are dev_1" in str(request["messages"][1]["content"]) else "dev_0"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def eventually(condition, process=None):
