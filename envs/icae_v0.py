@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from teamgym.envs.base import TeamEnv, aec
 from teamgym.envs.base.panels import Panel
+from teamgym.envs.icae import user
 from teamgym.envs.icae.episode import IcaeEpisode
 from teamgym.envs.icae.options import IcaeOptions
 from teamgym.envs.icae.policies import POLICIES
@@ -37,7 +38,8 @@ class IcaeEnv(TeamEnv):
 
     @classmethod
     def checks(cls, task: Task, backend: Backend) -> Iterable[Check]:
-        return checks(task, backend)
+        yield from checks(task, backend)
+        yield user.check_triggers(task)
 
     def panels(self) -> list[Panel]:
         assert isinstance(self.episode, IcaeEpisode)

@@ -4,13 +4,14 @@ The forward pass is written in NumPy because the runtimes that would do it cost 
 PyTorch is gigabytes, and ONNX Runtime reports to its maker unless it is told not to.
 """
 
+import functools
 import hashlib
 import json
 import math
 import re
 import threading
 import unicodedata
-from functools import cache
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,9 @@ from numpy.typing import NDArray
 from safetensors.numpy import load
 from threadpoolctl import ThreadpoolController
 
+from teamgym import cache
 from teamgym.errors import InfrastructureError
+from teamgym.sandbox.sandbox import source_digest
 
 Array = NDArray[np.float32]
 
@@ -31,7 +34,7 @@ _SHA256 = {
 }
 _LAYERS, _HEADS, _MAX_TOKENS = 6, 12, 128
 _one_at_a_time = threading.Lock()
-_thread_pools = cache(ThreadpoolController)
+_thread_pools = functools.cache(ThreadpoolController)
 
 
 def embed(text: str) -> Array:
@@ -41,6 +44,16 @@ def embed(text: str) -> Array:
     # On matrices this small, BLAS threads only spin against the other workers on a busy machine.
     with _one_at_a_time, _thread_pools().limit(limits=1, user_api="blas"):
         return _forward(ids, weights)
+
+
+def embed_and_keep(texts: Sequence[str]) -> Array:
+    """A row for each text, worked out once for all processes."""
+
+    def build(folder: Path) -> None:
+        np.save(folder / "vectors.npy", np.array([embed(text) for text in texts]))
+
+    key = cache.digest(texts, source_digest((Path(__file__),)))
+    return np.asarray(np.load(cache.entry("embeddings", key, build) / "vectors.npy"), np.float32)
 
 
 def _forward(ids: list[int], weights: dict[str, Array]) -> Array:
@@ -92,7 +105,7 @@ def _gelu(x: Array) -> Array:
     return np.asarray(0.5 * x * (1 + curve), np.float32)
 
 
-@cache
+@functools.cache
 def _model() -> tuple[dict[str, int], dict[str, Array]]:
     return json.loads(_fetch("tokenizer.json"))["model"]["vocab"], load(_fetch("model.safetensors"))
 

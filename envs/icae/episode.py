@@ -4,8 +4,9 @@ import functools
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from teamgym.envs.base import Episode, Event, tool
+from teamgym.envs.base import Event, tool
 from teamgym.envs.base.panels import Panel
+from teamgym.envs.base.rounds import RoundsEpisode
 from teamgym.envs.icae import metrics, panels, user
 from teamgym.envs.icae.llm import Consultant
 from teamgym.envs.icae.options import IcaeOptions
@@ -22,13 +23,10 @@ from teamgym.tasks.icae.task import Task
 _EMPTY = {"": Origin({})}
 
 
-class IcaeEpisode(Episode[Task, IcaeOptions, IcaeState]):
+class IcaeEpisode(RoundsEpisode[Task, IcaeOptions, IcaeState]):
     state_type = IcaeState
     potential_names = metrics.POTENTIALS
     _outlined: tuple[str, Outline] | None = None
-
-    def team(self) -> list[str]:
-        return [f"dev_{number}" for number in range(self.options.team_size)]
 
     def origins(self) -> Mapping[str, Origin]:
         return _EMPTY
@@ -38,10 +36,6 @@ class IcaeEpisode(Episode[Task, IcaeOptions, IcaeState]):
 
     def tool_names(self, agent: str) -> list[str]:
         return ["ask", *super().tool_names(agent), "submit"]
-
-    def begin(self) -> None:
-        for model in filter(None, (self.options.user_model, self.options.judge_model)):
-            model.check()
 
     def brief(self, agent: str) -> str:
         options = self.options
@@ -83,24 +77,6 @@ class IcaeEpisode(Episode[Task, IcaeOptions, IcaeState]):
         asked.append(Exchange(agent, question, reply.text, list(reply.revealed)))
         return f"{reply.text}\n[questions left: {budget - len(asked)}]"
 
-    @tool()
-    def submit(self, agent: str) -> str:
-        """Publish your work and give the project to the user, once every builder has. While rounds
-        remain you get corrections and go on. Otherwise the episode ends."""
-        published = self.publish(agent, "Submit")
-        if not published.ok:
-            raise AgentError(f"Not submitted. {published.text}")
-        self.state.submitted.append(agent)
-        self.pause(agent)
-        self.tell(self.others(agent), Event("submitted", f"{agent} has submitted.", agent))
-        return f"{published.text} Submitted."
-
-    def after_step(self) -> None:
-        state = self.state
-        building = (name for name, seat in state.seats.items() if seat.status != "finished")
-        if state.submitted and set(building) <= set(state.submitted):
-            self._close_round()
-
     def conclude(self) -> None:
         self._consult_judge()
 
@@ -130,40 +106,34 @@ class IcaeEpisode(Episode[Task, IcaeOptions, IcaeState]):
         dialogue = (f"{e.agent}: {e.question}\nuser: {e.reply}" for e in self.state.exchanges)
         return "\n".join([super().render(), *dialogue])
 
-    def _close_round(self) -> None:
+    def close_round(self) -> bool:
         state = self.state
-        builders, state.submitted = state.submitted, []
         state.rounds += 1
         self._consult_judge()
         left = self.options.rounds - state.rounds
         if not left:
-            for agent in builders:
-                self.dismiss(agent)
-            return
+            return True
         failures = self._verdict().failures
         failed = [case for case in self.task.cases if case.id in failures][: user.MAX_POINTS]
         state.corrected += [case.id for case in failed if case.id not in state.corrected]
         text = f"{user.corrections(failed, failures)}\nSubmissions left: {left}."
-        self.tell(builders, Event("corrections", text, "user", {"cases": [c.id for c in failed]}))
-        for agent in builders:
-            self.resume(agent)
+        cases = {"cases": [case.id for case in failed]}
+        self.tell(self.builders(), Event("corrections", text, "user", cases))
+        return False
 
     def _consult_judge(self) -> None:
         """A model judges only what is submitted or handed in, so that `metrics` costs no call."""
-        model, state, task = self.options.judge_model, self.state, self.task
-        if model and state.judged != self._tree():
+        model, state, task = self.options.model_for("judge"), self.state, self.task
+        if model and state.judged != self.integrated_tree():
             judge = Consultant(model, self.options.cache_verdicts)
             state.opinion = judge.judge(task.brief("normal"), self._project(), task.reference())
-            state.judged = self._tree()
-
-    def _tree(self) -> str:
-        return self.stage.store.tree(self.state.heads[""])
+            state.judged = self.integrated_tree()
 
     def _project(self) -> Files:
-        return self.stage.store.files(self._tree())
+        return self.stage.store.files(self.integrated_tree())
 
     def _verdict(self) -> grader.Verdict:
-        tree, options = self._tree(), self.options
+        tree, options = self.integrated_tree(), self.options
         if tree not in self.state.verdicts:
             self.state.verdicts[tree] = grader.grade(
                 self.stage.backend,
@@ -176,8 +146,8 @@ class IcaeEpisode(Episode[Task, IcaeOptions, IcaeState]):
         return self.state.verdicts[tree]
 
     def _outline(self) -> Outline:
-        if self._outlined is None or self._outlined[0] != self._tree():
-            self._outlined = self._tree(), outline(self._project())
+        if self._outlined is None or self._outlined[0] != self.integrated_tree():
+            self._outlined = self.integrated_tree(), outline(self._project())
         return self._outlined[1]
 
 

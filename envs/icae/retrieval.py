@@ -1,22 +1,117 @@
 """Finding the one record, if any, that answers a question."""
 
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import snowballstemmer
 
-from teamgym.envs.icae.encoder import embed
+from teamgym.envs.icae import encoder
+from teamgym.envs.icae.encoder import Array
+from teamgym.schema import read_text
 from teamgym.tasks.icae.knowledge import Record
 from teamgym.tasks.icae.task import Task
 
 Method = Literal["embedding", "lexical"]
 
+FUNCTION_WORDS = frozenset(
+    """a about also an and any are as at be but by can could did do does for from get gets go goes
+    had has have how i if in into is it its just like me my need no not of on one only or our please
+    should so some tell than that the them then there these they this those to want was we were what
+    when where which who why will with would you your""".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """How `Retriever.evidence` is summed, and what the sum must pass."""
+
+    nearest: float
+    centre: float
+    shared_words: float
+    out_of_scope: float
+    threshold: float
+
+
+WEIGHTS: dict[Method, Weights] = {
+    "embedding": Weights(5.5, 13.2, 9.0, -10.7, 5.2),
+    "lexical": Weights(4.7, 16.4, 8.6, -6.0, 4.0),
+}
+"""From a logistic regression on the tuning questions: `python -m benchmarks.icae_user --fit`."""
+
 
 class Retriever:
+    """Compares texts as sentence embeddings, or with `lexical` as TF-IDF vectors of word stems."""
+
     def __init__(self, task: Task, method: Method) -> None:
-        self._records = task.records
-        self._vectors = [np.array([embed(t) for t in r.triggers]) for r in task.records]
+        self._records, self._method = task.records, method
+        texts = [_texts(record) for record in task.records]
+        general = read_text(Path(__file__).with_name("out_of_scope.txt")).splitlines()[1:]
+        self._terms = [_terms(" ".join(group)) for group in texts]
+        self._counts = Counter(term for terms in self._terms for term in terms)
+        decoy_terms = _terms(" ".join([*general, *task.manifest.indifferent]))
+        self._vocabulary = {t: n for n, t in enumerate(sorted(decoy_terms | set(self._counts)))}
+        self._vectors = [self._index(group) for group in texts]
+        means = np.array([vectors.mean(0) for vectors in self._vectors])
+        self._centres = means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-9)
+        groups = filter(None, (general, task.manifest.indifferent))
+        self._decoys = np.vstack([self._index(group) for group in groups])
 
     def find(self, question: str) -> Record | None:
-        vector = embed(question)
-        scores = [float((vectors @ vector).max()) for vectors in self._vectors]
-        return self._records[int(np.argmax(scores))] if max(scores) > 0.5 else None
+        w = WEIGHTS[self._method]
+        scores = self.evidence(question) @ (w.nearest, w.centre, w.shared_words, w.out_of_scope)
+        best = int(scores.argmax())
+        return self._records[best] if scores[best] > w.threshold else None
+
+    def evidence(self, question: str) -> Array:
+        """Four figures for each record.
+
+        They are the question's cosine with the record's nearest text and with the mean of its
+        texts, the share of the question's words that the record has, and the question's cosine
+        with the nearest one that is out of scope.
+        """
+        terms = _terms(question)
+        vector = encoder.embed(question) if self._method == "embedding" else self._tf_idf(question)
+        total = math.fsum(map(self._rarity, terms)) or 1
+        columns = (
+            [(vectors @ vector).max() for vectors in self._vectors],
+            self._centres @ vector,
+            [math.fsum(map(self._rarity, terms & known)) / total for known in self._terms],
+            [(self._decoys @ vector).max()] * len(self._records),
+        )
+        return np.array(columns, np.float32).T
+
+    def _index(self, texts: Sequence[str]) -> Array:
+        if self._method == "embedding":
+            return encoder.embed_and_keep(texts)
+        return np.array([self._tf_idf(text) for text in texts])
+
+    def _rarity(self, term: str) -> float:
+        return math.log((len(self._records) + 1) / (self._counts[term] + 0.5))
+
+    def _tf_idf(self, text: str) -> Array:
+        """Words that no text has take up length too, so that they lower every cosine."""
+        terms = sorted(_terms(text))
+        length = math.hypot(*map(self._rarity, terms))
+        vector = np.zeros(len(self._vocabulary), np.float32)
+        for term in self._vocabulary.keys() & terms:
+            vector[self._vocabulary[term]] = self._rarity(term) / length
+        return vector
+
+
+def _texts(record: Record) -> list[str]:
+    """The triggers, and the sentences of an answer that is prose."""
+    prose = record.kind in ("constraint", "phrase")
+    return [*record.triggers, *(re.split(r"(?<=\.)\s+(?=[A-Z`])", record.answer) if prose else ())]
+
+
+def _terms(text: str) -> set[str]:
+    """Word stems, and symbols, since many rules are about a `#` or a `*`."""
+    words = [word for word in re.findall(r"[a-z]+", text.lower()) if word not in FUNCTION_WORDS]
+    stems: list[str] = snowballstemmer.stemmer("english").stemWords(words)
+    return {*stems, *re.findall(r"""[^\w\s?.,'"`]""", text)}

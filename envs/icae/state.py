@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from teamgym.envs.base import State
+from teamgym.envs.base.rounds import RoundsState
 from teamgym.tasks.icae.grader import Verdict
 
 
@@ -26,12 +26,10 @@ class Opinion:
 
 
 @dataclass
-class IcaeState(State):
+class IcaeState(RoundsState):
     exchanges: list[Exchange] = field(default_factory=list)
-    submitted: list[str] = field(default_factory=list)
-    """The builders who wait for this round to close."""
     rounds: int = 0
-    """How many have closed."""
+    """How many rounds have closed."""
     corrected: list[str] = field(default_factory=list)
     """The public cases that the user has complained of."""
     verdicts: dict[str, Verdict] = field(default_factory=dict)

@@ -20,19 +20,25 @@ _STATED: dict[Level, tuple[int, tuple[Kind, ...]]] = {
 }
 """For each level, how many thirds of the constraints the brief states, and which other records."""
 
-_PHRASE_TRIGGERS = ('What do you mean by "{}"?', "Can you explain {}?", "What does {} refer to?")
+_ASKING = ('What do you mean by "{}"?', "Can you explain {}?", "What does {} refer to?")
 _API_TRIGGERS = (
     "What API do you expect?",
     "What should the classes, functions and methods be called?",
     "How should the code be organised into modules and files?",
     "Do you have names or signatures in mind for the library's public interface?",
     "Do you want classes or plain functions?",
+    "Is there a naming convention or project structure that I should follow?",
+    "What should the main class or module be named, and what should it export?",
+    "Describe the internal design and the helper functions that you have in mind.",
 )
 _EXAMPLES_TRIGGERS = (
     "Can you give me some examples?",
     "Do you have sample inputs with their expected outputs?",
     "Are there test cases that I can check my work against?",
     "Could you show me a typical request and its response?",
+    "Please share a few worked examples.",
+    "Have you got any real sample data, with the results that it should give?",
+    "I would like to see some example calls and what they return.",
 )
 
 
@@ -51,7 +57,7 @@ def records(manifest: Manifest, cases: Sequence[Case]) -> tuple[Record, ...]:
     examples = "\n".join(describe(case) for case in cases if not case.scored)
     return (
         *(
-            Record(p.id, "phrase", tuple(t.format(p.phrase) for t in _PHRASE_TRIGGERS), p.answer)
+            Record(p.id, "phrase", (*(t.format(p.phrase) for t in _ASKING), *p.triggers), p.answer)
             for p in manifest.phrases
         ),
         *(Record(c.id, "constraint", tuple(c.triggers), c.answer) for c in manifest.constraints),

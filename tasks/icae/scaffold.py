@@ -22,6 +22,7 @@ split = "test"
 field = "general"
 brief = "Replace this with a short, vague note from the user that does not name the package."
 api = "Replace this with the names of the main classes and functions."
+# indifferent = ["A question about this product that no record answers?"]
 
 [operations]
 {operations}

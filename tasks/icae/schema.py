@@ -51,6 +51,8 @@ class Phrase(Model):
 
     id: Slug
     phrase: Text
+    triggers: list[Text] = Field(default_factory=list)
+    """Questions that call for it, besides those that ask what the phrase means."""
     answer: Text
 
 
@@ -85,6 +87,8 @@ class Manifest(Model):
     brief: Text
     api: Text
     fallback: Text = "I have no requirement about that. Use your own judgement."
+    indifferent: list[Text] = Field(default_factory=list)
+    """Example questions about the product that get the fallback."""
     operations: dict[str, Text]
     sources: Annotated[list[Source], Field(min_length=1)]
     phrases: list[Phrase] = Field(default_factory=list)

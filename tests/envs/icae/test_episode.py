@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from teamgym import TaskError, call
 from teamgym.baselines import rollout
 from teamgym.envs import icae_v0
+from teamgym.folders import read_files
 from tests.playing import act, events, sh, statuses
 
 ACCENTS = "What happens to accented letters in a slug?"
@@ -143,3 +145,22 @@ def test_all_five_dimensions_span_noop_to_oracle():
 def test_a_bad_option_names_the_nearest_choice():
     with pytest.raises(TaskError, match="Did you mean 'medium'"):
         icae_v0.parallel_env(level="mediun")
+
+
+@pytest.mark.parametrize("task", ["command-flags", "url-templates"])
+def test_a_solution_passes_in_the_language_that_the_package_is_not_in(task):
+    solution = read_files(Path(__file__).parents[3] / "benchmarks" / "icae_solutions" / task)
+    with icae_v0.parallel_env(task) as env:
+        env.reset(seed=0)
+        assert ("main.py" in solution) == (env.task.manifest.language == "javascript")
+        assert env.step({"dev_0": [*writes(solution), call("submit")]})[1] == {"dev_0": 1}
+        assert 0 < env.metrics()["similarity"]["semantic"] < 1
+
+
+def test_the_report_shows_the_dialogue_and_each_constraint():
+    with icae_v0.parallel_env("identifier-names", questions=1) as env:
+        rollout(env, "asks", seed=0)
+        dialogue, constraints, _ = env.panels()
+    assert [row[-1].value for row in dialogue.rows] == ["camel-default"]
+    shown = [(source.value, cases.tone) for _, source, cases in constraints.rows[:2]]
+    assert shown == [("question 1", "good"), ("never", "bad")]

@@ -64,5 +64,5 @@ def test_a_model_that_cannot_keep_the_format_is_our_fault():
 
 @pytest.mark.parametrize("options", [{"user": "llm"}, {"judge_model": "some-model"}])
 def test_a_model_and_its_role_go_together(options):
-    with pytest.raises(TaskError, match="together"):
+    with pytest.raises(TaskError, match="needs"):
         icae_v0.parallel_env(**options)
