@@ -22,8 +22,8 @@ modules and data ship."""
 _WORKSPACE = """\
 Each package is a git repository in your workspace. Python that you start in a package's folder \
 imports your copy of that package, and the latest releases of the others. Anywhere else it imports \
-releases alone. Run a package's tests, where it has them, with `cd PACKAGE && pytest`, and find \
-what is slow with the profile tool."""
+releases alone. Run a package's tests in its folder. Some may fail from the start, for want of a \
+network or a tool. The profile tool shows what is slow."""
 _COSTS = {
     "instructions": "Cost is the instruction count, as `valgrind --tool=cachegrind --cache-sim=no "
     "--cachegrind-out-file=/dev/null python SCRIPT` prints it.",
@@ -52,7 +52,9 @@ def brief(world: World, ownership: Mapping[str, Sequence[str]], budget: Budget, 
     for package in world.packages:
         owners = ", ".join(name for name, owned in ownership.items() if package.name in owned)
         needs = f", depends on {', '.join(package.requires)}" if package.requires else ""
-        rows.append(f"- {package.name} {package.version}{needs}. Owned by {owners or 'nobody'}.")
+        tests = f"Tests: `{package.tests}`" if package.tests else "No tests."
+        owned = f"Owned by {owners or 'nobody'}."
+        rows.append(f"- {package.name} {package.version}{needs}. {owned} {tests}")
     role = _COORDINATOR if agent == COORDINATOR else _MAINTAINER
     if COORDINATOR in ownership and agent != COORDINATOR:
         role = role.replace("Nobody assigns tasks.", f"{COORDINATOR} coordinates the team.")

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from teamgym.envs.base import Options
 from teamgym.errors import TaskError, unknown
@@ -14,7 +14,7 @@ _OWNERSHIPS = ("one_each", "shared", "coordinator")
 
 
 class SWECraftOptions(Options):
-    team_size: PositiveInt | None = None
+    team_size: int | None = Field(None, ge=1, le=100)
     """The number of maintainers. By default there is one for each package."""
     communication: Literal["isolated", "forge", "direct"] = "forge"
     nudge_every: PositiveInt | None = None

@@ -44,7 +44,8 @@ class Oracle(Scripted):
         for event in info["events"]:
             if not self._awaited:
                 break
-            if event["type"] == "pull_request" and event["repo"] == self._awaited:
+            about = (event["type"], event.get("action"), event.get("repo"))
+            if about == ("pull_request", "opened", self._awaited):
                 self._turns.append(self._accept(event["number"], self._awaited))
             elif event["type"] == "deadlock":  # The seat that was to propose it is someone else's.
                 self._turns.append(self._alone(self._awaited))

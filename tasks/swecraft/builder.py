@@ -17,7 +17,7 @@ from teamgym.folders import File, Files
 from teamgym.sandbox import Backend
 from teamgym.sources import environments, pypi
 from teamgym.sources.pypi import Release
-from teamgym.tasks.swecraft import borrowed, graph
+from teamgym.tasks.swecraft import borrowed, commands, graph
 from teamgym.tasks.swecraft.survey import Profile, Surveyor, TestTrace
 from teamgym.tasks.swecraft.world import (
     CHECKS,
@@ -97,11 +97,12 @@ def build(
     for name in hidden:
         if any(pin.startswith(f"{name}==") for pin in maintainer_lock):
             raise TaskError(f"{name} can't stay hidden: a maintained package or a tool needs it.")
+    packages = [graph.package(nodes[name], maintained) for name in maintained]
     world = World(
         name=folder.absolute().name,
         split=split,
         recipe=recipe,
-        packages=tuple(graph.package(nodes[name], maintained) for name in maintained),
+        packages=commands.with_tests(packages, backend, maintainer_lock),
         hidden=tuple(_dependent(found, owners) for found in findings),
         preload=_standard_library({name for profile in profiles for name in profile.imported}),
         lock=lock,

@@ -26,6 +26,8 @@ MINIMUM_SHARE = 0.5
 # Only Python source is measured. Compiled code could reach the meter, and bytecode could differ
 # from the source that teammates review.
 _COMPILED = (".pyc", ".pyo", ".so", ".pyd", ".dylib")
+# Leaves room for the folders that a release is copied into.
+_LONGEST_PATH = 1000
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9._-]*$")]
 
@@ -41,6 +43,8 @@ class Package(Release):
     """The maintained packages that it depends on."""
     omit: tuple[str, ...] = ()
     """Folders of the release that the repository leaves out."""
+    tests: str = ""
+    """The command that runs its own tests in its folder, if the release has any."""
 
     def repository(self) -> Files:
         return _repository(self)
@@ -58,6 +62,7 @@ class Package(Release):
             if path.startswith(prefix)
             and (inner := path.removeprefix(prefix)).partition("/")[0] in tops
             and file.mode != SYMLINK
+            and len(path.encode()) <= _LONGEST_PATH
             and not path.endswith(_COMPILED)
             and "__pycache__" not in path.split("/")
         }

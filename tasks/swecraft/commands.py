@@ -1,0 +1,46 @@
+"""Finding how a maintained package's own tests run in an agent's sandbox."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from teamgym.sandbox import Backend, Sandbox, Spec
+from teamgym.sources import environments
+from teamgym.tasks.swecraft.world import Package
+
+# Plainest first. The others get round a plugin that isn't installed, unusual file names, fixtures
+# that need something missing, and tests that insist on an English locale.
+_CANDIDATES = (
+    "pytest",
+    "pytest -o addopts=",
+    "pytest -o addopts= -o 'python_files=[tT]est*.py'",
+    "pytest -o addopts= --noconftest",
+    "ln -sfn /usr/lib/locale/C.utf8 /tmp/en_US.UTF-8 && LOCPATH=/tmp pytest",
+)
+
+
+def with_tests(
+    packages: Iterable[Package], backend: Backend, lock: Sequence[str]
+) -> tuple[Package, ...]:
+    """The packages, each with the command that collects the most tests."""
+    found = []
+    for package in packages:
+        spec = Spec(
+            mounts=(environments.install(backend, lock),),
+            environment=environments.variables([package.import_root]),
+        )
+        with Sandbox(backend, spec) as sandbox:
+            sandbox.load(package.repository())
+            found.append(package.model_copy(update={"tests": _command(sandbox)}))
+    return tuple(found)
+
+
+def _command(sandbox: Sandbox) -> str:
+    best, most = "", 0
+    for command in _CANDIDATES:
+        done = sandbox.run(f"{command} --collect-only -q", timeout=600)
+        counts = re.findall(r"(\d+) tests? collected", done.output)
+        if done.ok:
+            return command
+        if counts and int(counts[-1]) > most:
+            best, most = f"{command} --continue-on-collection-errors", int(counts[-1])
+    return best
