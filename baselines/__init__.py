@@ -1,5 +1,6 @@
 """General policies, and ways to run and judge them."""
 
+from teamgym.baselines.group import Continuation, sample_group
 from teamgym.baselines.llm import LLM, LLMPolicy
 from teamgym.baselines.replay import replay
 from teamgym.baselines.results import EpisodeResult, read_results
@@ -8,6 +9,7 @@ from teamgym.baselines.run import Run, run
 
 __all__ = [
     "LLM",
+    "Continuation",
     "EpisodeResult",
     "LLMPolicy",
     "Rollout",
@@ -16,4 +18,5 @@ __all__ = [
     "replay",
     "rollout",
     "run",
+    "sample_group",
 ]

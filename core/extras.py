@@ -5,8 +5,10 @@ import importlib.util
 from teamgym.errors import InfrastructureError
 
 EXTRAS = {
-    "ray": ("ray", "tensorboard"),
+    "ray": ("ray", "tensorboard", "psutil"),
     "train": ("torch",),
+    "trl": ("trl", "torch", "transformers", "datasets"),
+    "openenv": ("openenv",),
     "web": ("playwright",),
 }
 """The modules that each extra in setup.cfg provides."""

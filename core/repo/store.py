@@ -38,6 +38,16 @@ class Store:
     def parent(self, commit: str) -> str:
         return str(self._git[commit].peel(pygit2.Commit).parent_ids[0])
 
+    def history(self, origin: str, head: str) -> list[tuple[str, str]]:
+        """Each commit since `origin` and its author, in the order in which they were integrated."""
+        found = []
+        commit = self._git[head].peel(pygit2.Commit)
+        while str(commit.id) != origin:
+            work = commit.parents[1] if len(commit.parent_ids) > 1 else commit
+            found.append((str(work.id), work.author.name))
+            commit = commit.parents[0]
+        return found[::-1]
+
     def edit(self, tree: str, changes: Iterable[tuple[str, File | None]]) -> str:
         """A new tree: `tree` with files written, or deleted where None is given."""
         return objects.write_tree(self._git, tree, changes)

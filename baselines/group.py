@@ -1,0 +1,138 @@
+"""Several continuations of one state, for trainers that compare them."""
+
+import contextlib
+import statistics
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import FIRST_EXCEPTION, wait
+from dataclasses import dataclass
+from typing import Any
+
+from teamgym import threads
+from teamgym.baselines.llm.transcript import Sample
+from teamgym.envs.base import Snapshot, players
+from teamgym.envs.base.players import Player, Players
+from teamgym.envs.base.team import Team
+from teamgym.errors import TaskError
+from teamgym.policy import Action, Policy
+from teamgym.wrappers.base import AnyTeamEnv, unwrap
+
+_EPSILON = 1e-4
+
+
+@dataclass(frozen=True)
+class Turn:
+    shared: bool
+    """It was played before the fork, so every continuation has it. Don't train on it."""
+    observation: str | None
+    """None for a shared turn, whose sample has the prompt."""
+    action: Action
+    sample: Sample | None
+    """The model's exact prompt and completion, if the policy keeps a `transcript`."""
+
+
+@dataclass(frozen=True)
+class Play:
+    """One agent's part in one continuation."""
+
+    turns: tuple[Turn, ...]
+    reward: float
+    """Its return from the fork on."""
+    advantage: float
+    """Against the same agent's returns in the whole group."""
+
+
+@dataclass(frozen=True)
+class Continuation:
+    agents: dict[str, Play]
+    metrics: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Played:
+    turns: dict[str, tuple[Turn, ...]]
+    returns: dict[str, float]
+    metrics: dict[str, Any]
+
+
+def sample_group(
+    env: AnyTeamEnv, policies: Players, k: int, *, workers: int = 8, scale: bool = True
+) -> list[Continuation]:
+    """Play the running episode to its end `k` times, `workers` at a time.
+
+    `env` and `policies` stay as they are. Pass the policies that played up to here, by agent id,
+    for each continuation to have their memory. An advantage is a return less the group's mean,
+    divided by the group's standard deviation if `scale`.
+    """
+    if k < 1 or workers < 1:
+        raise TaskError(f"`k` and `workers` must be at least 1, not {k} and {workers}.")
+    chosen = players.check(unwrap(env), policies)
+    if unwrap(env).episode.state.end_reason:
+        raise TaskError("The episode is over, so it has no continuations: call reset().")
+    saved, stop, played = env.snapshot(), threading.Event(), {}
+
+    def work(clone: AnyTeamEnv, numbers: range) -> None:
+        with clone:
+            for number in numbers:
+                if not stop.is_set():
+                    played[number] = _play(clone, saved, chosen, stop)
+
+    try:
+        shares = [range(first, k, workers) for first in range(min(k, workers))]
+        running = [threads.start(work, env.fork(), share) for share in shares]
+        for future in wait(running, return_when=FIRST_EXCEPTION).done:
+            future.result()
+    finally:
+        stop.set()
+    group = [played[number] for number in range(k)]
+    returns = {agent: [each.returns[agent] for each in group] for agent in env.agents}
+    return [
+        Continuation(
+            {
+                agent: Play(each.turns[agent], own, _advantage(own, returns[agent], scale))
+                for agent, own in each.returns.items()
+            },
+            each.metrics,
+        )
+        for each in group
+    ]
+
+
+def _play(
+    env: AnyTeamEnv, saved: Snapshot, chosen: Mapping[str, Player], stop: threading.Event
+) -> _Played:
+    observations, infos = env.restore(saved)
+    own = {
+        agent: player.fork() if isinstance(player, Policy) and not callable(player) else player
+        for agent, player in chosen.items()
+    }
+    team = Team(players.seat(unwrap(env), own, env.agents), observations, infos)
+    turns = {
+        agent: [Turn(True, None, sample.completion, sample) for sample in _samples(policy)]
+        for agent, policy in team.policies.items()
+    }
+    sampled = {agent: len(shared) for agent, shared in turns.items()}
+    returns = dict.fromkeys(env.agents, 0.0)
+    with contextlib.closing(team):
+        while env.agents and not stop.is_set():
+            actions = team.act(env)
+            for agent, action in actions.items():
+                fresh = _samples(team.policies[agent])[sampled[agent] :]
+                sampled[agent] += len(fresh)
+                sample = fresh[-1] if fresh else None
+                turns[agent].append(Turn(False, team.observations[agent], action, sample))
+            team.observations, rewards, _, _, team.infos = env.step(actions)
+            returns = {agent: total + rewards[agent] for agent, total in returns.items()}
+    return _Played({agent: tuple(each) for agent, each in turns.items()}, returns, env.metrics())
+
+
+def _samples(policy: Policy) -> list[Sample]:
+    return list(getattr(policy, "transcript", ()))
+
+
+def _advantage(own: float, returns: Sequence[float], scale: bool) -> float:
+    # Equal returns can differ in their last bits, as sums taken in different orders.
+    if max(returns) - min(returns) < 1e-9:
+        return 0.0
+    spread = statistics.stdev(returns) + _EPSILON if scale else 1.0
+    return (own - statistics.fmean(returns)) / spread

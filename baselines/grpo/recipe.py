@@ -1,0 +1,77 @@
+"""What decides a fine-tuning run."""
+
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from teamgym import registry
+from teamgym.baselines.llm.policy import SYSTEM
+from teamgym.envs.base import players
+from teamgym.errors import TaskError
+from teamgym.schema import Model
+from teamgym.wrappers import trl
+from teamgym.wrappers.base import AnyTeamEnv, unwrap
+from teamgym.wrappers.credit import Credit
+
+
+class Recipe(Model):
+    model: str = Field(min_length=1)
+    """A name on the Hugging Face Hub, or a folder."""
+    env: str = "asyncode"
+    tasks: tuple[str, ...] = ()
+    """By default the environment's `train` split, or without one its default task."""
+    options: dict[str, Any] = Field(default_factory=dict)
+    all_seats: bool = False
+    agent: str = "dev_0"
+    teammates: str = "oracle"
+    credit: Literal["shapley", "difference"] | None = None
+    tools: tuple[str, ...] | None = Field(default=None, min_length=1)
+    """The tools that the prompt shows. By default, all."""
+    system: str = SYSTEM
+    steps: NonNegativeInt = 100
+    group: int = Field(default=8, ge=2)
+    """Episodes that share a task and a seed."""
+    groups: PositiveInt = 1
+    """In each update."""
+    learning_rate: PositiveFloat = 1e-6
+    max_completion_length: PositiveInt = 4096
+    """With one seat, tokens after the brief, results included. With all, tokens in one reply."""
+    warm_up: NonNegativeInt = 0
+    """Supervised updates on the teacher's transcripts, before GRPO."""
+    warm_up_rate: PositiveFloat = 1e-4
+    teacher: str = "oracle"
+    seed: NonNegativeInt = 0
+
+    def task_names(self) -> list[str]:
+        env = registry.environment(self.env)
+        names = self.tasks or [
+            name for name in env.catalogue.names() if env.catalogue.load(name).split == "train"
+        ]
+        return list(names) or [env.default_task]
+
+    def make_env(self) -> AnyTeamEnv:
+        env: AnyTeamEnv = registry.environment(self.env)(self.task_names(), **self.options)
+        return Credit(env, self.credit, at_end=True) if self.credit else env
+
+    def factory(self) -> type[trl.TRLSeat]:
+        return trl.environment_factory(
+            self.make_env, agent=self.agent, teammates=self.teammates, tools=self.tools
+        )
+
+    def rows(self) -> list[Any]:
+        """Enough that no task and seed comes twice."""
+        tasks = self.task_names()
+        seeds = -(-max(self.steps, 1) * self.groups // len(tasks))
+        return trl.rows(tasks, range(self.seed * seeds, (self.seed + 1) * seeds), self.system)
+
+    def check(self) -> None:
+        """Refuse a bad task, option, seat, policy or tool. It starts nothing."""
+        env = unwrap(self.make_env())
+        players.check(env, self.teacher)
+        if self.all_seats:
+            trl.offered([t for agent in env.possible_agents for t in env.tools(agent)], self.tools)
+            return
+        self.factory()
+        for task in env.tasks:
+            if self.agent not in env.new_episode(task).team():
+                raise TaskError(f"The task {task.name} has no {self.agent}.")

@@ -1,0 +1,99 @@
+"""GRPO for one model in every seat."""
+
+import functools
+import statistics
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from trl import GRPOTrainer
+
+from teamgym.baselines.group import Continuation, sample_group
+from teamgym.baselines.grpo.chat import Chat, serve
+from teamgym.baselines.grpo.sequences import Tokens, pack
+from teamgym.errors import TaskError
+from teamgym.wrappers.base import AnyTeamEnv
+
+_Scored = tuple[Tokens, float]
+
+
+class TeamTrainer(GRPOTrainer):
+    """TRL's generation, loss, optimiser and checkpoints, on what `sample_group` plays.
+
+    A `rollout_func` must return one sequence for each prompt. A team's episode has one for each
+    seat, and more where a history was cut or begun afresh, so this replaces the step instead.
+    """
+
+    def __init__(self, model: Any, env: AnyTeamEnv, chat: Chat, **arguments: Any) -> None:
+        super().__init__(model, _unused, processing_class=chat.tokenizer, **arguments)
+        config: Any = self.args
+        on_policy = config.steps_per_generation == config.gradient_accumulation_steps
+        if config.beta or config.num_iterations > 1 or config.loss_type != "dapo" or not on_policy:
+            raise TaskError("Training all seats needs the dapo loss, no beta and no reuse.")
+        if self.accelerator.num_processes > 1:
+            raise TaskError("Training all seats runs in one process.")
+        self.env, self.chat = env, chat
+        self.groups: list[list[Continuation]] = []
+        """What the latest update was made from."""
+        self._shares: list[list[_Scored]] = []
+        self._tokens = 0
+
+    def training_step(self, model: Any, inputs: Any, num_items_in_batch: Any) -> Any:
+        """TRL passes an update's rows once for each of its accumulation steps."""
+        if not self._shares:
+            self._play(inputs[:: self.num_generations])
+        loss = torch.zeros((), device=self.accelerator.device)
+        for tokens, advantage in self._shares.pop():
+            batch = self._batch(tokens, advantage)
+            loss += super().training_step(model, batch, num_items_in_batch)
+        return loss
+
+    def _prepare_inputs(self, generation_batch: Any) -> Any:
+        return generation_batch
+
+    def _play(self, rows: Sequence[dict[str, Any]]) -> None:
+        self.groups = []
+        for row in rows:
+            self.env.reset(seed=row["seed"], options={"task": row["task"]})
+            work = functools.partial(sample_group, self.env, k=self.num_generations)
+            self.groups.append(serve(self.chat, self._complete, work))
+        plays = [play for group in self.groups for each in group for play in each.agents.values()]
+        scored = [
+            (tokens, play.advantage)
+            for play in plays
+            for tokens in pack(turn.sample for turn in play.turns if turn.sample)
+        ]
+        if not scored:
+            raise TaskError(
+                f"The brief of {rows[0]['task']} and a reply of {self.max_completion_length} "
+                f"tokens don't fit the model's {self.chat.window} positions."
+            )
+        self._tokens = sum(sum(tokens.own) for tokens, _ in scored)
+        useful = [(tokens, advantage) for tokens, advantage in scored if advantage]
+        steps = self.args.gradient_accumulation_steps
+        self._shares = [useful[first::steps] for first in range(steps)]
+        self._metrics["train"]["reward"].append(statistics.fmean(play.reward for play in plays))
+
+    def _complete(self, prompts: list[list[int]]) -> list[list[int]]:
+        trainer: Any = self
+        completions: list[list[int]] = trainer._generate_single_turn(prompts, None, {}, 1)[0]
+        return completions
+
+    def _batch(self, tokens: Tokens, advantage: float) -> dict[str, torch.Tensor]:
+        tensor = functools.partial(torch.tensor, device=self.accelerator.device)
+        first = tokens.own.index(True)
+        prompt, completion = tensor([tokens.ids[:first]]), tensor([tokens.ids[first:]])
+        return {
+            "prompt_ids": prompt,
+            "prompt_mask": torch.ones_like(prompt),
+            "completion_ids": completion,
+            "completion_mask": torch.ones_like(completion),
+            "tool_mask": tensor([tokens.own[first:]]).long(),
+            "advantages": tensor([advantage]),
+            "num_items_in_batch": tensor(self._tokens),
+        }
+
+
+def _unused(**_: object) -> list[float | None]:
+    """TRL insists on a reward function."""
+    raise AssertionError("Rewards come from sample_group.")

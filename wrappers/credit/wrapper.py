@@ -1,0 +1,127 @@
+"""The `Credit` wrapper."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from teamgym.envs.base import Snapshot
+from teamgym.envs.base.env import Outcome, Start
+from teamgym.errors import TaskError, unknown
+from teamgym.wrappers.base import AnyTeamEnv, TeamWrapper, unwrap
+from teamgym.wrappers.credit import shares
+from teamgym.wrappers.credit.coalitions import Coalitions
+
+Method = Literal["shapley", "difference"]
+_METHODS = ("shapley", "difference")
+
+
+@dataclass
+class _Ledger:
+    """Amounts by reward part, before their weights."""
+
+    earned: dict[str, float] = field(default_factory=dict)
+    paid: dict[str, dict[str, float]] = field(default_factory=dict)
+
+
+class Credit(TeamWrapper):
+    """Pays each agent the change in its share of the team's gain, less its own costs.
+
+    Shares come from grading the integrated tree with and without each agent's commits. They are
+    measured whenever the team earns or loses something and at the end, or only `at_end`.
+    `orders` is how many orders of joining are sampled, in a team too large for exact values.
+    """
+
+    def __init__(
+        self, env: AnyTeamEnv, method: Method = "shapley", *, orders: int = 16, at_end: bool = False
+    ) -> None:
+        if method not in _METHODS:
+            raise TaskError(unknown("credit method", method, _METHODS))
+        if orders < 1:
+            raise TaskError(f"`orders` must be at least 1, not {orders}.")
+        super().__init__(env)
+        self.method, self.orders, self.at_end = method, orders, at_end
+        self._ledger = _Ledger()
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
+        self._ledger = _Ledger()
+        start: Start = self.env.reset(seed=seed, options=options)
+        return start
+
+    def step(self, actions: Mapping[str, Any]) -> Outcome:
+        return self._divide(self.env.step(actions))
+
+    def end(self) -> Outcome:
+        return self._divide(self.env.end())
+
+    def metrics(self) -> dict[str, Any]:
+        """The environment's, and `credit`: the share that each agent has been paid."""
+        figures: dict[str, Any] = self.env.metrics()
+        paid = self._ledger.paid
+        return figures | {"credit": {a: self._weighted(paid.get(a, {})) for a in figures["turns"]}}
+
+    def fork(self) -> Self:
+        clone = type(self)(self.env.fork(), self.method, orders=self.orders, at_end=self.at_end)
+        clone._ledger = copy.deepcopy(self._ledger)
+        return clone
+
+    def snapshot(self) -> Snapshot:
+        saved: Snapshot = self.env.snapshot()
+        saved.wrappers["credit"] = copy.deepcopy(vars(self._ledger))
+        return saved
+
+    def restore(self, saved: Snapshot) -> Start:
+        if "credit" not in getattr(saved, "wrappers", ()):
+            raise TaskError("Credit can restore only a snapshot that was taken through Credit.")
+        start: Start = self.env.restore(saved)
+        self._ledger = _Ledger(**copy.deepcopy(saved.wrappers["credit"]))
+        return start
+
+    def _divide(self, outcome: Outcome) -> Outcome:
+        observations, team_rewards, terminations, truncations, infos = outcome
+        ledger, state = self._ledger, unwrap(self).episode.state
+        gains = {
+            part: next(iter(infos.values()))["reward_parts"][part] for part in state.potentials
+        }
+        ledger.earned = {part: ledger.earned.get(part, 0.0) + gain for part, gain in gains.items()}
+        before = ledger.paid
+        if state.end_reason or (self._weighted(gains) and not self.at_end):
+            ledger.paid = self._shares()
+        rewards, divided = {}, {}
+        for agent, info in infos.items():
+            was, now = before.get(agent, {}), ledger.paid.get(agent, {})
+            own = {part: now.get(part, 0.0) - was.get(part, 0.0) for part in gains}
+            parts = info["reward_parts"] | own
+            rewards[agent] = self._weighted(parts)
+            divided[agent] = info | {"reward_parts": parts, "team_reward": team_rewards[agent]}
+            if "metrics" in info:
+                divided[agent]["metrics"] = self.metrics()
+        return observations, rewards, terminations, truncations, divided
+
+    def _shares(self) -> dict[str, dict[str, float]]:
+        episode, parts = unwrap(self).episode, list(self._ledger.earned)
+        coalitions = Coalitions(episode)
+        earned = np.array([self._ledger.earned[part] for part in parts])
+        now = np.array([episode.state.potentials[part] for part in parts])
+
+        def value(agents: frozenset[str]) -> shares.Vector:
+            if not agents:
+                return np.zeros(len(parts))
+            potentials = coalitions.potentials(agents)
+            gain: shares.Vector = np.array([potentials[part] for part in parts]) - now + earned
+            return gain
+
+        # An agent with no commit adds nothing to any coalition, so it need not be in the game.
+        # With no commits at all, whatever was earned is everyone's.
+        agents = coalitions.authors or list(episode.state.seats)
+        if self.method == "shapley":
+            found = shares.shapley(agents, value, self.orders, episode.random("credit"))
+        else:
+            found = shares.difference(agents, value)
+        return {a: dict(zip(parts, share.tolist(), strict=True)) for a, share in found.items()}
+
+    def _weighted(self, parts: Mapping[str, float]) -> float:
+        weights = unwrap(self).options.reward
+        return float(sum(weight * parts.get(part, 0.0) for part, weight in weights.items()))
