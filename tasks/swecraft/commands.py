@@ -7,11 +7,12 @@ from teamgym.sandbox import Backend, Sandbox, Spec
 from teamgym.sources import environments
 from teamgym.tasks.swecraft.world import Package
 
+_COLLECTION_ERRORS = 2
 # Plainest first. The others get round a plugin that isn't installed, unusual file names, fixtures
 # that need something missing, and tests that insist on an English locale.
 _CANDIDATES = (
     "pytest",
-    "pytest -o addopts=",
+    "pytest -o addopts= -W ignore",
     "pytest -o addopts= -o 'python_files=[tT]est*.py'",
     "pytest -o addopts= --noconftest",
     "ln -sfn /usr/lib/locale/C.utf8 /tmp/en_US.UTF-8 && LOCPATH=/tmp pytest",
@@ -41,6 +42,6 @@ def _command(sandbox: Sandbox) -> str:
         counts = re.findall(r"(\d+) tests? collected", done.output)
         if done.ok:
             return command
-        if counts and int(counts[-1]) > most:
+        if done.exit_code == _COLLECTION_ERRORS and counts and int(counts[-1]) > most:
             best, most = f"{command} --continue-on-collection-errors", int(counts[-1])
     return best
