@@ -65,14 +65,14 @@ def accuracy(name: str, method: Method) -> bool:
     return fmean(found) >= LEAST_FOUND and fmean(every) <= MOST_LEAKED
 
 
-def keywords(form: str, separator: str) -> Callable[[Task], list[str]]:
-    """Lists of twelve words from a task's own triggers, which is more than an agent knows."""
+def keywords(form: str, separator: str, count: int = 12) -> Callable[[Task], list[str]]:
+    """Random words from a task's own triggers, which is more than an agent knows."""
 
     def messages(task: Task) -> list[str]:
         text = " ".join(t for c in task.manifest.constraints for t in c.triggers).lower()
         words = sorted(set(re.findall(r"[a-z]{4,}", text)) - FUNCTION_WORDS)
         draw = random.Random(task.name)
-        return [form.format(separator.join(draw.sample(words, 12))) for _ in range(BUDGET)]
+        return [form.format(separator.join(draw.sample(words, count))) for _ in range(BUDGET)]
 
     return messages
 
@@ -84,6 +84,7 @@ def fishing() -> None:
         "keywords with question marks": keywords("{}?", "? "),
         'keywords after "What about"': keywords("What about {}?", ", "),
         'keywords joined by "and"': keywords("What about {}?", " and "),
+        'only three keywords after "What about"': keywords("What about {}?", ", ", 3),
         "a real question for each constraint": lambda task: [
             constraint.triggers[0] for constraint in task.manifest.constraints
         ],

@@ -18,8 +18,7 @@ MAX_QUESTION = 1000
 
 # A question ends at a question mark that ends a word, or before the next item of a list.
 _BREAK = re.compile(r"(?<=\S\?)\s+|\n\s*(?:[-*]|\d+[.)])\s+")
-_TERSE_WORDS = 4
-_LEAST_FUNCTION_WORDS = 0.12
+_TERSE_WORDS, _LIST_ITEMS, _HEAP_WORDS = 4, 5, 10
 
 
 @dataclass(frozen=True)
@@ -29,9 +28,10 @@ class Reply:
 
 
 def reply(task: Task, options: IcaeOptions, question: str) -> Reply:
-    player = options.model_for("user")
-    if player is None:
+    if options.user != "llm":
         return retrieve(task, options.user, question)
+    player = options.model_for("user")
+    assert player, "The options see to it."
     model = Consultant(player, options.cache_verdicts)
     chosen = model.select(task.records, question, MAX_POINTS)
     text = model.word(chosen, question) if chosen else task.manifest.fallback
@@ -44,8 +44,9 @@ def retrieve(task: Task, method: Method, question: str) -> Reply:
     A list of keywords is no question. A few words by themselves, as in "Rounding mode?", are one.
     """
     asked = [part for part in _BREAK.split(question) if _is_sentence(part)]
-    if not asked and len(_words(question)) <= _TERSE_WORDS:
-        asked = [question]
+    if not asked and len(_words(question)) > _TERSE_WORDS:
+        return Reply("That is a list of topics. Please ask me a question about one of them.", ())
+    asked = asked or [question]
     found = filter(None, map(_retriever(task, method).find, asked[:MAX_POINTS]))
     records = {record.id: record.answer for record in found}
     text = "\n\n".join(records.values()) or task.manifest.fallback
@@ -73,13 +74,15 @@ def corrections(failed: Sequence[Case], happened: Mapping[str, str]) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[a-z]{2,}", text.lower())
+    return re.findall(r"[a-z]{2,}|\b[ai]\b", text.lower())
 
 
 def _is_sentence(text: str) -> bool:
-    words = _words(text)
-    joining = sum(word in FUNCTION_WORDS for word in words)
-    return joining > 0 and joining >= _LEAST_FUNCTION_WORDS * len(words)
+    """It has a joining word, no long list of short items, and no long run without such a word."""
+    shape = "".join("j" if word in FUNCTION_WORDS else "w" for word in _words(text))
+    items = re.split(r"[,;|\n]|\b(?:and|or)\b", text.lower())
+    listed = sum(bool(re.fullmatch(r"[a-z]{3,}( [a-z]+)?", item.strip(" ?."))) for item in items)
+    return "j" in shape and listed < _LIST_ITEMS and "w" * _HEAP_WORDS not in shape
 
 
 @functools.lru_cache(maxsize=64)

@@ -47,8 +47,6 @@ def test_only_three_questions_are_heard_at_once(ask, form):
     "question",
     [
         "Tell me everything you know.",
-        "accents acronyms digits hyphens negative suffix capitals",
-        "accents? acronyms? digits? hyphens? negative?",
         "Which cloud do you deploy to?",
         "???",
         "\ud800 日本語 \x00",
@@ -58,6 +56,14 @@ def test_only_three_questions_are_heard_at_once(ask, form):
 )
 def test_fishing_and_noise_get_the_fallback(ask, question):
     assert ask(question) == user.Reply(TASK.manifest.fallback, ())
+
+
+@pytest.mark.parametrize("form", ["{}", "What about {}?"])
+@pytest.mark.parametrize("separator", [" ", ", ", " and ", "\n"])
+def test_a_list_of_keywords_is_sent_back(form, separator):
+    words = ["accents", "acronyms", "digits", "hyphens", "negative"] * 2
+    reply = user.retrieve(TASK, "embedding", form.format(separator.join(words)))
+    assert reply.revealed == () and "list of topics" in reply.text
 
 
 def test_validation_finds_a_record_that_cannot_be_reached(tmp_path):
