@@ -23,6 +23,9 @@ POLICIES = {
 }
 """Policies for any environment. Each environment adds its own scripted ones."""
 
+SAVED_POLICIES = {"rllib": "teamgym.baselines.rllib.network:policy"}
+"""Policies named `kind:folder`. Each function takes the folder and gives a policy factory."""
+
 
 def register(name: str, registry_id: str, module: str) -> None:
     """Make a module with `parallel_env` and `env` known to teamgym, PettingZoo and Gymnasium."""

@@ -1,7 +1,9 @@
 """Other views of an environment."""
 
+from teamgym.wrappers.coordination import Coordination
+from teamgym.wrappers.credit import Credit
 from teamgym.wrappers.one_seat import OneSeat
 from teamgym.wrappers.record import Record
 from teamgym.wrappers.seat import Seat, SeatClosed
 
-__all__ = ["OneSeat", "Record", "Seat", "SeatClosed"]
+__all__ = ["Coordination", "Credit", "OneSeat", "Record", "Seat", "SeatClosed"]

@@ -1,6 +1,5 @@
 """Contract drift, as a layer over any protocol."""
 
-import contextlib
 import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -113,9 +112,9 @@ class Drifting(AsynCodeEpisode):
 
     def own_work(self, agent: str, message: str) -> Submission:
         """The tests that came with a rename are not the agent's own changes."""
-        work, given = super().own_work(agent, message), self._tests(agent)
-        strays = (p for p in work.strays if p not in given or self._read(agent, p) != given[p].data)
-        return replace(work, strays=tuple(strays))
+        work = super().own_work(agent, message)
+        given = self._changed(agent)[1] if work.strays else set()
+        return replace(work, strays=tuple(path for path in work.strays if path not in given))
 
     def pull(self, agent: str, repo: str) -> tuple[str, ...]:
         conflicts = super().pull(agent, repo)
@@ -195,22 +194,29 @@ class Drifting(AsynCodeEpisode):
         known = tuple(rename for rename in self.renames if rename.new in names)
         return drifted(self.task, known).tests if known else {}
 
+    def _changed(self, agent: str) -> tuple[set[str], set[str]]:
+        """The paths that differ from an agent's base, and those that are tests as we left them."""
+        checkout, tests = self.stage.checkout(agent, REPO), self._tests(agent)
+        changes = checkout.changes(self.state.seats[agent].bases[REPO])
+        given = {
+            path
+            for path, file in tests.items()
+            if (status := changes.paths.get(path))
+            and status.st_size == len(file.data)
+            and checkout.mirror.read(checkout.prefix + path, status).data == file.data
+        }
+        return {*changes.paths, *changes.unfit}, given
+
     def _update_tests(self, agent: str, renames: Iterable[Rename]) -> None:
-        before, names = self._tests(agent), self.state.tested.get(agent, [])
+        names = self.state.tested.get(agent, [])
         if not (fresh := {rename.new for rename in renames}.difference(names)):
             return
+        changed, given = self._changed(agent)
         self.state.tested[agent] = sorted(fresh.union(names))
         checkout = self.stage.checkout(agent, REPO)
-        changed = checkout.changes(self.state.seats[agent].bases[REPO])
         for path, file in self._tests(agent).items():
-            untouched = path not in changed.paths and path not in changed.unfit
-            if untouched or (path in before and self._read(agent, path) == before[path].data):
+            if path in given or path not in changed:
                 checkout.mirror.put(checkout.prefix + path, file)
-
-    def _read(self, agent: str, path: str) -> bytes | None:
-        with contextlib.suppress(AgentError):
-            return self.stage.sandboxes[agent].read(path)
-        return None
 
 
 @functools.cache

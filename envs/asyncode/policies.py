@@ -11,7 +11,7 @@ from typing import Any
 from teamgym.envs.base import Scripted, TeamEnv
 from teamgym.policy import Action, Info, ToolSchema, call
 from teamgym.tasks.asyncode import AsynCodeTask
-from teamgym.tasks.asyncode.drift import Rename, mentioned
+from teamgym.tasks.asyncode.drift import Interface, Rename, mentioned
 from teamgym.tasks.asyncode.drift_task import reference
 
 
@@ -23,6 +23,12 @@ def write(path: str, data: bytes) -> dict[str, Any]:
         return call("write_file", path=path, content=data.decode())
     encoded = base64.b64encode(data).decode()
     return call("bash", command=f"base64 -d > {shlex.quote(path)} <<< {encoded}")
+
+
+def changeable(env: TeamEnv) -> tuple[Interface, ...]:
+    """The interfaces that may be renamed under these options, whatever the seed."""
+    interfaces: tuple[Interface, ...] = env.task.manifest.drift
+    return interfaces if getattr(env.options, "drift", False) else ()
 
 
 def look(task: AsynCodeTask, agent: str) -> dict[str, Any]:
@@ -46,7 +52,7 @@ class Silent(Scripted):
     def __init__(self, env: TeamEnv, agent: str) -> None:
         super().__init__(env, agent)
         self.files = env.episode.owns(agent)
-        self.interfaces = self.task.manifest.drift if self.options.drift else ()
+        self.interfaces = changeable(env)
         self.producers = {i.producer for i in self.interfaces if agent in i.consumers}
         self.known: dict[str, Rename] = {}
         self.written: dict[str, bytes] = {}

@@ -19,6 +19,9 @@ def factory(env: type[TeamEnv], player: Player) -> PolicyFactory:
     if isinstance(player, str):
         if player in env.policies:
             return env.policies[player]
+        kind, colon, argument = player.partition(":")
+        if colon and kind in registry.SAVED_POLICIES:
+            return factory(env, registry.load("policy", registry.SAVED_POLICIES[kind])(argument))
         if player not in registry.POLICIES and ":" not in player:
             raise TaskError(unknown("policy", player, {*env.policies, *registry.POLICIES}))
         return factory(env, registry.load("policy", registry.POLICIES.get(player, player)))

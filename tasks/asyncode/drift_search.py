@@ -3,7 +3,7 @@
 import ast
 import io
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from teamgym.grading import Grader
@@ -98,13 +98,12 @@ def _callables(producer: str, defined: _Defined) -> Iterator[Interface]:
 
 def _keywords(task: AsynCodeTask, producer: str, defined: _Defined) -> Iterator[Interface]:
     sources = [task.reference[path].data for path in sorted(task.owned)]
-    passed, takers = defaultdict(set), defaultdict(int)
+    passed, takers = defaultdict(set), Counter[str]()
     for source in sources:
         for callee, keyword in rewrite.keywords(rewrite.parse(source)):
             passed[keyword.arg].add(callee)
         for _, function in rewrite.definitions(source):
-            for name in rewrite.parameters(function):
-                takers[name] += 1
+            takers.update(rewrite.parameters(function).keys())
     by_callee = defaultdict(list)
     for definition, function in defined.items():
         *holders, own = definition.partition("::")[2].split(".")

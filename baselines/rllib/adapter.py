@@ -1,0 +1,75 @@
+"""`Coordination` as an RLlib `MultiAgentEnv`.
+
+RLlib's own PettingZoo adapter takes its agents from the first episode, and teams differ by task.
+"""
+
+import random
+import statistics
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ray.rllib.env.multi_agent_env import MultiAgentEnv
+
+from teamgym.envs import asyncode_v0
+from teamgym.wrappers.coordination import Coordination
+
+
+@dataclass(frozen=True)
+class Finished:
+    """One episode's figures."""
+
+    score: float
+    mean_return: float
+
+
+class CoordinationEnv(MultiAgentEnv):
+    """Only agents that must act get an observation, and all get the last one with their reward."""
+
+    def __init__(self, tasks: Sequence[str], options: Mapping[str, Any]) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.game = Coordination(asyncode_v0.parallel_env(list(tasks), **options))
+        agents = self.game.possible_agents
+        self.possible_agents = list(agents)
+        self.observation_spaces = {agent: self.game.observation_space(agent) for agent in agents}
+        self.action_spaces = {agent: self.game.action_space(agent) for agent in agents}
+        self.finished: list[Finished] = []
+        self._seeds = random.Random()
+        self._returns: dict[str, float] = {}
+        self.cpu_seconds = 0.0
+        """What this process has spent inside the environment."""
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        started = time.process_time()
+        if seed is not None:
+            self._seeds.seed(seed)
+        observations, _ = self.game.reset(self._seeds.getrandbits(31), options)
+        self.agents = list(observations)
+        self._returns = dict.fromkeys(observations, 0.0)
+        self.cpu_seconds += time.process_time() - started
+        return observations, {}
+
+    def step(self, action_dict: Any) -> Any:
+        started = time.process_time()
+        earned = dict.fromkeys(self._returns, 0.0)
+        while True:  # With a message on its way, steps pass in which nobody acts.
+            observations, rewards, _, _, infos = self.game.step(action_dict)
+            earned = {agent: total + rewards[agent] for agent, total in earned.items()}
+            active = [agent for agent, info in infos.items() if info["status"] == "active"]
+            if active or not self.game.agents:
+                break
+            action_dict = {}
+        self._returns = {agent: total + earned[agent] for agent, total in self._returns.items()}
+        self.cpu_seconds += time.process_time() - started
+        if active:
+            seen = {agent: observations[agent] for agent in active}
+            return seen, earned, {"__all__": False}, {"__all__": False}, {}
+        score = next(iter(infos.values()))["metrics"]["score"]
+        self.finished.append(Finished(score, statistics.mean(self._returns.values())))
+        # All work is handed in and graded at a limit too, so there is no value to bootstrap.
+        ended = dict.fromkeys([*observations, "__all__"], True)
+        return observations, earned, ended, {"__all__": False}, {}
+
+    def close(self) -> None:
+        self.game.close()

@@ -1,0 +1,62 @@
+"""A trained policy as plain numbers, so that playing it needs neither Ray nor torch."""
+
+import functools
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from teamgym.baselines.rllib.players import Coordinator
+from teamgym.envs.base import PolicyFactory
+from teamgym.errors import TaskError
+from teamgym.schema import Model, check_format, read_data
+from teamgym.wrappers.coordination import FEATURES, Features, Move
+
+FILENAME = "policy.json"
+FORMAT = 1
+
+
+class Layer(Model):
+    weights: tuple[tuple[float, ...], ...] = Field(min_length=1)
+    """A row for each output."""
+    biases: tuple[float, ...]
+
+
+class Network(Model):
+    """Layers with tanh between them. It takes the likeliest move."""
+
+    format: int = FORMAT
+    features: tuple[str, ...] = FEATURES
+    layers: tuple[Layer, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        if self.features != FEATURES:
+            raise ValueError("It was trained on other features than this teamgym gives.")
+        widths = [len(FEATURES), *(len(layer.biases) for layer in self.layers[:-1]), len(Move)]
+        for layer, inputs, outputs in zip(self.layers, widths, widths[1:], strict=False):
+            if [*map(len, layer.weights)] != [inputs] * outputs or len(layer.biases) != outputs:
+                raise ValueError(f"A layer must take {inputs} inputs to {outputs} outputs.")
+        return self
+
+    def __call__(self, seen: Features) -> Move:
+        values = np.array(seen, float)
+        for depth, layer in enumerate(self.layers):
+            values = np.dot(layer.weights, np.tanh(values) if depth else values) + layer.biases
+        return Move(int(values.argmax()))
+
+
+def read(folder: str | Path) -> Network:
+    path = Path(folder).expanduser() / FILENAME
+    if not path.is_file():
+        raise TaskError(f"{folder} has no {FILENAME}. Name the --out of `teamgym train rllib`.")
+    data = read_data(path)
+    if isinstance(data, dict):
+        check_format(data.get("format", FORMAT), FORMAT, path)
+    return Network.parse(data, path)
+
+
+def policy(folder: str | Path) -> PolicyFactory:
+    """What the name `rllib:FOLDER` stands for."""
+    return functools.partial(Coordinator, strategy=read(folder))

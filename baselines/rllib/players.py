@@ -1,0 +1,75 @@
+"""Policies that choose moves, playing `asyncode_v0` itself as any other policy does."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from teamgym.envs.base import Scripted, TeamEnv
+from teamgym.policy import Action, Info, ToolSchema
+from teamgym.wrappers.coordination import Desk, Features, Move
+from teamgym.wrappers.coordination.desk import HORIZON
+
+Strategy: TypeAlias = Callable[[Features], Move]
+
+
+class Coordinator(Scripted):
+    """A strategy chooses the moves, and the scripted worker writes the code."""
+
+    def __init__(self, env: TeamEnv, agent: str, strategy: Strategy) -> None:
+        super().__init__(env, agent)
+        self.desk, self.strategy = Desk(env, agent), strategy
+
+    def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        self.desk.observe(observation, info)
+        return self.desk.play(self.strategy(self.desk.features()))
+
+
+def by_rules(seen: Features) -> Move:
+    """The hand-written strategy."""
+    rules = (
+        (seen.stale, Move.REWORK),
+        (seen.supplier_unread and not seen.supplier_silent, Move.SYNC),
+        # Whoever can't just finish tells its consumers at once, so that they need not sync.
+        (seen.unannounced and seen.supplier_silent, Move.ANNOUNCE),
+        (seen.supplier_silent and not seen.owes_news, Move.WAIT),
+        (not seen.written, Move.WORK),
+        (seen.supplier_silent, Move.PUBLISH),
+    )
+    return next((move for applies, move in rules if applies), Move.FINISH)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The same moves on every seat, whatever it sees. After the last, it finishes."""
+
+    moves: Sequence[Move]
+
+    def __call__(self, seen: Features) -> Move:
+        turn = round(seen.turns * HORIZON)
+        return self.moves[turn] if turn < len(self.moves) else Move.FINISH
+
+    def __str__(self) -> str:
+        return " ".join(move.name.lower() for move in self.moves)
+
+
+@dataclass
+class Erratic:
+    """Moves at random so often, and otherwise by the rules."""
+
+    stream: random.Random
+    chance: float = 1.0
+
+    def __call__(self, seen: Features) -> Move:
+        if self.stream.random() < self.chance:
+            return self.stream.choice(list(Move))
+        return by_rules(seen)
+
+
+def rules(env: TeamEnv, agent: str) -> Coordinator:
+    return Coordinator(env, agent, by_rules)
+
+
+def random_moves(env: TeamEnv, agent: str, chance: float = 1.0) -> Coordinator:
+    stream = random.Random(f"{env.episode.state.seed} {agent}")
+    return Coordinator(env, agent, Erratic(stream, chance))

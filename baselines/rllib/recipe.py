@@ -1,0 +1,127 @@
+"""What decides a training run, and the folder that holds one."""
+
+import contextlib
+import csv
+import fcntl
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from teamgym import folders
+from teamgym.baselines.rllib import network
+from teamgym.envs import asyncode_v0
+from teamgym.errors import TaskError
+from teamgym.schema import Model, check_format, read_document
+from teamgym.wrappers.coordination import GAME, Coordination
+
+FORMAT = 1
+STEPS = 16_000
+TASKS = ("tinydb", "cachetools")
+"""Driftable tasks of the `train` split whose tests are quick."""
+
+
+class Recipe(Model):
+    format: int = FORMAT
+    tasks: tuple[str, ...] = Field(default=TASKS, min_length=1)
+    drift_seeds: PositiveInt = 4
+    seed: NonNegativeInt = 0
+    batch: int = Field(default=500, ge=32)
+    """Environment steps between updates."""
+    options: dict[str, Any] = Field(default_factory=dict)
+    """Options of the environment, in place of the game's own."""
+
+    @model_validator(mode="after")
+    def _check_format(self) -> Self:
+        check_format(self.format, FORMAT, "The training run")
+        return self
+
+    @property
+    def env_options(self) -> dict[str, Any]:
+        return {**GAME, "drift_seeds": self.drift_seeds, **self.options}
+
+    def check(self) -> None:
+        """Refuse a task or an option that the game can't be played with. It starts nothing."""
+        Coordination(asyncode_v0.parallel_env(self.tasks, **self.env_options))
+
+
+class Iteration(Model):
+    """One batch and one update. Steps and times count from the start of the run."""
+
+    steps: int
+    episodes: int
+    adpr: float | None
+    mean_return: float | None
+    entropy: float
+    seconds: float
+    cpu_seconds: float
+    """Of all the run's processes: Ray's, the runners' and the sandboxes'."""
+    env_cpu_seconds: float
+    """The part spent in the environments and their sandboxes."""
+    rllib_cpu_seconds: float
+    """The part spent by the learner, and by the runners outside the environments."""
+
+
+class _Progress(Model):
+    iterations: tuple[Iteration, ...]
+
+
+class TrainingFolder:
+    """A checkpoint appears whole or not at all, and the other files follow from the latest."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @contextlib.contextmanager
+    def claimed(self, recipe: Recipe) -> Iterator[None]:
+        """Make the folder this run's, or check that it already is."""
+        stored = self.path / "recipe.json"
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = os.open(self.path, os.O_RDONLY)
+        except OSError as error:
+            raise TaskError(f"Cannot train into {self.path}: {error.strerror}.") from None
+        with contextlib.ExitStack() as stack:
+            stack.callback(os.close, lock)
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise TaskError(f"Another training is using {self.path}.") from None
+            if stored.exists():
+                before = dict(read_document(stored, Recipe))
+                if differing := [key for key, value in recipe if before[key] != value]:
+                    was = ", ".join(f"{key}={before[key]!r}" for key in differing)
+                    raise TaskError(f"{self.path} holds a run with {was}. Use another folder.")
+            elif any(self.path.iterdir()):
+                raise TaskError(f"{self.path} is not empty, and holds no training run.")
+            else:
+                stored.write_text(recipe.model_dump_json(indent=2), encoding="utf-8")
+            yield
+
+    def checkpoint(self) -> Path | None:
+        """The latest."""
+        return max(self.path.glob("checkpoints/[0-9]*"), default=None)
+
+    def history(self) -> list[Iteration]:
+        latest = self.checkpoint()
+        return [*read_document(latest / "progress.json", _Progress).iterations] if latest else []
+
+    def save(
+        self, history: Sequence[Iteration], policy: network.Network, dump: Callable[[str], object]
+    ) -> None:
+        earlier, draft = self.checkpoint(), self.path.resolve() / "checkpoints" / "draft"
+        folders.remove(draft)
+        dump(str(draft))
+        (draft / "progress.json").write_text(_Progress(iterations=tuple(history)).model_dump_json())
+        (draft / network.FILENAME).write_text(policy.model_dump_json())
+        with open(draft / "progress.csv", "w", newline="", encoding="utf-8") as stream:
+            writer = csv.DictWriter(stream, list(Iteration.model_fields))
+            writer.writeheader()
+            writer.writerows(map(dict, history))
+        latest = draft.rename(draft.with_name(f"{history[-1].steps:09d}"))
+        for name in (network.FILENAME, "progress.csv"):
+            (latest / name).replace(self.path / name)
+        if earlier:
+            folders.remove(earlier)

@@ -1,0 +1,133 @@
+"""Training one policy, shared by all seats, with PPO."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import torch
+from ray.exceptions import RayError
+from ray.rllib.algorithms.ppo import PPOConfig
+from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
+from ray.tune.registry import register_env
+
+from teamgym import cache
+from teamgym.baselines import cluster
+from teamgym.baselines.board import Events
+from teamgym.baselines.rllib.adapter import CoordinationEnv
+from teamgym.baselines.rllib.meter import Meter, report
+from teamgym.baselines.rllib.network import Network
+from teamgym.baselines.rllib.recipe import STEPS, Iteration, Recipe, TrainingFolder
+from teamgym.errors import InfrastructureError
+
+SHARED = "shared"
+_ENTROPY: Any = [[0, 0.2], [13_000, 0.02]]
+"""By step. It starts high, or the team settles on finishing fast before it finds rework."""
+_LEARNING_RATE: Any = [[0, 3e-3], [STEPS, 3e-4]]
+
+
+def train(
+    out: str | os.PathLike[str],
+    recipe: Recipe | None = None,
+    *,
+    steps: int = STEPS,
+    runners: int = 2,
+    on_iteration: Callable[[Iteration], object] = lambda _: None,
+) -> list[Iteration]:
+    """Train until the run in `out` has `steps` environment steps, resuming from its checkpoint."""
+    recipe, folder = recipe or Recipe(), TrainingFolder(Path(out).expanduser())
+    recipe.check()
+    with folder.claimed(recipe):
+        history = folder.history()
+        if history and history[-1].steps >= steps:
+            return history
+        meter = Meter(history)
+        with (
+            _algorithm(recipe, runners, folder.checkpoint(), len(history)) as algorithm,
+            contextlib.closing(Events(folder.path / "tensorboard")) as events,
+        ):
+            while not history or history[-1].steps < steps:
+                result = algorithm.train()
+                reports = algorithm.env_runner_group.foreach_env_runner(
+                    report, local_env_runner=False
+                )
+                sampled = result["env_runners"]["num_env_steps_sampled_lifetime"]
+                latest = meter.read(sampled, result["learners"][SHARED]["entropy"], reports)
+                history.append(latest)
+                folder.save(history, _export(algorithm), algorithm.save_to_path)
+                events.write(latest.steps, {k: v for k, v in latest if v is not None})
+                on_iteration(latest)
+    return history
+
+
+def configure(recipe: Recipe, runners: int, resumed_at: int = 0) -> PPOConfig:
+    """Each environment keeps to its own tasks, so that a reset finds its sandboxes running."""
+    per_runner = min(-(-len(recipe.tasks) // runners), 8)
+    places = itertools.count()
+
+    def make(context: Any) -> CoordinationEnv:
+        place = max(context.worker_index - 1, 0) * per_runner + next(places) % per_runner
+        tasks = recipe.tasks[place % len(recipe.tasks) :: runners * per_runner]
+        return CoordinationEnv(tasks, recipe.env_options)
+
+    register_env("teamgym-coordination", make)
+    whole = CoordinationEnv(recipe.tasks, recipe.env_options)
+    spaces = whole.game.observation_space("dev_0"), whole.game.action_space("dev_0")
+    config: PPOConfig = (
+        PPOConfig()  # type: ignore[no-untyped-call]
+        .environment("teamgym-coordination", disable_env_checking=True)
+        .env_runners(
+            num_env_runners=runners,
+            num_envs_per_env_runner=per_runner,
+            sample_timeout_s=3600,  # A cold verdict cache is slow, not stuck.
+        )
+        .fault_tolerance(restart_failed_env_runners=False)
+        .multi_agent(
+            policies={SHARED: (None, *spaces, {})}, policy_mapping_fn=lambda *_, **__: SHARED
+        )
+        .rl_module(model_config=DefaultModelConfig(fcnet_hiddens=[64], vf_share_layers=False))
+        .training(
+            train_batch_size_per_learner=recipe.batch,
+            minibatch_size=min(256, recipe.batch),
+            num_epochs=10,
+            lr=_LEARNING_RATE,
+            gamma=1.0,
+            lambda_=0.8,
+            use_kl_loss=False,
+            entropy_coeff=_ENTROPY,
+        )
+        .debugging(seed=1000 * recipe.seed + 20 * resumed_at, log_level="ERROR")
+    )
+    return config
+
+
+@contextlib.contextmanager
+def _algorithm(
+    recipe: Recipe, runners: int, checkpoint: Path | None, resumed_at: int
+) -> Iterator[Any]:
+    torch.set_num_threads(1)  # The network is tiny, and the runners need the cores.
+    with (
+        cluster.connect(num_cpus=runners, log_to_driver=False),
+        cache.Scratch() as unused,  # RLlib would leave an empty folder in the user's home.
+        mock.patch("ray.tune.trainable.trainable.DEFAULT_STORAGE_PATH", str(unused.path)),
+    ):
+        try:
+            algorithm: Any = configure(recipe, runners, resumed_at).build_algo()
+            with contextlib.ExitStack() as stack:
+                stack.callback(algorithm.stop)
+                if checkpoint:
+                    algorithm.restore_from_path(str(checkpoint.resolve()))
+                yield algorithm
+        except RayError as error:
+            raise InfrastructureError(f"An environment runner failed: {error}") from error
+
+
+def _export(algorithm: Any) -> Network:
+    module = algorithm.get_module(SHARED)
+    parts = [*module.encoder.actor_encoder.modules(), *module.pi.modules()]
+    linear = [part for part in parts if isinstance(part, torch.nn.Linear)]
+    layers = [{"weights": part.weight.tolist(), "biases": part.bias.tolist()} for part in linear]
+    return Network.model_validate({"layers": layers})

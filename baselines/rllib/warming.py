@@ -1,0 +1,25 @@
+"""Filling the verdict cache before training, so that few steps wait for tests."""
+
+import functools
+from collections.abc import Callable
+
+from teamgym.baselines.rllib.players import random_moves
+from teamgym.baselines.rllib.recipe import Recipe
+from teamgym.baselines.rollout import rollout
+from teamgym.envs import asyncode_v0
+
+_CHANCES = (0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+"""How often each warming episode's team moves at random."""
+
+
+def warm(recipe: Recipe, on_task: Callable[[str], object] = lambda _: None) -> None:
+    """Play every task and drift seed with teams from perfect to random.
+
+    A tree that they don't reach is graded when training first does.
+    """
+    for task in recipe.tasks:
+        with asyncode_v0.parallel_env(task, **recipe.env_options) as env:
+            for seed in range(recipe.drift_seeds * len(_CHANCES)):
+                chance = _CHANCES[seed // recipe.drift_seeds]
+                rollout(env, functools.partial(random_moves, chance=chance), seed)
+        on_task(task)

@@ -1,0 +1,17 @@
+"""AsynCode as a game of when to tell, publish, sync and redo, with the coding left to a worker."""
+
+from teamgym.wrappers.coordination.desk import FEATURES, Desk, Features, Move
+from teamgym.wrappers.coordination.workers import ModelWorker, Worker, reference_worker
+from teamgym.wrappers.coordination.wrapper import GAME, Coordination
+
+__all__ = [
+    "FEATURES",
+    "GAME",
+    "Coordination",
+    "Desk",
+    "Features",
+    "ModelWorker",
+    "Move",
+    "Worker",
+    "reference_worker",
+]

@@ -1,0 +1,59 @@
+"""Cutting an agent's files, between functions, into chunks of about equal work."""
+
+import functools
+import itertools
+from collections import Counter
+from dataclasses import dataclass
+
+from teamgym.tasks.asyncode import AsynCodeTask
+from teamgym.tasks.asyncode.drift_rewrite import definitions
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The part of one file that falls in one chunk. A file is its pieces joined."""
+
+    path: str
+    chunk: int
+    start: bytes
+    """Its text in a new checkout."""
+    lines: range
+    """Where it is in the reference, counted from 0."""
+
+
+@functools.lru_cache(maxsize=256)
+def cut(task: AsynCodeTask, agent: str, chunks: int) -> tuple[Piece, ...]:
+    spans = [
+        (path, begin, end)
+        for path in task.files_of([agent])
+        for begin, end in itertools.pairwise(_cuts(task, path))
+    ]
+    pieces = []
+    grouped = itertools.groupby(enumerate(spans), lambda s: (s[1][0], s[0] * chunks // len(spans)))
+    for (path, chunk), members in grouped:
+        group = [span for _, span in members]
+        (old_begin, new_begin), (old_end, new_end) = group[0][1], group[-1][2]
+        text = b"".join(task.start[path].data.splitlines(keepends=True)[old_begin:old_end])
+        pieces.append(Piece(path, chunk, text, range(new_begin, new_end)))
+    return tuple(pieces)
+
+
+def _cuts(task: AsynCodeTask, path: str) -> list[tuple[int, int]]:
+    """Pairs of lines at which the start and the reference begin the same function."""
+    old, new = task.start[path].data, task.reference[path].data
+    in_old, in_new = _first_lines(old), _first_lines(new)
+    cuts = [(0, 0)]
+    for name in [name for name in in_new if name in in_old][1:]:
+        if in_old[name] > cuts[-1][0]:  # A later release may have moved it.
+            cuts.append((in_old[name], in_new[name]))
+    return [*cuts, (len(old.splitlines()), len(new.splitlines()))]
+
+
+def _first_lines(source: bytes) -> dict[str, int]:
+    found = definitions(source)
+    uses = Counter(name for name, _ in found)
+    return {
+        name: min([node.lineno, *(each.lineno for each in node.decorator_list)]) - 1
+        for name, node in found
+        if uses[name] == 1
+    }
