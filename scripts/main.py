@@ -17,6 +17,7 @@ from teamgym.scripts import (
     replay,
     report,
     run,
+    serve,
     tasks,
     terminal,
     train,
@@ -38,6 +39,7 @@ tasks.make.command()(make_asyncode.asyncode_catalogue)
 tasks.make.command()(make_icae.icae)
 tasks.make.command()(make_asuka.asuka)
 app.add_typer(train.app, name="train")
+app.command()(serve.serve)
 app.command()(demo.demo)
 app.command()(doctor.doctor)
 app.command()(clean.clean)
