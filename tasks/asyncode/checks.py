@@ -8,7 +8,7 @@ from teamgym.folders import Files
 from teamgym.grading import Grader, Suite
 from teamgym.sandbox import Backend
 from teamgym.tasks.asyncode import leaks
-from teamgym.tasks.asyncode.manifest import Dependency
+from teamgym.tasks.asyncode.manifest import Dependency, by_file
 from teamgym.tasks.asyncode.task import AsynCodeTask
 from teamgym.tasks.catalogue import Check
 
@@ -29,11 +29,8 @@ class Bench:
     def passing(
         self, tests: Sequence[str], without: Iterable[str] = (), repeat: int = 0
     ) -> frozenset[str]:
-        by_file: dict[str, list[str]] = {}
-        for test in tests:
-            by_file.setdefault(test.partition("::")[0], []).append(test)
         changes = {path: self.unfinished[path] for path in without}
-        return self.grader.grade(changes, by_file.values(), repeat=repeat).passed
+        return self.grader.grade(changes, by_file(tests), repeat=repeat).passed
 
     def passes(self, tests: Sequence[str], without: Iterable[str] = ()) -> bool:
         """Whether a list passes when nothing else runs."""

@@ -19,6 +19,13 @@ FORMAT = 1
 Kind = Literal["interface", "api_contract", "shared_state", "integration"]
 
 
+def by_file(tests: Iterable[str]) -> list[list[str]]:
+    groups: dict[str, list[str]] = {}
+    for test in tests:
+        groups.setdefault(test.partition("::")[0], []).append(test)
+    return list(groups.values())
+
+
 def compact(tests: Iterable[str]) -> dict[str, str]:
     """Ids of test functions as a manifest stores them: by file or class, between spaces."""
     groups: dict[str, list[str]] = {}

@@ -1,5 +1,6 @@
 """Choosing a split's dependencies, and the three lists of tests that check each."""
 
+import itertools
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,9 +9,9 @@ from teamgym.tasks.asyncode.factory import wording
 from teamgym.tasks.asyncode.factory.probe import Call, Site
 from teamgym.tasks.asyncode.factory.seams import Seam
 from teamgym.tasks.asyncode.factory.study import Study
-from teamgym.tasks.asyncode.manifest import Dependency
+from teamgym.tasks.asyncode.manifest import Dependency, by_file
 
-_MOST_TESTS = 16
+_ENOUGH, _MOST_TESTS = 4, 16
 _MOST_REJECTED = 12
 
 
@@ -57,7 +58,7 @@ class Deriver:
             if not candidates:
                 break
             best = max(candidates, key=lambda candidate: _merit(candidate, earlier))
-            spent.update(best.tests)
+            spent.update(best.tests, self._copies(best.tests))
             dependency = self._describe(best, {each.id for _, each in chosen})
             if self._holds(dependency):
                 chosen.append((best, dependency))
@@ -84,15 +85,15 @@ class Deriver:
         producer, consumer = self.owner_of.get(seam.producer), self.owner_of.get(seam.consumer)
         if producer is None or consumer is None or producer == consumer:
             return
-        by_file: dict[str, list[str]] = {}
-        for test in seam.tests:
-            if test not in spent and {producer, consumer} <= self.needs[test]:
-                by_file.setdefault(_file(test), []).append(test)
-        for tests in by_file.values():
-            tests = self._least_needy([test for test in tests if seam.tests[test]] or tests)
-            taken = self._varied(tests, seam.consumer)
+        shared = (t for t in seam.tests if t not in spent and {producer, consumer} <= self.needs[t])
+        for tests in by_file(shared):
+            tests = self._least_needy(
+                [test for test in tests if seam.tests[test]] or tests, _ENOUGH
+            )
+            taken = self._varied(tests, (seam.producer, seam.consumer))
+            needed = frozenset[str]().union(*(self.needs[test] for test in taken))
             calls = Counter(call for test in taken for call in sorted(seam.tests[test]))
-            yield _Candidate(seam, producer, consumer, taken, calls, len(self.needs[taken[0]]) - 2)
+            yield _Candidate(seam, producer, consumer, taken, calls, len(needed) - 2)
 
     def _describe(self, candidate: _Candidate, taken_ids: Collection[str]) -> Dependency:
         seam, calls = candidate.seam, candidate.calls
@@ -116,9 +117,18 @@ class Deriver:
         alone = [t for t in own if len(self.needs[t]) == 1]
         is_producer = path == candidate.seam.producer
         choices = [set(near) & set(alone), alone * is_producer, apart, candidate.tests]
-        tests = self._least_needy(sorted(next(filter(None, choices))))
-        richest = Counter(map(_file, tests)).most_common(1)[0][0]
-        return self._varied([test for test in tests if _file(test) == richest], path)
+        tests = self._least_needy(sorted(next(filter(None, choices))), 1)
+
+        def reach(group: list[str]) -> tuple[int, int]:
+            return len({site for t in group for site in study.traces[t].ran & sites}), len(group)
+
+        return self._varied(max(by_file(tests), key=reach), (path,))
+
+    def _copies(self, tests: Sequence[str]) -> list[str]:
+        """A test class that one file imports from another is collected in both."""
+        traces = self.study.traces
+        known = {test.partition("::")[2]: traces[test].ran for test in tests}
+        return [test for test in traces if known.get(test.partition("::")[2]) == traces[test].ran]
 
     def _holds(self, dependency: Dependency) -> bool:
         bench = self.study.bench
@@ -128,17 +138,20 @@ class Deriver:
             for end in (dependency.producer, dependency.consumer)
         )
 
-    def _least_needy(self, tests: Sequence[str]) -> list[str]:
+    def _least_needy(self, tests: Sequence[str], enough: int) -> list[str]:
         """So that two agents can resolve what is between them, whatever the others do."""
-        needs = Counter(self.needs[test] for test in tests)
-        least = min(needs, key=lambda agents: (len(agents), -needs[agents], sorted(agents)))
-        return [test for test in tests if self.needs[test] == least]
+        for size in range(1, len(self.owners)):
+            teams = map(frozenset, itertools.combinations(self.owners, size))
+            most = max(([t for t in tests if self.needs[t] <= team] for team in teams), key=len)
+            if len(most) >= min(enough, len(tests)):
+                return most
+        return list(tests)
 
-    def _varied(self, tests: Sequence[str], path: str) -> tuple[str, ...]:
-        """At most `_MOST_TESTS`. Each next one runs the most of a module that none before has."""
+    def _varied(self, tests: Sequence[str], paths: Collection[str]) -> tuple[str, ...]:
+        """At most `_MOST_TESTS`. Each next one runs the most of `paths` that none before has."""
         if len(tests) <= _MOST_TESTS:
             return tuple(tests)
-        fresh = {t: {s for s in self.study.traces[t].ran if s.path == path} for t in tests}
+        fresh = {t: {s for s in self.study.traces[t].ran if s.path in paths} for t in tests}
         taken: list[str] = []
         while len(taken) < _MOST_TESTS and any(fresh.values()):
             taken.append(max(fresh, key=lambda test: len(fresh[test])))
@@ -171,7 +184,7 @@ def _merit(candidate: _Candidate, earlier: Sequence[_Candidate]) -> tuple[float,
         substance
         + 6 * all((each.producer, each.consumer) != ends for each in earlier)
         + 8 * all(each.seam is not candidate.seam for each in earlier)
-        + 4 * candidate.seam.imported
+        + 6 * candidate.seam.imported
         - 5 * candidate.bystanders,
     )
 

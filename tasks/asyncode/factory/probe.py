@@ -78,7 +78,8 @@ def _run(grader: Grader, extra: Mapping[str, object], tests: Sequence[str]) -> d
             raise TaskError(f"pytest does not get as far as its tests: {last or ending.stopped}")
         culprit = run.unfinished.partition("[")[0]
         events.append(["unfit", culprit, "crashes or hangs"])
-        tests = sorted({test.partition("[")[0] for test in run.outcomes} - {culprit})
+        files = {f"{test.partition('::')[0]}::" for test in tests}  # Collected, but not run.
+        tests = sorted({test.partition("[")[0] for test in run.outcomes} - {culprit} | files)
     raise TaskError(f"its tests crash or hang pytest, {_MOST_CRASHES} runs in a row.")
 
 

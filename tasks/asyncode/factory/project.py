@@ -17,7 +17,7 @@ from teamgym.tasks.asyncode import stubs
 _TEST_FOLDER = re.compile(r"(^|/)(\w*_|unit)?(tests?|specs)/|^(testing|t)/")
 _TEST_NAME = re.compile(r"(?i)(^|/)(test[^/]*|[^/]*_tests?)\.py$")
 _ASIDE = re.compile(
-    r"(docs?|examples?|demos?|samples?|bench\w*|scripts?|tools|utils|tasks|ci|extras?|contrib"
+    r"(bin|docs?|examples?|demos?|samples?|bench\w*|scripts?|tools|utils|tasks|ci|extras?|contrib"
     r"|fuzz\w*|setup|conftest|noxfile|fabfile|versioneer|ez_setup|run_?tests|build)(/|\.py$)"
 )
 _BYPRODUCT = re.compile(

@@ -41,7 +41,8 @@ def find(study: Study) -> list[Seam]:
     for test, needs in study.needs.items():
         calls: dict[tuple[str, str], set[Call]] = {}
         for caller, callee in study.traces[test].calls:
-            if work := study.task_of(callee):
+            # A generator expression runs wherever it is consumed, which is no call of its maker.
+            if not callee.name.endswith("<genexpr>") and (work := study.task_of(callee)):
                 call = Call(study.task_of(caller) or caller, work)
                 calls.setdefault((callee.path, caller.path), set()).add(call)
         for producer in needs:

@@ -22,7 +22,8 @@ def splits(study: Study, seams: Sequence[Seam], agents: int) -> Iterator[Split]:
     """Splits in which every agent has a seam with another, the best first.
 
     A good one shares the work evenly, keeps modules that call each other most together, leaves
-    each agent tests that it can pass alone, and has owners call each other by name.
+    each agent tests that it can pass alone, has owners call each other by name, and has no two
+    import each other.
     """
     paths = sorted(study.bench.unfinished)
     place = {path: index for index, path in enumerate(paths)}
@@ -34,6 +35,7 @@ def splits(study: Study, seams: Sequence[Seam], agents: int) -> Iterator[Split]:
         (place[seam.producer], place[seam.consumer], math.sqrt(len(seam.calls)), seam.named)
         for seam in seams
     ]
+    imports = [(place[s.producer], place[s.consumer]) for s in seams if s.imported]
     coupling = sum(link[2] for link in links) or 1
     needs = {sum(1 << place[path] for path in each) for each in study.needs.values()} - {0}
 
@@ -47,8 +49,10 @@ def splits(study: Study, seams: Sequence[Seam], agents: int) -> Iterator[Split]:
         joined = {seats[end] for link in crossing for end in link[:2]}
         if len(joined) < agents:
             return len(joined) - agents - 1
+        arrows = {(seats[a], seats[b]) for a, b in imports if seats[a] != seats[b]}
         return (
-            1
+            2
+            - 0.8 * sum(arrow[::-1] in arrows for arrow in arrows) / max(len(arrows), 1)
             + 2 * math.sqrt(min(shares) * agents)
             - sum(link[2] for link in crossing) / coupling
             + sum(any(need & ~mask == 0 for need in needs) for mask in masks) / agents

@@ -81,7 +81,6 @@ def study(
         for test in first.traces
         if test.startswith((*leave_out, *(f"{path}::" for path in remove)))
     }
-    # Every remaining file is collected, so that each one also collects in the start state.
     tests = [test for test in first.traces if test not in unfit]
     second = probe.survey(Grader(backend, suite()), project.modules, tests, shuffled=True)
     unfit |= {test: "depends on order or timing" for test in tests if test not in second.traces}
@@ -179,6 +178,8 @@ def _revealing(survey: Survey, source: Files) -> list[str]:
     for path in {site.path for site in ran}:
         for function in stubs.functions(source[path].data):
             size[Site(path, function.name)] += len(function.lines)
+            for outer in function.enclosing[-1:]:  # An inner function can go while its outer stays.
+                size[Site(path, outer)] -= len(function.lines)
     tests = Counter(test.partition("::")[0] for test in survey.traces)
     files = {test.partition("::")[0] for test in (*survey.traces, *survey.unfit)}
     anyway = {site for held in survey.loaded.keys() - files for site in survey.loaded[held]}
@@ -187,7 +188,7 @@ def _revealing(survey: Survey, source: Files) -> list[str]:
         path: sum(size[site] for site in survey.loaded.get(path, set()) - anyway) / whole
         for path in files
     }
-    costly = sorted(p for p in files if costs[p] > max(0.1, tests[p] / tests.total()))
+    costly = sorted(p for p in files if costs[p] > max(0.15, tests[p] / tests.total()))
     return costly if sum(tests[path] for path in costly) < tests.total() / 2 else []
 
 

@@ -39,13 +39,11 @@ def role(study: Study, paths: Collection[str]) -> str:
 
 
 def identifier(study: Study, seam: Seam, test_file: str, taken: Collection[str]) -> str:
-    ends = (
-        study.project.modules[path].rpartition(".")[2] for path in (seam.producer, seam.consumer)
-    )
-    plain = "-to-".join(end.strip("_") for end in ends).lower()
-    topic = PurePosixPath(test_file).stem.removeprefix("test_").lower()
+    plain = f"{_slug(study, seam.producer)}-to-{_slug(study, seam.consumer)}"
+    words = _hyphenated(PurePosixPath(test_file).stem).split("-")
+    topic = "-".join(word for word in words if word not in ("test", "tests", *plain.split("-")))
     numbered = (f"{plain}-{number}" for number in itertools.count(2))
-    names = itertools.chain([plain], [f"{plain}-{topic}"] * (topic not in plain), numbered)
+    names = itertools.chain([plain], [f"{plain}-{topic}"] * bool(topic), numbered)
     return next(name for name in names if name not in taken)
 
 
@@ -66,6 +64,17 @@ def contract(study: Study, seam: Seam, calls: Counter[Call]) -> str:
     ranked = [call for call, _ in calls.most_common()]
     callers, callees = (_listed(map(_spoken, sites)) for sites in zip(*ranked, strict=True))
     return f"In `{consumer}`, {callers} must work with {callees} of `{producer}`."
+
+
+def _slug(study: Study, path: str) -> str:
+    """A module's last name, with its package's where another module has the same."""
+    parts = study.project.modules[path].split(".")
+    twins = sum(name.rpartition(".")[2] == parts[-1] for name in study.project.modules.values())
+    return _hyphenated("-".join(parts[-2:] if twins > 1 and len(parts) > 2 else parts[-1:]))
+
+
+def _hyphenated(name: str) -> str:
+    return name.lower().replace("_", "-").strip("-")
 
 
 def _spoken(site: Site) -> str:

@@ -8,6 +8,7 @@ import importlib
 import json
 import signal
 import sys
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Generator
@@ -22,13 +23,14 @@ _MOST_CALLS = 150_000
 """Per test. Unlike a time, a count is the same on every machine."""
 _MOST_CASES = 1500
 _MOST_CPU_SECONDS, _MOST_SECONDS = 1.0, 20.0
+_YIELD = 0.0005
+"""Seconds. A sleep this short waits for nothing."""
 _NETWORK, _CONCURRENT = "uses the network", "starts a thread or a process"
 _EVENTS = {
     **dict.fromkeys(("socket.connect", "socket.bind", "socket.sendto"), _NETWORK),
     **dict.fromkeys(("socket.getaddrinfo", "socket.gethostbyname"), _NETWORK),
     **dict.fromkeys(("subprocess.Popen", "os.system", "os.posix_spawn"), _CONCURRENT),
     **dict.fromkeys(("os.fork", "os.forkpty", "os.exec"), _CONCURRENT),
-    **dict.fromkeys(("_thread.start_new_thread", "_thread.start_joinable_thread"), _CONCURRENT),
 }
 
 Site = tuple[str, str]
@@ -59,8 +61,9 @@ class Probe:
         self.count, self.testing, self.unfit, self.lag = 0, False, "", 0
 
     def install(self) -> None:
-        sleep = time.sleep
-        time.sleep = StandIn(lambda s: (s and self.refuse("sleeps")) or sleep(s), "sleep")
+        sleep, start = time.sleep, threading.Thread.start
+        threading.Thread.start = lambda thread: self.refuse(_CONCURRENT) or start(thread)
+        time.sleep = StandIn(lambda s: (s > _YIELD and self.refuse("sleeps")) or sleep(s), "sleep")
         sys.addaudithook(lambda event, _: event in _EVENTS and self.refuse(_EVENTS[event]))
         for alarm in (signal.SIGPROF, signal.SIGALRM):
             signal.signal(alarm, lambda *_: self.refuse("is slow"))
