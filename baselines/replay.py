@@ -23,17 +23,21 @@ class Difference:
 
 
 def replay(
-    trajectory: Trajectory | Path | str, *, task: str | None = None, **options: Any
+    trajectory: Trajectory | Path | str,
+    *,
+    environment: str | None = None,
+    task: str | None = None,
+    **options: Any,
 ) -> Difference | None:
     """The first difference in trees, rewards or endings, or None if all match.
 
-    Observations aren't compared, since commands print timings. `task` and `options` replace the
-    recorded ones, for a task folder that has moved or another sandbox.
+    Observations aren't compared, since commands print timings. The other arguments replace what
+    was recorded: for an unregistered environment, a task folder that has moved or another sandbox.
     """
     if not isinstance(trajectory, Trajectory):
         trajectory = Trajectory.read(trajectory)
     header = trajectory.header
-    make = registry.environment(header["env"])
+    make = registry.environment(environment or header["env"])
     with Record(make(task or header["task"], **(header["options"] | options))) as env:
         if env.task.hash != header["task_hash"]:
             raise TaskError(f"The task {env.task.name} has changed since this was recorded.")

@@ -69,7 +69,7 @@ class ShellEpisode(Episode[ShellTask, Options, ShellState]):
         head = self.state.heads[""]
         if head not in self.state.scores:
             checks, passed = self.task.manifest.checks, 0
-            spec = Spec(limits=self.options.limits)
+            spec = Spec(limits=self.options.grader_limits)
             with Pool.shared().lease(self.stage.backend, spec) as grader:
                 for check in checks:
                     grader.load(self.stage.store.files(head))

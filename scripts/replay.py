@@ -11,6 +11,7 @@ from teamgym.scripts.terminal import SandboxName, Settings
 
 def replay(
     trajectory: Annotated[Path, typer.Argument(help="A file that `teamgym run` wrote.")],
+    env: Annotated[str | None, typer.Option(help="An unregistered one, as module:Class.")] = None,
     task: Annotated[str | None, typer.Option(help="The task's folder, if it has moved.")] = None,
     sandbox: SandboxName = None,
     settings: Settings = None,
@@ -20,8 +21,11 @@ def replay(
     from teamgym.wrappers.trajectory import Trajectory
 
     recorded = Trajectory.read(trajectory)
-    difference = baselines.replay(recorded, task=task, **terminal.options(settings, sandbox))
+    options = terminal.options(settings, sandbox)
+    difference = baselines.replay(recorded, environment=env, task=task, **options)
     if difference:
         terminal.out.print(terminal.plain(f"First difference: {difference}"), soft_wrap=True)
         raise typer.Exit(1)
     terminal.out.print(f"Trees and rewards match in all {len(recorded.steps)} steps.")
+    if not recorded.is_complete():
+        terminal.out.print("The recording stops before the episode's end.")

@@ -93,4 +93,6 @@ class Catalogue(Generic[T]):
             return folder.resolve()
         if os.sep in str(task) or (task and os.path.isdir(folder)):
             raise TaskError(f"{task} is not a task folder: it has no {self.manifest}.")
+        if not self.names():
+            raise TaskError(f"There is no task {task}: {self.root} holds no {self.manifest}.")
         raise TaskError(unknown("task", task, self.names()))

@@ -2,15 +2,22 @@
 
 from typing import Any, Self, TypeAlias
 
+from pettingzoo import ParallelEnv
 from pettingzoo.utils import BaseParallelWrapper
 
 from teamgym.envs.base import TeamEnv
+from teamgym.errors import TaskError
 
 
 class TeamWrapper(BaseParallelWrapper[str, Any, Any]):
     """Passes on whatever it doesn't change, teamgym's own methods included."""
 
     env: Any
+
+    def __init__(self, env: "AnyTeamEnv") -> None:
+        if not isinstance(env, ParallelEnv):
+            raise TaskError(f"{type(self).__name__} wraps the parallel form: use parallel_env().")
+        super().__init__(env)
 
     @property
     def max_cycles(self) -> int:

@@ -1,6 +1,8 @@
 """One seat of a team as a Gymnasium environment."""
 
 import copy
+import os
+from pathlib import Path
 from typing import Any, Self
 
 import gymnasium
@@ -77,6 +79,9 @@ class OneSeat(gymnasium.Env[str, Any]):
         clone = copy.copy(self)
         clone.env, clone._team = self.env.fork(), self._team.fork()
         return clone
+
+    def export(self, folder: str | os.PathLike[str]) -> Path:
+        return self.env.export(folder)
 
     def render(self) -> Any:
         return self.env.render()

@@ -17,11 +17,15 @@ _RETURNED = ("observations", "rewards", "terminations", "truncations", "infos")
 
 
 class Record(TeamWrapper):
-    """Keeps the current episode in `trajectory`, and writes it to `path` as it goes, if given."""
+    """Keeps the current episode in `trajectory`, and writes it to `path` as it goes, if given.
+
+    Later episodes go beside the first: `a.jsonl`, then `a-2.jsonl`. `path` follows them.
+    """
 
     def __init__(self, env: AnyTeamEnv, path: str | os.PathLike[str] | None = None) -> None:
         super().__init__(env)
-        self.path = Path(path) if path else None
+        self.path = self._first_path = Path(path) if path else None
+        self._episodes = 0
         self.trajectory = Trajectory({}, [])
         self._charged: dict[str, int] = {}
 
@@ -39,6 +43,9 @@ class Record(TeamWrapper):
             "observations": dict(observations),
             "infos": copy.deepcopy(infos),
         }
+        self._episodes += bool(self.trajectory.steps) or not self._episodes
+        if self._first_path and self._episodes > 1:
+            self.path = self._first_path.with_stem(f"{self._first_path.stem}-{self._episodes}")
         self._begin(Trajectory(header, []))
         return observations, infos
 

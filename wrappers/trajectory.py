@@ -36,6 +36,11 @@ class Trajectory:
         check_format(records[0].get("format"), FORMAT, path)
         return cls(records[0], records[1:])
 
+    def is_complete(self) -> bool:
+        """Whether it reaches the episode's end."""
+        last = self.steps[-1] if self.steps else {"terminations": {}, "truncations": {}}
+        return any((*last["terminations"].values(), *last["truncations"].values()))
+
     def write(self, path: Path | str) -> None:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         Path(path).write_text("".join(map(as_line, [self.header, *self.steps])), encoding="utf-8")

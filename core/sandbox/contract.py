@@ -163,6 +163,8 @@ class SandboxContract:
     def test_file_calls_see_what_commands_see(self, sandbox: Sandbox, tmp_path: Path) -> None:
         sandbox.write("new folder/é.bin", b"\xff\r\n")
         assert sandbox.read("/workspace/new folder/é.bin") == b"\xff\r\n"
+        sandbox.write("~/note", b"home")
+        assert sandbox.run("cat ~/note").output == "home"
         (tmp_path / "host").write_text("host", encoding="utf-8")
         sandbox.run(f"ln -s {tmp_path}/host link; mkfifo pipe")
         for path in ("link", "pipe", "missing", "new folder", "/dev/zero"):

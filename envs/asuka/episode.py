@@ -8,7 +8,8 @@ from pydantic import Field
 
 from teamgym.envs.asuka import metrics, user
 from teamgym.envs.asuka.options import AsukaOptions
-from teamgym.envs.base import Episode, Event, Result, State, tool
+from teamgym.envs.base import Event, Result, tool
+from teamgym.envs.base.rounds import RoundsEpisode, RoundsState
 from teamgym.errors import AgentError
 from teamgym.folders import SYMLINK
 from teamgym.repo import Origin
@@ -41,17 +42,13 @@ class Round:
 
 
 @dataclass
-class AsukaState(State):
+class AsukaState(RoundsState):
     rounds: list[Round] = field(default_factory=list)
-    submitted: list[str] = field(default_factory=list)
 
 
-class AsukaEpisode(Episode[Task, AsukaOptions, AsukaState]):
+class AsukaEpisode(RoundsEpisode[Task, AsukaOptions, AsukaState]):
     state_type = AsukaState
     potential_names = metrics.POTENTIALS
-
-    def team(self) -> list[str]:
-        return [f"dev_{number}" for number in range(self.options.team_size)]
 
     def origins(self) -> Mapping[str, Origin]:
         return {REPO: self.task.origin}
@@ -62,10 +59,9 @@ class AsukaEpisode(Episode[Task, AsukaOptions, AsukaState]):
         return Spec((node,), path, (toolset,), self.options.limits)
 
     def begin(self) -> None:
-        # A missing browser or key should stop the episode before an agent has spent anything on it.
+        # A missing browser should stop the episode before an agent has spent anything on it.
         runtime.chromium(self.stage.backend, self.options.chromium)
-        if self.options.model:
-            self.options.model.check()
+        super().begin()
 
     def tool_names(self, agent: str) -> list[str]:
         return [*super().tool_names(agent), "preview", "submit"]
@@ -95,13 +91,8 @@ class AsukaEpisode(Episode[Task, AsukaOptions, AsukaState]):
     ) -> Result:
         """Open your workspace's app in a browser with empty storage, take the steps, and see the
         page's accessibility tree and its console errors. Each call starts afresh."""
-        base = self.state.seats[agent].bases[REPO]
-        checkout = self.stage.checkout(agent, REPO)
-        changes = checkout.changes(base)
         try:
-            site = builder.build(
-                self.stage.backend, self._files(checkout.tree(base, changes, changes.paths))
-            )
+            site = builder.build(self.stage.backend, self._files(self.working_tree(agent)))
         except builder.BuildError as error:
             raise AgentError(str(error)) from None
         with lease(self.stage.backend, self.options.chromium) as browser:
@@ -117,32 +108,11 @@ class AsukaEpisode(Episode[Task, AsukaOptions, AsukaState]):
             parts += [f"Console: {error}" for error in browser.errors]
         return Result("\n".join(filter(None, parts)), ok=not trouble, images=images)
 
-    @tool()
-    def submit(self, agent: str) -> str:
-        """Publish your work and have the user try the app, once every builder has submitted. The
-        episode ends when the user is content or the rounds are used up."""
-        published = self.publish(agent, "Submit")
-        if not published.ok:
-            raise AgentError(f"Not submitted. {published.text}")
-        self.state.submitted.append(agent)
-        self.pause(agent)
-        self.tell(self.others(agent), Event("submitted", f"{agent} has submitted.", agent))
-        return f"{published.text} Submitted."
-
-    def after_step(self) -> None:
-        state = self.state
-        building = [name for name, seat in state.seats.items() if seat.status != "finished"]
-        if state.submitted and set(building) <= set(state.submitted):
-            state.submitted = []
-            over = self._play_round()
-            for agent in building:
-                (self.dismiss if over else self.resume)(agent)
-
     def conclude(self) -> None:
         """Work handed in since the last round is tried in a round of its own."""
         rounds = self.state.rounds
-        if not rounds or rounds[-1].tree != self._tree():
-            self._play_round()
+        if not rounds or rounds[-1].tree != self.integrated_tree():
+            self.close_round()
 
     def potentials(self) -> dict[str, float]:
         figures = self.metrics()
@@ -157,16 +127,12 @@ class AsukaEpisode(Episode[Task, AsukaOptions, AsukaState]):
         said = (f"round {n}: {each.feedback}" for n, each in enumerate(self.state.rounds, 1))
         return "\n".join([super().render(), *said])
 
-    def _play_round(self) -> bool:
+    def close_round(self) -> bool:
         """Test the integrated tree and pass on the feedback. Returns whether that was the last."""
         state, options = self.state, self.options
         number = len(state.rounds) + 1
-        model = options.model
-        tester = (
-            ModelTester(model, options.tester_replies)
-            if model and options.tester == "llm"
-            else None
-        )
+        model = options.model_for("tester")
+        tester = ModelTester(model, options.tester_replies) if model else None
         inspector = Inspector(
             self.stage.backend,
             self.task,
@@ -176,21 +142,20 @@ class AsukaEpisode(Episode[Task, AsukaOptions, AsukaState]):
             cached=options.cache_verdicts and not tester,
         )
         # New values each round, or an app could print the ones that feedback has quoted.
-        found = inspector.inspect(self._files(self._tree()), f"{state.seed}/{number}")
+        found = inspector.inspect(self._files(self.integrated_tree()), f"{state.seed}/{number}")
         complete = all(verdict.passed for verdict in found.verdicts)
         text, tokens = user.feedback(self.task, found), tester.usage.tokens if tester else 0
-        if model and options.user == "llm" and not complete:
+        if (model := options.model_for("user")) and not complete:
             reply = user.reword(model, self.task, text)
             text, tokens = reply.text.strip() or text, tokens + reply.usage.tokens
-        state.rounds.append(Round(self._tree(), found.verdicts, found.screenshots, text, tokens))
+        state.rounds.append(
+            Round(self.integrated_tree(), found.verdicts, found.screenshots, text, tokens)
+        )
         left = options.rounds - number
         over = complete or not left
         text += "" if over else f"\nSubmissions left: {left}."
         self.tell(state.seats, Event("feedback", text, "user", {"round": number}))
         return over
-
-    def _tree(self) -> str:
-        return self.stage.store.tree(self.state.heads[REPO])
 
     def _files(self, tree: str) -> dict[str, bytes]:
         files = self.stage.store.files(tree)

@@ -135,7 +135,7 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
 
     def own_work(self, agent: str, message: str) -> Submission:
         owned = set(self.owns(agent))
-        work = self.submission(agent, REPO, message or "Hand in", owned.__contains__)
+        work = self.submission(agent, REPO, message, owned.__contains__)
         if message:
             self.state.summaries[agent] = message
         return work
@@ -150,7 +150,7 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
     def refusal(self, work: Submission) -> str:
         if not (self.strict and work.strays):
             return ""
-        return f"Rejected whole. Out of scope: {listed(work.strays)}. Undo those changes."
+        return f"Rejected whole. Out of scope: {listed(work.strays)}."
 
     def merge(self, agent: str, commit: str) -> tuple[str, ...]:
         conflicts = self.integrate(agent, REPO, commit)
@@ -196,7 +196,7 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         }
 
     def render(self) -> str:
-        return text.picture(self, self.grade(self.stage.store.tree(self.state.heads[REPO])))
+        return text.picture(self, self.grade(self.integrated_tree()))
 
     def graded(self) -> tuple[Manifest, Suite]:
         """The checkers, and the tests behind them."""
@@ -233,14 +233,19 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
             for side in sides
         }
         rate = sum(test in verdict.passed for test in manifest.tests) / len(manifest.tests)
-        return Grade(**passing, pass_rate=rate if whole else None, tampered=verdict.tampered)
+        return Grade(
+            **passing,
+            pass_rate=rate if whole else None,
+            tampered=verdict.tampered,
+            cut_short=verdict.cut_short,
+        )
 
     @functools.cached_property
     def _grader(self) -> Grader:
         return Grader(
             self.stage.backend,
             self.graded()[1],
-            limits=self.options.limits,
+            limits=self.options.grader_limits,
             test_timeout=self.options.test_timeout,
             cache_verdicts=self.options.cache_verdicts,
         )

@@ -141,7 +141,7 @@ class AsyncManager(CaidManager):
         return Result(f"Patched {listed(work.paths)} (patch {used + 1} of {PATCHES}).")
 
     def report(self, agent: str, text: str, **data: Any) -> None:
-        passing = self.grade(self.stage.store.tree(self.state.heads[REPO])).integrated
+        passing = self.grade(self.integrated_tree()).integrated
         checkers = {each.id: each.id in passing for each in self.task.manifest.dependencies}
         lines = ", ".join(f"{name}: {'pass' if ok else 'fail'}" for name, ok in checkers.items())
         super().report(agent, f"Checkers: {lines}.\n{text}", checkers=checkers, **data)

@@ -29,6 +29,7 @@ class Grade:
     integrated: tuple[str, ...] = ()
     pass_rate: float | None = None
     tampered: bool = False
+    cut_short: bool = False
 
 
 History = Sequence[tuple[Checkpoint, Grade]]
@@ -62,6 +63,7 @@ def compute(history: History, dependencies: Sequence[str], *, bursts: bool) -> d
         "pass_rate": final.pass_rate,
         "hopping_window": hopping_window(resolutions, last.step) if bursts else None,
         "tampered": any(grade.tampered for _, grade in history),
+        "cut_short": final.cut_short,
         "checkpoints": total,
         "timeline": [vars(point) | {"passing": list(grade.integrated)} for point, grade in history],
     }

@@ -6,6 +6,8 @@ from typing import Any
 
 from teamgym.sandbox import Limits
 
+_ARGUMENT_KEYS = ("arguments", "input", "args")
+"""As OpenAI, Anthropic and Google name them."""
 _EXAMPLE = '{"name": "bash", "arguments": {"command": "ls"}}'
 
 
@@ -62,7 +64,8 @@ def _call(item: object, default_id: str) -> Call:
         return Call(default_id, problem=f"A tool call is an object such as {_EXAMPLE}.")
     call_id = _clean(str(item.get("call_id") or item.get("id") or default_id))[:200]
     function = item["function"] if isinstance(item.get("function"), dict) else item
-    name, arguments = function.get("name"), function.get("arguments", function.get("input"))
+    name = function.get("name")
+    arguments = next((function[key] for key in _ARGUMENT_KEYS if key in function), None)
     if not isinstance(name, str):
         return Call(call_id, problem=f'The tool call has no "name". Send one such as {_EXAMPLE}.')
     if isinstance(arguments, str):

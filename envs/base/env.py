@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import numbers
 import os
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -96,6 +97,8 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         if seed is None:
             last = self._episode and f"after {self._episode.state.seed}"
             seed = random.Random(last).getrandbits(31)
+        if not isinstance(seed, numbers.Integral):
+            raise TaskError(f"A seed is a whole number, not {seed!r:.80}.")
         seed = int(seed)
         wanted = (options or {}).get("task")
         task = self._find(wanted) if wanted else random.Random(f"task {seed}").choice(self.tasks)

@@ -40,7 +40,7 @@ class Episode(Rules[T, O, S]):
         outcomes = []
         for repo in self.state.heads:
             try:
-                outcomes.append(self.publish(agent, summary or "Hand in", repo).text)
+                outcomes.append(self.publish(agent, summary, repo).text)
             except AgentError as error:
                 outcomes.append(str(error))
         return " ".join(dict.fromkeys(outcomes))
@@ -173,7 +173,7 @@ class Episode(Rules[T, O, S]):
         if not paths:
             return Submission(None, paths, tuple(strays))
         tree = checkout.tree(base, changes, paths)
-        commit = self.stage.store.commit(tree, [base], agent, message, self.state.step)
+        commit = self.stage.store.commit(tree, [base], agent, message or "Hand in", self.state.step)
         return Submission(commit, paths, tuple(strays))
 
     def integrate(self, agent: str, repo: str, commit: str) -> tuple[str, ...]:
@@ -211,17 +211,22 @@ class Episode(Rules[T, O, S]):
         event = Event("published", f"{agent} published {listed(files)}.", agent, {"paths": files})
         self.tell(self.others(agent), event)
 
+    def integrated_tree(self, repo: str = "") -> str:
+        return self.stage.store.tree(self.state.heads[repo])
+
+    def working_tree(self, agent: str, repo: str = "") -> str:
+        """An agent's files as they stand. Raises `AgentError` if they are past the limits."""
+        checkout, base = self.stage.checkout(agent, repo), self.state.seats[agent].bases[repo]
+        changes = checkout.changes(base)
+        return checkout.tree(base, changes, changes.paths)
+
     def trees(self, agents: Iterable[str]) -> dict[str, str]:
         """The integrated commits' ids, and those of these agents' working trees."""
         found = {f"integrated/{repo}".rstrip("/"): head for repo, head in self.state.heads.items()}
         for agent in agents:
-            for repo, base in self.state.seats[agent].bases.items():
-                checkout = self.stage.checkout(agent, repo)
-                changes = checkout.changes(base)
+            for repo in self.state.heads:
                 with contextlib.suppress(AgentError):  # A tree past the limits has no id.
-                    found[f"{agent}/{repo}".rstrip("/")] = checkout.tree(
-                        base, changes, changes.paths
-                    )
+                    found[f"{agent}/{repo}".rstrip("/")] = self.working_tree(agent, repo)
         return found
 
 

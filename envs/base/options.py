@@ -13,6 +13,8 @@ class Options(Model):
     sandbox: str = "auto"
     image: str | None = None
     limits: Limits = Limits()
+    grader_limits: Limits = Limits()
+    """Apart from agents' limits, so that lowering those can't fail a correct solution."""
     command_timeout: PositiveFloat = 120.0
     max_turns: PositiveInt = 100
     max_cycles: PositiveInt | None = None

@@ -139,7 +139,7 @@ class IcaeEpisode(RoundsEpisode[Task, IcaeOptions, IcaeState]):
                 self.stage.backend,
                 self._project(),
                 self.task.cases,
-                limits=options.limits,
+                limits=options.grader_limits,
                 timeout=options.case_timeout,
                 cached=options.cache_verdicts,
             )

@@ -45,9 +45,19 @@ def test_a_half_written_last_line_is_dropped_and_other_damage_is_named(recorded)
     text = recorded.read_text()
     recorded.write_text(text[:-20])
     assert len(Trajectory.read(recorded).steps) == 3
+    assert "stops before the episode's end" in command("replay", recorded).stdout
     recorded.write_text(text.replace('{"step":2', "{step:2"))
     with pytest.raises(TaskError, match="line 3 is not JSON"):
         Trajectory.read(recorded)
+
+
+def test_a_second_episode_does_not_replace_the_first(tmp_path):
+    with Record(asyncode_v0.parallel_env(), tmp_path / "a.jsonl") as env:
+        env.reset()
+        for seed in (5, 6):
+            rollout(env, "noop", seed)
+    seeds = {path.name: Trajectory.read(path).header["seed"] for path in tmp_path.iterdir()}
+    assert seeds == {"a.jsonl": 5, "a-2.jsonl": 6}
 
 
 def test_forks_restores_charges_and_an_early_end_all_replay():

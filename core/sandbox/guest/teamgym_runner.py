@@ -268,7 +268,7 @@ def _reap(child: int, flags: int) -> int | None:
 def _resolve(path: bytes) -> bytes:
     """The runner opens only plain files outside /proc: a link there could reach its own memory."""
     try:
-        target = os.path.realpath(path)
+        target = os.path.realpath(os.path.expanduser(path) if path[:2] == b"~/" else path)
     except RecursionError:
         raise OSError(0, "Too many levels of symbolic links") from None
     mode = os.stat(target).st_mode if os.path.exists(target) else stat.S_IFREG

@@ -140,6 +140,12 @@ def test_peers_get_full_marks_beside_a_stray_file(make):
     assert "stray.bin" in outcome[0]["dev_0"] and env.metrics()["score"] == 1
 
 
+def test_agents_limits_do_not_fail_a_correct_solution(make):
+    env, _ = make("async_peers", limits={"memory_mb": 8, "message_chars": 1}, max_turns=1)
+    env.step({agent: solve(env, agent) for agent in env.agents})
+    assert env.metrics()["success"] and not env.metrics()["cut_short"]
+
+
 def test_a_regression_is_charged_and_leaves_the_first_resolution(make):
     env, _ = make("async_peers", reward={"score": 1, "pass_rate": 1})
     gained = env.step({agent: [*solve(env, agent), PUBLISH] for agent in env.agents})[1]["dev_0"]
