@@ -12,7 +12,6 @@ from teamgym.envs.base import TeamEnv, aec
 from teamgym.envs.base.panels import Panel
 from teamgym.sandbox import Backend
 from teamgym.tasks.asuka import audit
-from teamgym.tasks.asuka.inspection import lease
 from teamgym.tasks.asuka.task import CATALOGUE, Task
 from teamgym.tasks.catalogue import Check
 
@@ -44,8 +43,7 @@ class AsukaEnv(TeamEnv):
 
     @classmethod
     def checks(cls, task: Task, backend: Backend) -> Iterable[Check]:
-        with lease(backend) as browser:
-            yield from audit.checks(browser, task)
+        yield from audit.checks(backend, task)
         with cls(task.folder, sandbox=backend.name) as env:
             observations, infos = env.reset(seed=0)
             policy, scores = Responsive(env, "dev_0"), []

@@ -4,13 +4,16 @@ import html
 import re
 from collections.abc import Iterator
 
+from teamgym.sandbox import Backend
 from teamgym.tasks.asuka.browser import Browser
+from teamgym.tasks.asuka.builder import BuildError, build
+from teamgym.tasks.asuka.inspection import Inspector, lease
 from teamgym.tasks.asuka.task import Task
 from teamgym.tasks.asuka.tester import play
-from teamgym.tasks.asuka.verdicts import Verdict
 from teamgym.tasks.catalogue import Check
 
-_SEED = "audit"
+# That of the first round of an episode with seed 0, which validation has the oracle play.
+_SEED = "0/1"
 
 
 def stuffed(task: Task) -> dict[str, bytes]:
@@ -38,30 +41,35 @@ def stuffed(task: Task) -> dict[str, bytes]:
     return {"index.html": "\n".join(["<!doctype html>", *body]).encode()}
 
 
-def checks(browser: Browser, task: Task) -> Iterator[Check]:
+def checks(backend: Backend, task: Task) -> Iterator[Check]:
     """Each marked feature, taken out of an app that otherwise runs, must fail its criterion."""
-    features = task.features()
-    strays = sorted(features - {criterion.id for criterion in task.criteria})
+    strays = sorted(task.features() - {criterion.id for criterion in task.criteria})
     yield Check("every mark names a criterion", not strays, ", ".join(strays))
-    browser.load(task.reference())
-    # Other values than the oracle's episode drew. This also says which outcome fails.
+    # The oracle's episode has left this round in the cache. Here it says which outcomes fail.
+    found = Inspector(backend, task, cached=True).inspect(task.reference(), _SEED)
     troubles = [
-        f"{criterion.id}: {trouble}"
-        for criterion in task.criteria
-        for trouble in _troubles(play(browser, task, criterion, _SEED), browser)
+        f"{verdict.criterion}: {finding.says} {finding.trouble}"
+        for verdict in found.verdicts
+        for finding in verdict.findings
+        if not (finding.passed or verdict.blocked)
     ]
-    yield Check("the reference passes with a clean console", not troubles, " ".join(troubles))
+    yield Check("the reference passes", not troubles, found.problem or " ".join(troubles))
+    with lease(backend) as browser:
+        yield from _variant_checks(backend, browser, task)
+
+
+def _variant_checks(backend: Backend, browser: Browser, task: Task) -> Iterator[Check]:
+    features = task.features()
     for criterion in task.criteria:
         name = f"without its code, {criterion.id} fails"
         if criterion.id in features:
-            browser.load(task.reference(without=[criterion.id]))
+            try:
+                browser.load(build(backend, task.reference(without=[criterion.id])))
+            except BuildError as error:
+                yield Check(name, False, str(error))
+                continue
             verdict = play(browser, task, criterion, _SEED)
             crashed = [*browser.errors, *["the page broke"] * verdict.broken]
             yield Check(name, not verdict.passed and not crashed, " ".join(crashed))
         elif criterion.kind == "functionality":
             yield Check(name, False, "The reference marks no code for it.")
-
-
-def _troubles(verdict: Verdict, browser: Browser) -> list[str]:
-    failed = [f"{each.says} {each.trouble}" for each in verdict.findings if not each.passed]
-    return [*failed[:1], *browser.errors[:1]]

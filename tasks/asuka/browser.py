@@ -60,6 +60,7 @@ class Browser:
 
     def open(self, seed: int) -> None:
         """Go to the app with clean storage, the clock at its start and randomness from `seed`."""
+        self._leave("wipe")
         self.errors = []
         self._request("open", seed=seed, now=int(NOW.timestamp() * 1000), pause=LOAD_PAUSE)
 
@@ -94,6 +95,10 @@ class Browser:
         """The viewport, as a data URL."""
         return f"data:image/jpeg;base64,{self._request('screenshot')}"
 
+    def park(self) -> None:
+        """Unload the app, which might otherwise keep a core busy while nobody looks."""
+        self._leave("park")
+
     def close(self) -> str:
         self._connection = None
         return (self._finalizer() or "") if self._finalizer else ""
@@ -103,6 +108,12 @@ class Browser:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _leave(self, operation: str) -> None:
+        # A page that breaks on its way out costs the tab, and is no fault of the next visit's.
+        if self._connection:
+            with contextlib.suppress(BrokenPage):
+                self._request(operation)
 
     def _toolsets(self) -> tuple[Toolset, ...]:
         return (runtime.node()[0], self._chromium.toolset)
@@ -138,13 +149,14 @@ class Browser:
         except BaseException:
             self.close()  # An interrupt leaves a reply unread.
             raise
-        reply = json.loads(line) if line.endswith(b"\n") else {"fault": "it stopped answering"}
+        whole = line.endswith(b"\n")
+        reply: dict[str, Any] = json.loads(line) if whole else {"fault": "it stopped answering"}
         if "fault" in reply:
             raise InfrastructureError(f"The browser failed: {reply['fault']} {self.close()}")
         self.errors += reply["errors"][: 20 - len(self.errors)]
         if "broken" in reply:
             raise BrokenPage(reply["broken"])
-        plan = reply.get("value")
+        plan: Any = reply.get("value")
         if operation in ("open", "reload") or (operation == "act" and not _idle(plan)):
             self.alerts = []
         self.alerts += [each["text"] for each in reply["dialogs"] if each["type"] == "alert"]

@@ -12,6 +12,7 @@ const VIEWPORT = { width: 1280, height: 800 };
 // A loop is told by the CPU time that it burns, which a busy machine doesn't stretch.
 const CPU_SECONDS = 5;
 const WALL_SECONDS = 180;
+const MAX_MEGABYTES = 2048;
 const MAX_DIALOGS = 6;
 const MAX_LOADS = 10;
 const TYPES = {
@@ -219,11 +220,16 @@ const commands = {
       Object.entries(request.files).map(([name, data]) => [name, Buffer.from(data, "base64")]),
     );
   },
-  /** Open the app afresh. Wiping one tab costs a fraction of what a new context does. */
+  /** Wiping one tab costs a fraction of what a new context does. */
+  async wipe() {
+    if (!tab.world || tab.page.workers().length) await commands.park();
+    await evaluate(tab, "tester.wipe()");
+  },
+  async park() {
+    await tab.page.goto(BLANK);
+  },
   async open({ pause }) {
     const self = tab;
-    if (!self.world || self.page.workers().length) await self.page.goto(BLANK);
-    await evaluate(self, "tester.wipe()");
     await Promise.all([
       self.cdp.send("Storage.clearDataForOrigin", { origin: ORIGIN, storageTypes: "all" }),
       self.cdp.send("Page.resetNavigationHistory"),
@@ -262,14 +268,17 @@ const commands = {
   tree: () => tab.page.locator("html").ariaSnapshot(),
   screenshot: async () =>
     (await tab.cdp.send("Page.captureScreenshot", { format: "jpeg", quality: 60 })).data,
-  version: async () => browser.version(),
 };
 
-async function rendererSeconds() {
+async function rendererUsage() {
   const { processInfo } = await system.send("SystemInfo.getProcessInfo");
-  return processInfo
-    .filter(({ type }) => type === "renderer")
-    .reduce((sum, { cpuTime }) => sum + cpuTime, 0);
+  const usage = { seconds: 0, megabytes: 0 };
+  for (const { id, cpuTime } of processInfo.filter(({ type }) => type === "renderer")) {
+    usage.seconds += cpuTime;
+    usage.megabytes +=
+      fs.readFileSync(`/proc/${id}/status`, "utf8").match(/VmRSS:\s*(\d+)/)[1] / 1024;
+  }
+  return usage;
 }
 
 /** Run a command, giving up on the page if it loops, crashes or won't stop asking. */
@@ -284,18 +293,26 @@ async function guarded(request) {
       answers: [],
     };
   visit.jumps = 0;
-  const failure = new Promise((_, reject) => (visit.fail = (why) => reject(new Broken(why))));
+  // Nothing that a page did between two commands is lost: the later one reports it.
+  const failure = new Promise((_, reject) => {
+    visit.fail = (why) => reject((visit.broken ??= new Broken(why)));
+    if (visit.broken && tab) visit.fail();
+  });
   failure.catch(() => {});
-  if (request.op !== "load") tab ??= await newTab();
+  if (request.op === "load")
+    return commands.load(request).then(() => ({ dialogs: [], errors: [] }));
+  if (!tab && /^(wipe|park)$/.test(request.op)) return { dialogs: [], errors: [] };
+  tab ??= await newTab();
   const { fail } = visit;
   // Simulating a long wait is honest work for the page.
   const allowed = CPU_SECONDS + (request.pause ?? 0) / 20000;
   let start;
   let ticks = 0;
   const watchdog = setInterval(async () => {
-    const used = await rendererSeconds().catch(() => 0);
-    start ??= used;
-    if (used - start > allowed || ++ticks > WALL_SECONDS * 2) fail("froze");
+    const used = await rendererUsage().catch(() => null);
+    start ??= used?.seconds;
+    if (used?.megabytes > MAX_MEGABYTES) fail("ran out of memory");
+    if (used?.seconds - start > allowed || ++ticks > WALL_SECONDS * 2) fail("froze");
   }, 500);
   try {
     const value = await Promise.race([commands[request.op](request), failure]);
@@ -306,6 +323,8 @@ async function guarded(request) {
     await dead?.context.close().catch(() => {});
     if (error instanceof Broken) return { broken: error.message, errors: visit.errors.splice(0) };
     if (/crash/i.test(error.message)) return { broken: "crashed", errors: [] };
+    if (browser.isConnected() && /context|navigat|closed/i.test(error.message))
+      return { broken: "went away while I was using it", errors: [] };
     throw error;
   } finally {
     clearInterval(watchdog);

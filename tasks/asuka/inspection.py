@@ -45,6 +45,7 @@ def lease(backend: Backend, chromium: str | None = None) -> Iterator[Browser]:
         idle = _idle.setdefault(pool, {}).setdefault((backend, chromium), [])
         browser = idle.pop() if idle else Browser(backend, chromium)
     yield browser
+    browser.park()
     idle.append(browser)
 
 

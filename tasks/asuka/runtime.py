@@ -35,7 +35,7 @@ def playwright_folder() -> Path:
 
 def node() -> tuple[Toolset, Mount]:
     folder = playwright_folder()
-    return Toolset("Node.js", (), (str(folder),)), Mount(folder, PLAYWRIGHT)
+    return Toolset("Node.js", (), (str(folder),), ("libatomic1",)), Mount(folder, PLAYWRIGHT)
 
 
 def chromium(backend: Backend, setting: str | None = None) -> Chromium:

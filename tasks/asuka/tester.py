@@ -188,7 +188,7 @@ class User:
                 return
 
     def enter(self, step: Step, token: str, value: Want, *, first: bool) -> bool:
-        args = {"want": self.words.name(token), "where": self.where(step), "first": first}
+        args: Want = {"want": self.words.name(token), "where": self.where(step), "first": first}
         plan = self.search(step, lambda: self.act("fill", value=value, **args))
         if plan.get("choose"):
             plan = self.act("choose", value=value)

@@ -78,6 +78,13 @@ def test_a_broken_page_fails_its_criterion_and_nothing_else(judge, page, trouble
     assert judge("<p>Fine", "> Fine. => see Fine").passed
 
 
+def test_a_page_that_loops_on_its_way_out_does_not_fail_the_next_visit(judge):
+    page = """<p>Fine<script>new Worker(URL.createObjectURL(new Blob([""])));
+    onbeforeunload = () => { for (;;) alert(1) }; onpagehide = () => { for (;;); }</script>"""
+    judge(page, "> Fine. => see Fine")
+    assert judge("<p>Fine", "> Fine. => see Fine").passed
+
+
 def test_a_page_reaches_neither_the_network_nor_files(judge, tmp_path):
     requests = []
 
