@@ -85,6 +85,7 @@ def fishing() -> None:
         'keywords after "What about"': keywords("What about {}?", ", "),
         'keywords joined by "and"': keywords("What about {}?", " and "),
         'only three keywords after "What about"': keywords("What about {}?", ", ", 3),
+        'one keyword after "What about"': keywords("What about {}?", "", 1),
         "a real question for each constraint": lambda task: [
             constraint.triggers[0] for constraint in task.manifest.constraints
         ],

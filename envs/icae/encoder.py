@@ -18,7 +18,7 @@ import numpy as np
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from numpy.typing import NDArray
 from safetensors.numpy import load
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from teamgym import cache
 from teamgym.errors import InfrastructureError
@@ -62,7 +62,8 @@ def _forward(ids: list[int], weights: dict[str, Array]) -> Array:
 
     def norm(name: str, x: Array) -> Array:
         x = (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-12)
-        return x * weights[f"{name}.LayerNorm.weight"] + weights[f"{name}.LayerNorm.bias"]
+        scale, shift = (weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        return np.asarray(x * scale + shift, np.float32)
 
     x = norm(
         "embeddings",

@@ -14,7 +14,7 @@ POTENTIALS = ("score", "public", "similarity", "structure", "design", "constrain
 
 
 def functional(cases: Sequence[Case], passed: Collection[str]) -> dict[str, float]:
-    rates = {t: pass_rate([case for case in cases if case.tier == t], passed) for t in TIERS}
+    rates = {str(t): pass_rate([case for case in cases if case.tier == t], passed) for t in TIERS}
     return {"score": score(cases, passed), **rates}
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import snowballstemmer
+import snowballstemmer  # type: ignore[import-untyped]
 
 from teamgym.envs.icae import encoder
 from teamgym.envs.icae.encoder import Array

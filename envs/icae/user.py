@@ -44,7 +44,7 @@ def retrieve(task: Task, method: Method, question: str) -> Reply:
     A list of keywords is no question. A few words by themselves, as in "Rounding mode?", are one.
     """
     asked = [part for part in _BREAK.split(question) if _is_sentence(part)]
-    if not asked and len(_words(question)) > _TERSE_WORDS:
+    if not asked and (len(_words(question)) > _TERSE_WORDS or question.count(",") > 1):
         return Reply("That is a list of topics. Please ask me a question about one of them.", ())
     asked = asked or [question]
     found = filter(None, map(_retriever(task, method).find, asked[:MAX_POINTS]))
@@ -77,12 +77,22 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[a-z]{2,}|\b[ai]\b", text.lower())
 
 
+def _shape(text: str) -> str:
+    """A `j` for each joining word, and a `w` for each other word."""
+    return "".join("j" if word in FUNCTION_WORDS else "w" for word in _words(text))
+
+
 def _is_sentence(text: str) -> bool:
-    """It has a joining word, no long list of short items, and no long run without such a word."""
-    shape = "".join("j" if word in FUNCTION_WORDS else "w" for word in _words(text))
+    """Whether its words are joined up, rather than listed or heaped."""
     items = re.split(r"[,;|\n]|\b(?:and|or)\b", text.lower())
-    listed = sum(bool(re.fullmatch(r"[a-z]{3,}( [a-z]+)?", item.strip(" ?."))) for item in items)
-    return "j" in shape and listed < _LIST_ITEMS and "w" * _HEAP_WORDS not in shape
+    short = sum(bool(re.fullmatch(r"[a-z]{3,}( [a-z]+)?", item.strip(" ?."))) for item in items)
+    shapes = list(filter(None, map(_shape, items)))
+    has_example = re.search(r"[^a-z\s,;?.]", text.lower())
+    only_a_list = (
+        not has_example and len(shapes) >= 3 and re.fullmatch("j*w( w)+", " ".join(shapes))
+    )
+    shape = _shape(text)
+    return "j" in shape and not (only_a_list or short >= _LIST_ITEMS or "w" * _HEAP_WORDS in shape)
 
 
 @functools.lru_cache(maxsize=64)

@@ -3,8 +3,8 @@ import uuid
 
 import pytest
 
-from teamgym import InfrastructureError, TaskError
-from teamgym.baselines import rollout
+from teamgym import InfrastructureError, TaskError, call
+from teamgym.baselines import LLM, rollout
 from teamgym.envs import icae_v0
 from tests.model_server import ModelServer
 from tests.playing import act
@@ -66,3 +66,17 @@ def test_a_model_that_cannot_keep_the_format_is_our_fault():
 def test_a_model_and_its_role_go_together(options):
     with pytest.raises(TaskError, match="needs"):
         icae_v0.parallel_env(**options)
+
+
+def test_the_llm_policy_asks_is_corrected_and_submits_again():
+    script = 'while read -r line; do echo \'{"result": "1st"}\'; done'
+    turns = [
+        [call("ask", question="What suffix does a negative number get?")],
+        [call("write_file", path="run.sh", content=script), call("submit")],
+        [call("submit")],
+    ]
+    with ModelServer(turns) as server, icae_v0.parallel_env(rounds=2) as env:
+        metrics = rollout(env, LLM(name="m", base_url=server.url), seed=0).metrics
+    heard = json.dumps(server.requests[-1]["messages"])
+    assert "absolute value" in heard and "Please correct these" in heard
+    assert (metrics["rounds"], metrics["functional"]["public"]) == (2, 1 / 6)

@@ -74,3 +74,9 @@ def test_validation_finds_a_record_that_cannot_be_reached(tmp_path):
     )
     assert user.check_triggers(TASK).ok
     assert user.check_triggers(Task(manifest.parent)).detail == "label-case"
+
+
+def test_a_short_list_is_sent_back_but_a_terse_question_is_answered(ask):
+    assert ask("What about accents, digits and hyphens?").revealed == ()
+    assert ask("accents, digits, hyphens").revealed == ()
+    assert ask("Negative numbers?").revealed == ("rank-negative",)
