@@ -27,8 +27,7 @@ class Events:
     def write(self, step: int, scalars: dict[str, float]) -> None:
         from tensorboard.compat.proto import event_pb2, summary_pb2
 
-        kinds: Any = event_pb2.Event, summary_pb2.Summary
-        event, summary = kinds
+        event, summary = event_pb2.Event, summary_pb2.Summary
         values = [summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
         self._writer.add_event(
             event(wall_time=time.time(), step=step, summary=summary(value=values))

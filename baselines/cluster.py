@@ -43,7 +43,7 @@ def connect(address: str | None = None, **options: Any) -> Iterator[bool]:
     extras.require("ray", "Ray")
     import ray
     from ray._private import ray_constants
-    from ray._raylet import AuthenticationTokenLoader
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     if ray.is_initialized():
         yield False

@@ -58,7 +58,7 @@ def make(
     tasks: TaskName | Sequence[TaskName] | None,
     split: str | None,
     policy: Players,
-    model: Players | Mapping[str, Any] | None,
+    model: ChatModel | Mapping[str, Any] | str | None,
     seeds: int | Iterable[int],
     options: Mapping[str, Any],
     sweep: Mapping[str, Sequence[Any]],
@@ -71,7 +71,9 @@ def make(
     if not seeds:
         raise TaskError("A run needs at least one seed.")
     groups: list[list[Job]] = []
-    variants, models, named, seats = {}, [], set(), {"*"}
+    variants: dict[str, dict[str, Any]] = {}
+    models: list[ChatModel] = []
+    named, seats = {"*"}, {"*"}
     for changes in _variants(sweep):
         variant = ",".join(f"{key}={shown(value)}" for key, value in changes.items())
         team = _team(changes.pop("policy", policy), model)
@@ -82,7 +84,8 @@ def make(
             idle = env_type(address, **merged(options, changes))
             seats.update(idle.possible_agents)
             seated, resolved = _seat(idle, team), idle.resolved_options()
-            models += [v for v in (*team.values(), *vars(idle.options).values()) if _is_model(v)]
+            values = (*team.values(), *vars(idle.options).values())
+            models += [value for value in values if isinstance(value, ChatModel)]
             variants.setdefault(variant, {"policy": label, "llm": llm, "options": resolved})
             shared = (env_type, task.name, address, task.folder, task.hash, resolved, seated)
             stem = "-".join(filter(None, [slug(task.name), slug(variant)]))
@@ -124,7 +127,7 @@ def merged(options: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, 
 
 def flat(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested values under dotted keys."""
-    found = {}
+    found: dict[str, Any] = {}
     for key, value in values.items():
         name = f"{prefix}.{key}".strip(".")
         found |= flat(value, name) if isinstance(value, Mapping) else {name: value}
@@ -170,7 +173,7 @@ def _team(policy: Players, model: object) -> dict[str, Player]:
     for agent in [agent for agent, player in team.items() if player == "llm"]:
         if model is None:
             raise TaskError("The llm policy needs a model: name one with --model, or `model=`.")
-        team[agent] = LLM.parse(dict(model) if _is_model(model) else model, "The model")  # type: ignore[call-overload]
+        team[agent] = LLM.parse(dict(model) if isinstance(model, ChatModel) else model, "The model")
     return dict(sorted(team.items()))
 
 
@@ -182,10 +185,6 @@ def _seat(env: TeamEnv, team: Mapping[str, Player]) -> dict[str, Player]:
         seated[agent] = player
     players.check(env, seated)
     return seated
-
-
-def _is_model(value: object) -> bool:
-    return isinstance(value, ChatModel)
 
 
 def _settings(team: Mapping[str, Player]) -> dict[str, dict[str, Any]]:

@@ -50,7 +50,7 @@ def on_ray(
         code = list(map(os.path.abspath, sys.path)) if private else shipping.code()
         folders = set() if private else {job.folder for job in plan.jobs if not _is_built_in(job)}
         tasks = {folder: ray.put(shipping.task(folder)) for folder in folders}
-        size = workers or max(1, int(ray.cluster_resources().get("CPU", 1)))  # type: ignore[no-untyped-call]
+        size = workers or max(1, int(ray.cluster_resources().get("CPU", 1)))
         crew = _Crew(concurrency, (code, variables), tasks)
         try:
             yield from crew.work(jobs, min(size, len(plan.jobs)))

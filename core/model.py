@@ -144,7 +144,7 @@ class ChatModel(Model):
             "max_tokens": self.max_tokens,
             "logprobs": self.logprobs or None,
         }
-        body = {"model": self.name, "messages": list(messages)}
+        body: dict[str, Any] = {"model": self.name, "messages": list(messages)}
         body |= {name: value for name, value in optional.items() if value is not None} | self.extra
         client = _client(url, key, self.timeout, self.max_retries, os.getpid())
         kind: type[InfrastructureError] = InfrastructureError

@@ -8,7 +8,8 @@ from teamgym.tasks.asyncode.manifest import Manifest
 
 def panels(manifest: Manifest, metrics: dict[str, Any]) -> list[Panel]:
     merged = [point for point in metrics["timeline"] if point["kind"] == "integrated"]
-    passing = {0: []} | {point["step"]: point["passing"] for point in merged}
+    passing: dict[int, list[str]] = {0: []}
+    passing |= {point["step"]: point["passing"] for point in merged}
     edges = [
         Edge(each.producer, each.consumer, each.id, _tones(each.id, passing))
         for each in manifest.dependencies
