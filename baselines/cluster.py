@@ -23,6 +23,7 @@ def private_environment(home: Path) -> dict[str, str]:
     It also gets the token that keeps the machine's other users out.
     """
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    (home / ".ray").mkdir(mode=0o700)
     write_files(home, {".ray/auth_token": File(secrets.token_hex(32).encode(), 0o100600)})
     return {
         "HOME": str(home),

@@ -1,9 +1,12 @@
 """Timing contenders side by side, and printing ratios against their targets."""
 
+import contextlib
 import random
 import statistics
 import time
 from collections.abc import Callable, Mapping
+
+import psutil
 
 Timer = Callable[[], float]
 """Does the work once, and returns the seconds that count."""
@@ -13,6 +16,15 @@ def timed(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+def megabytes() -> float:
+    """The PSS of this process and of all that it has started."""
+    me, total = psutil.Process(), 0
+    for process in [me, *me.children(recursive=True)]:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss
+    return total / 2**20
 
 
 def compare(title: str, timers: Mapping[str, Timer], rounds: int) -> dict[str, float]:

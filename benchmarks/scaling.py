@@ -4,9 +4,7 @@ import itertools
 import json
 from pathlib import Path
 
-import psutil
-
-from benchmarks.harness import compare, ratio, timed
+from benchmarks.harness import compare, megabytes, ratio, timed
 from examples import shell_v0
 from teamgym import cache, call
 
@@ -46,11 +44,6 @@ class Sized(shell_v0.ShellEnv):
     def time_reset(self) -> float:
         self.close()
         return timed(self.start)
-
-
-def megabytes() -> float:
-    me = psutil.Process()
-    return sum(p.memory_full_info().pss for p in [me, *me.children(recursive=True)]) / 2**20
 
 
 def grow(what: str, small: Sized, large: Sized, *, reset: bool = True) -> None:

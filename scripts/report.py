@@ -35,21 +35,30 @@ def report(
 
 
 def _print(title: str, headings: list[str], rows: list[list[str]]) -> None:
-    """A table too wide for the terminal comes in parts, since folded numbers can't be read."""
-    labels = list(range(headings.index("Tasks")))
-    widths = [max(map(len, column)) + 2 for column in zip(headings, *rows, strict=True)]
+    """In a narrow terminal a row takes two lines, and then the table comes in parts."""
     room = terminal.out.width if terminal.out.is_terminal else 10_000
-    left = max(room - sum(widths[n] for n in labels), room // 2)
+    lines, labels = [headings, *rows], headings.index("Tasks")
+    if sum(_widths(lines)) > room:
+        lines = [
+            ["\n".join(line[:labels]), *(cell.replace(" [", "\n[") for cell in line[labels:])]
+            for line in lines
+        ]
+    widths = _widths(lines)
+    left = room - min(widths[0], room // 2) + 2
     parts: list[list[int]] = [[]]
-    for number in range(len(labels), len(headings)):
+    for number in range(1, len(widths)):
         if parts[-1] and sum(widths[n] for n in (*parts[-1], number)) > left:
             parts.append([])
         parts[-1].append(number)
     console = Console(markup=False, highlight=False, emoji=False, width=room)
     for part in parts:
-        console.print(terminal.plain(title) if part is parts[0] else "")
-        columns, *cells = ([row[n] for n in (*labels, *part)] for row in (headings, *rows))
+        columns, *cells = ([line[n] for n in (0, *part)] for line in lines)
         table = terminal.table(columns, cells)
-        for column in table.columns[len(labels) :]:
+        for column in table.columns[1:]:
             column.no_wrap = True
-        console.print(table)
+        console.print(terminal.plain(title) if part is parts[0] else "", table)
+
+
+def _widths(lines: list[list[str]]) -> list[int]:
+    columns = zip(*lines, strict=True)
+    return [2 + max(len(text) for cell in each for text in cell.split("\n")) for each in columns]

@@ -15,10 +15,10 @@ function scale(values, from, to, whole) {
   return place;
 }
 
-function axes(xs, ys, xLabel, yLabel) {
+function axes(xs, ys, xLabel, yLabel, counted = false) {
   const { width, height, left, right, top, bottom } = PLOT;
   const floor = height - bottom;
-  const x = scale(xs, left, width - right, xs.length > 0 && xLabel === "step");
+  const x = scale(xs, left, width - right, counted);
   const y = scale(ys, floor, top);
   const frame = drawing(width, height, `${yLabel} against ${xLabel}`,
     y.ticks.map((tick) => [
@@ -36,7 +36,7 @@ function lineChart(panel, clock) {
   const points = series.flatMap(([, each]) => each);
   const timed = panel.x === "step";
   const xs = [...points.map((p) => p[0]), timed ? clock.last : 0];
-  const { frame, x, y, top, floor } = axes(xs, points.map((p) => p[1]), panel.x, panel.y);
+  const { frame, x, y, top, floor } = axes(xs, points.map((p) => p[1]), panel.x, panel.y, xs.every(Number.isInteger));
   if (panel.band) {
     const [start, end, label] = panel.band;
     const width = x(end) - x(start) + 12;

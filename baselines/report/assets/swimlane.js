@@ -25,10 +25,10 @@ function swimlane(story, clock) {
     arrows.push(svg("g", { class: `edge ${kind}` }, hint(text), svg("circle", { cx: edge, cy: y(from), r: 2.5 }),
       svg("path", { d: `M${edge} ${y(from)}V${y(to) - down * 4}` }), arrowHead(edge, y(to), (down * Math.PI) / 2)));
   };
-  for (const { step, seats, diffs } of story.steps) {
+  for (const [number, { step, seats, diffs }] of story.steps.entries()) {
     for (const [agent, seat] of Object.entries(seats)) {
       if (seat.calls) marks.push(turnMark(seat.calls, x(step), y(agent), column, `${agent}, step ${step}`));
-      else if (seat.status === "waiting") {
+      else if (story.steps[number - 1]?.seats[agent].status === "waiting") {
         marks.push(svg("path", { class: "waiting", d: `M${x(step) - column / 2} ${y(agent)}h${column}` }));
       }
       for (const { name, ok, arguments: given } of seat.calls ?? []) {
