@@ -1,12 +1,14 @@
 """What validation proves of a task, apart from playing it."""
 
 import dataclasses
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from teamgym.folders import Files
 from teamgym.grading import Grader, Suite
 from teamgym.sandbox import Backend
+from teamgym.sandbox.pool import Pool
 from teamgym.tasks.asyncode import leaks
 from teamgym.tasks.asyncode.manifest import Dependency, by_file
 from teamgym.tasks.asyncode.task import AsynCodeTask
@@ -62,12 +64,12 @@ def checks(task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
         ]
         yield _none("the start state imports and collects", absent)
     else:  # Tests of the new release may import names that the old one lacks.
-        imports = bool(start.passed(tests))
-        yield Check("the start state imports", imports, "" if imports else "no test passes")
+        yield _imports(task, bench.grader)
     passing = start.passed(tests)
     yield _none(
         "the start state resolves nothing",
-        [name for name, each in lists.items() if passing.issuperset(each)],
+        [name for name, each in lists.items() if passing.issuperset(each)]
+        + ["its run is not sound"] * (start.tampered or not start.complete),
     )
 
     lacking = {agent: bench.passing(tests, task.files_of([agent])) for agent in manifest.agents}
@@ -93,11 +95,22 @@ def checks(task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
         "every agent takes part in a dependency",
         sorted(manifest.agents.keys() - {end for d in dependencies for end in _ends(d)}),
     )
-    found = leaks.search(bench.grader, task.reference, bench.unfinished)
+    older = [*task.owned, *manifest.retired] if manifest.previous else []
+    found = leaks.search(bench.grader, task.reference, bench.unfinished, older)
     yield _none(
         "a search of the sandbox finds no removed body",
         [f"{body.name} of {body.path} is in {paths[0]}" for body, paths in found.items()],
     )
+
+
+def _imports(task: AsynCodeTask, grader: Grader) -> Check:
+    roots = [f"{root}/" for root in task.manifest.import_roots]
+    inner = {next((p.removeprefix(r) for r in roots if p.startswith(r)), p) for p in task.owned}
+    packages = sorted({path.partition("/")[0].removesuffix(".py") for path in inner})
+    with Pool.shared().lease(grader.backend, grader.spec) as sandbox:
+        sandbox.load(task.start)
+        ending = sandbox.run(shlex.join(["python3", "-c", f"import {', '.join(packages)}"]))
+    return Check("the start state imports", ending.ok, ending.output.strip().rpartition("\n")[2])
 
 
 def _ends(dependency: Dependency) -> tuple[str, str]:

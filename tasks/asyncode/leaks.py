@@ -7,7 +7,7 @@ from teamgym.errors import InfrastructureError
 from teamgym.folders import Files
 from teamgym.grading import Grader
 from teamgym.sandbox.pool import Pool
-from teamgym.sandbox.spec import MEGABYTE
+from teamgym.sandbox.spec import MEGABYTE, WORKSPACE
 from teamgym.tasks.asyncode import upgrades
 
 _LEAST_CHARACTERS = 80
@@ -44,10 +44,13 @@ def missing_bodies(reference: Files, unfinished: Files) -> list[Body]:
     return bodies
 
 
-def search(grader: Grader, reference: Files, unfinished: Files) -> dict[Body, list[str]]:
+def search(
+    grader: Grader, reference: Files, unfinished: Files, older: Iterable[str] = ()
+) -> dict[Body, list[str]]:
     """Each missing body that the start state's sandbox holds anyway, with the files that hold it.
 
     grep finds the files with a body's longest lines. Only those are read, and compared in full.
+    What the `older` release's modules hold was never removed, but only moved.
     """
     bodies = missing_bodies(reference, unfinished)
     if not bodies:
@@ -64,8 +67,9 @@ def search(grader: Grader, reference: Files, unfinished: Files) -> dict[Body, li
             hits.setdefault(clue, set()).add(holder.decode(errors="surrogateescape"))
         texts: dict[str, bytes] = {}
         found: dict[Body, list[str]] = {}
+        innocent = {f"{WORKSPACE}/{path}" for path in older}
         for body in bodies:
-            for path in _suspects(body, hits):
+            for path in sorted(_suspects(body, hits) - innocent):
                 if path not in texts:
                     texts[path] = _joined(_bare(sandbox.read(path).splitlines()))
                 if _joined(body.lines) in texts[path]:
@@ -73,9 +77,9 @@ def search(grader: Grader, reference: Files, unfinished: Files) -> dict[Body, li
     return found
 
 
-def _suspects(body: Body, hits: Mapping[bytes, set[str]]) -> list[str]:
+def _suspects(body: Body, hits: Mapping[bytes, set[str]]) -> set[str]:
     holders = [hits.get(clue, set()) for clue in body.clues]
-    return sorted(set.intersection(*holders)) if holders else []
+    return set.intersection(*holders) if holders else set()
 
 
 def _bare(lines: Iterable[bytes]) -> Iterator[bytes]:

@@ -82,6 +82,8 @@ class Manifest(Model):
     """A release on PyPI, or a folder within the task's own that holds the project."""
     previous: Release | None = None
     """The release that owned files start from. Without one, they start with bodies removed."""
+    retired: tuple[Inside, ...] = ()
+    """Modules that only `previous` has. They stay in the tree, since its others import them."""
     license: str = ""
     remove: tuple[str, ...] = ()
     """Files, and folders ending in a slash, that are left out of the tree."""

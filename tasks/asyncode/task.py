@@ -114,7 +114,8 @@ class AsynCodeTask:
     def _build(self, folder: Path) -> None:
         manifest = self.manifest
         files = trees.reference(self._source(), manifest.remove, manifest.add)
-        old = manifest.previous and manifest.previous.files()
+        old = manifest.previous.files() if manifest.previous else None
+        files |= trees.retired(manifest.retired, old or {})
         for path in self.owned - files.keys():
             raise TaskError(f"{self.folder / FILENAME}: {unknown('file', path, files)}")
         try:

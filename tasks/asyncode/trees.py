@@ -28,6 +28,10 @@ def unfinished(
     return {path: files[path]._replace(data=start(path)) for path in owned}
 
 
+def retired(paths: Iterable[str], old: Files) -> dict[str, File]:
+    return {path: file for path in paths if (file := counterpart(path, old))}
+
+
 def counterpart(path: str, old: Files) -> File | None:
     """A module in an older release, which may have had another layout."""
     inner = path.removeprefix("src/")

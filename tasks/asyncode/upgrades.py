@@ -39,6 +39,7 @@ def changes(path: str, old: bytes, new: bytes) -> list[str]:
     """One line for each name in a module that comes, goes or changes."""
     before = {each.name: each for each in stubs.functions(old) if not each.enclosing}
     after = {each.name: each for each in stubs.functions(new) if not each.enclosing}
+    written = {function.name for function in stubs.removed(old)}
     rewritten = {function.name for function in changed_functions(old, new)}
     names, former = dict(_declarations(stubs.parse(new))), dict(_declarations(stubs.parse(old)))
     lines = [
@@ -54,7 +55,8 @@ def changes(path: str, old: bytes, new: bytes) -> list[str]:
         elif _signature(was) != _signature(function):
             lines.append(f"- change the signature to {signature}{_new_words(function, was)}")
         elif name in rewritten:
-            lines.append(f"- revise `{name}`{_new_words(function, was)}")
+            verb = "revise" if name in written else "write"
+            lines.append(f"- {verb} `{name}`{_new_words(function, was)}")
     if gone := [name for name in (*former, *before) if name not in names and name not in after]:
         lines.append(f"- remove {', '.join(f'`{name}`' for name in gone)}")
     return [f"In {path}:", *(lines or ["- update its imports and module-level statements"])]

@@ -71,7 +71,7 @@ class Deriver:
         votes: dict[str, Counter[str]] = {}
         for test, trace in self.study.traces.items():
             inner = {call.callee for call in trace.calls}
-            ends = {self.owner_of.get(site.path) for site in trace.ran - inner}
+            ends = {self.owner_of.get(site.path, "") for site in trace.ran - inner}
             votes.setdefault(_file(test), Counter()).update(sorted(ends & self.needs[test]))
         own = {path for path, count in votes.items() if count[agent] >= max([1, *count.values()])}
         for each in dependencies:

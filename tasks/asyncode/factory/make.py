@@ -38,8 +38,9 @@ def make(
             where = "folder" if isinstance(origin, Path) else "release"
             raise TaskError(f"there are no tests in the {where}.")
         lock = pins.lock if pins else choose_lock(source, layout, recipe.requirements)
+        old = previous.files() if previous else None
         found = study(
-            backend, source, layout, lock, previous and previous.files(), recipe.leave_out
+            backend, source, layout, lock, old, recipe.leave_out
         )
         team = next(itertools.islice(_teams(found, recipe), recipe.alternative, None), None)
         if team is None:
@@ -54,6 +55,7 @@ def make(
             problem=recipe.problem or wording.problem(layout, recipe.previous),
             source=_SOURCE_FOLDER if isinstance(origin, Path) else origin,
             previous=previous,
+            retired=found.retired,
             license=layout.license,
             remove=found.remove,
             add=layout.metadata,

@@ -1,6 +1,7 @@
 """All that can be learned of a project before its modules have owners."""
 
 import functools
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -17,7 +18,7 @@ from teamgym.tasks.asyncode import leaks, stubs, trees, upgrades
 from teamgym.tasks.asyncode.checks import REPEATS, Bench
 from teamgym.tasks.asyncode.factory import probe, requirements
 from teamgym.tasks.asyncode.factory.probe import Site, Survey, Trace
-from teamgym.tasks.asyncode.factory.project import Project, is_test
+from teamgym.tasks.asyncode.factory.project import Project, is_test, read
 
 _PART_OF_PYTEST = ("pytest", "pluggy", "iniconfig", "packaging")
 _SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
@@ -36,6 +37,7 @@ class Study:
     suite: Suite
     """Of the reference."""
     remove: tuple[str, ...]
+    retired: tuple[str, ...]
     keep: Mapping[str, Collection[str]]
     bench: Bench
     """Its `unfinished` files are the modules that need an owner."""
@@ -65,9 +67,10 @@ def study(
         word for sign, words in _OVERRIDES.items() if re.search(sign, settings) for word in words
     ]
     remove = list(project.byproducts)
+    retired = trees.retired(_retired(project, old), old) if old else {}
 
     def suite() -> Suite:
-        files = trees.reference(source, remove, project.metadata)
+        files = trees.reference(source, remove, project.metadata) | retired
         return Suite(files, lock, (project.root,), tuple(options))
 
     first = probe.survey(Grader(backend, suite()), project.modules, project.tests)
@@ -98,7 +101,8 @@ def study(
     for _ in range(3):  # A body that stays may itself be the copy of another.
         reference = suite()
         unfinished, work = _cut(reference.files, project, keep, old, ran)
-        found = leaks.search(Grader(backend, reference), reference.files, unfinished)
+        older = [*unfinished, *retired] if old else []
+        found = leaks.search(Grader(backend, reference), reference.files, unfinished, older)
         for body, holders in found.items():
             copies = [path.removeprefix(f"{WORKSPACE}/") for path in holders]
             if all(_is_dispensable(path, project) for path in copies):
@@ -125,11 +129,17 @@ def study(
         }
     else:  # Old code runs too, so only a trial tells which changes a test needs.
         lacking = {path: bench.passing(list(traces), [path]) for path in unfinished}
-        needs = {test: frozenset(p for p in lacking if test not in lacking[p]) for test in traces}
+        # What passes on the old release too asks for nothing, even if half a change breaks it.
+        wanted = traces.keys() - bench.passing(list(traces), unfinished)
+        needs = {
+            test: frozenset(p for p in lacking if test in wanted and test not in lacking[p])
+            for test in traces
+        }
     return Study(
         project=project,
         suite=reference,
         remove=tuple(sorted(set(remove))),
+        retired=tuple(retired),
         keep={path: _real(keep[path], source[path].data) for path in unfinished if path in keep},
         bench=bench,
         work=work,
@@ -166,6 +176,17 @@ def _require_tests(survey: Survey, project: Project) -> None:
         f"none of its tests is usable: {causes or 'pytest collects none'}. "
         "If a package is missing, name it with --with."
     )
+
+
+def _retired(project: Project, old: Files) -> list[str]:
+    """The old release's modules that the new one lacks, at their place in the new layout."""
+    before = read(old, project.name)
+    packages = {name.partition(".")[0] for name in project.modules.values()}
+    return [
+        posixpath.normpath(f"{project.root}/{path.removeprefix(f'{before.root}/')}")
+        for path, name in before.modules.items()
+        if name not in project.modules.values() and name.partition(".")[0] in packages
+    ]
 
 
 def _revealing(survey: Survey, source: Files) -> list[str]:

@@ -62,9 +62,19 @@ class Probe:
 
     def install(self) -> None:
         sleep, start = time.sleep, threading.Thread.start
-        threading.Thread.start = lambda thread: self.refuse(_CONCURRENT) or start(thread)
-        time.sleep = StandIn(lambda s: (s > _YIELD and self.refuse("sleeps")) or sleep(s), "sleep")
-        sys.addaudithook(lambda event, _: event in _EVENTS and self.refuse(_EVENTS[event]))
+
+        def guarded_sleep(seconds: float) -> None:
+            if seconds > _YIELD:
+                self.refuse("sleeps")
+            sleep(seconds)
+
+        def guarded_start(thread: threading.Thread) -> None:
+            self.refuse(_CONCURRENT)
+            start(thread)
+
+        time.sleep = StandIn(guarded_sleep, "sleep")
+        threading.Thread.start = guarded_start  # type: ignore[method-assign, assignment]
+        sys.addaudithook(lambda event, _: self.refuse(_EVENTS[event]) if event in _EVENTS else None)
         for alarm in (signal.SIGPROF, signal.SIGALRM):
             signal.signal(alarm, lambda *_: self.refuse("is slow"))
         if self.shuffled:
