@@ -18,7 +18,6 @@ from teamgym.tasks.icae.task import CATALOGUE
 LEAST_BLIND = 0.9
 RUNS = [
     ("oracle", {}),
-    ("asks", {"questions": 8}),
     ("asks", {"questions": 4}),
     ("never_asks", {"level": "easy"}),
     ("never_asks", {"level": "medium"}),
