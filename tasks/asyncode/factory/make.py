@@ -39,9 +39,7 @@ def make(
             raise TaskError(f"there are no tests in the {where}.")
         lock = pins.lock if pins else choose_lock(source, layout, recipe.requirements)
         old = previous.files() if previous else None
-        found = study(
-            backend, source, layout, lock, old, recipe.leave_out
-        )
+        found = study(backend, source, layout, lock, old, recipe.leave_out)
         team = next(itertools.islice(_teams(found, recipe), recipe.alternative, None), None)
         if team is None:
             raise TaskError(

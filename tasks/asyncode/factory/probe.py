@@ -75,7 +75,10 @@ def _run(grader: Grader, extra: Mapping[str, object], tests: Sequence[str]) -> d
             return {"events": events + [json.loads(x)[1:] for x in own], "outcomes": run.outcomes}
         if run.unfinished is None or run.unfinished.startswith(canary):
             last = "\n".join(ending.output.strip().splitlines()[-6:])
-            raise TaskError(f"pytest does not get as far as its tests: {last or ending.stopped}")
+            why = (
+                f"it passed the limit on {ending.stopped}." if ending.stopped else "it ends early."
+            )
+            raise TaskError(f"pytest does not get as far as its tests: {last or why}")
         culprit = run.unfinished.partition("[")[0]
         events.append(["unfit", culprit, "crashes or hangs"])
         files = {f"{test.partition('::')[0]}::" for test in tests}  # Collected, but not run.
