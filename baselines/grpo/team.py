@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from trl import GRPOTrainer
+from trl.trainer.grpo_trainer import GRPOTrainer
 
 from teamgym.baselines.group import Continuation, sample_group
 from teamgym.baselines.grpo.chat import Chat, serve
@@ -38,14 +38,14 @@ class TeamTrainer(GRPOTrainer):
         self._shares: list[list[_Scored]] = []
         self._tokens = 0
 
-    def training_step(self, model: Any, inputs: Any, num_items_in_batch: Any) -> Any:
+    def training_step(self, model: Any, inputs: Any, num_items_in_batch: Any = None) -> Any:
         """TRL passes an update's rows once for each of its accumulation steps."""
         if not self._shares:
-            self._play(inputs[:: self.num_generations])
+            self._play(inputs[:: self.chat.recipe.group])
         loss = torch.zeros((), device=self.accelerator.device)
         for tokens, advantage in self._shares.pop():
             batch = self._batch(tokens, advantage)
-            loss += super().training_step(model, batch, num_items_in_batch)
+            loss += super().training_step(model, batch, num_items_in_batch)  # type: ignore[no-untyped-call]
         return loss
 
     def _prepare_inputs(self, generation_batch: Any) -> Any:
@@ -55,7 +55,7 @@ class TeamTrainer(GRPOTrainer):
         self.groups = []
         for row in rows:
             self.env.reset(seed=row["seed"], options={"task": row["task"]})
-            work = functools.partial(sample_group, self.env, k=self.num_generations)
+            work = functools.partial(sample_group, self.env, k=self.chat.recipe.group)
             self.groups.append(serve(self.chat, self._complete, work))
         plays = [play for group in self.groups for each in group for play in each.agents.values()]
         scored = [

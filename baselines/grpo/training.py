@@ -9,10 +9,11 @@ from typing import Any
 
 import huggingface_hub.constants
 import torch
-from datasets import Dataset
+from datasets.arrow_dataset import Dataset
 from transformers import AutoModelForCausalLM, AutoTokenizer, PrinterCallback, TrainerCallback
-from trl import GRPOConfig, GRPOTrainer
 from trl import chat_template_utils as templates
+from trl.trainer.grpo_config import GRPOConfig
+from trl.trainer.grpo_trainer import GRPOTrainer
 
 from teamgym.baselines import board
 from teamgym.baselines.grpo import warm_up
@@ -119,7 +120,7 @@ def _machine(recipe: Recipe) -> dict[str, Any]:
 
 def _trainer(model: Any, chat: Chat, folder: Path, stack: contextlib.ExitStack) -> Any:
     recipe = chat.recipe
-    env = stack.enter_context(recipe.make_env())
+    stack.callback((env := recipe.make_env()).close)
     config = GRPOConfig(
         str(folder),
         max_steps=recipe.steps,
@@ -134,7 +135,7 @@ def _trainer(model: Any, chat: Chat, folder: Path, stack: contextlib.ExitStack) 
         report_to="tensorboard" if board.available() else "none",
         **_machine(recipe),
     )
-    shared = {"args": config, "train_dataset": Dataset.from_list(recipe.rows())}
+    shared: dict[str, Any] = {"args": config, "train_dataset": Dataset.from_list(recipe.rows())}
     if recipe.all_seats:
         return TeamTrainer(model, env, chat, **shared)
     factory = recipe.factory()
