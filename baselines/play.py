@@ -20,6 +20,7 @@ from teamgym.envs.base import TeamEnv, players
 from teamgym.envs.base.env import Outcome, Start
 from teamgym.envs.base.team import usage_of
 from teamgym.errors import InfrastructureError, TeamGymError
+from teamgym.model import without_secrets
 from teamgym.policy import Policy
 from teamgym.wrappers import Record
 from teamgym.wrappers.base import AnyTeamEnv, TeamWrapper
@@ -64,7 +65,7 @@ def play(job: Job, folder: str | None = None, stop: threading.Event | None = Non
     except (Exception, SystemExit) as error:
         ours = isinstance(error, TeamGymError)
         text = str(error) if ours else "".join(traceback.format_exception(error, limit=-5))
-        outcome = {"status": "error", "error": text.strip()[-4000:]}
+        outcome = {"status": "error", "error": without_secrets(text).strip()[-4000:]}
     if recorded and (header := recorded.trajectory.header):
         lines = [header | {"task": job.address}, *recorded.trajectory.steps]
         files[results.TRAJECTORY] = "".join(map(as_line, lines)).encode()

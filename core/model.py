@@ -155,7 +155,8 @@ class ChatModel(Model):
             problem = f"answered {error.status_code}: {error.response.text}"
             if error.status_code in (400, 413, 422):
                 too_long = error.status_code == 413 or _OVERFLOW.search(problem)
-                kind = ContextOverflowError if too_long else RequestRefusedError
+                too_fast = re.search("rate.?limit|per minute", problem, re.IGNORECASE)
+                kind = ContextOverflowError if too_long and not too_fast else RequestRefusedError
             elif error.status_code in (401, 403):
                 problem = f"refused the key in {self.api_key_env}, and {problem}"
         except openai.OpenAIError as error:
@@ -201,12 +202,22 @@ def _client(url: str | None, key: str, timeout: float, retries: int, _pid: int) 
     return openai.OpenAI(base_url=url, api_key=key or "none", timeout=timeout, max_retries=retries)
 
 
+def without_secrets(text: str) -> str:
+    """`text`, less the value of each environment variable whose name suggests a secret."""
+    for name, value in os.environ.items():
+        if re.search("KEY|TOKEN|SECRET|PASSWORD", name):
+            text = _redact(text, value.strip())
+    return text
+
+
 def _redact(text: str, key: str) -> str:
     return text.replace(key, "[key]") if len(key) >= _SHORTEST_KEY else text
 
 
 def _read(data: Any, prompt_size: int) -> Reply:
     choice = data["choices"][0]
+    if choice.get("finish_reason") == "error":  # Some gateways report a failure with status 200.
+        raise ValueError
     sent = choice["message"]
     content = sent.get("content") or sent.get("refusal") or ""
     if not isinstance(content, str):

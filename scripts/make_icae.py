@@ -37,8 +37,13 @@ def icae(
         if not (package and adapter):
             raise TaskError("A new task needs both --package and --adapter.")
         scaffold.scaffold(out, package, adapter, inputs, path or ())
-    cases = scaffold.rerecord(out, backend(sandbox or "auto"))
-    lines = [f"{c.id}: {describe(c)} {' '.join(c.needs)}".rstrip() for c in cases]
+    errors: dict[str, object] = {}
+    cases = scaffold.rerecord(out, backend(sandbox or "auto"), errors)
+    lines = []
+    for case in cases:
+        lines.append(f"{case.id}: {describe(case)} {' '.join(case.needs)}".rstrip())
+        if case.id in errors:  # A slip in the adapter looks like a refusal, until this is read.
+            lines.append(f"    because: {errors[case.id]}")
     lines.append(
         f"Recorded {len(cases)} cases. Edit task.toml and inputs.txt in {out}, record again with "
         f"--out alone, and then run: teamgym tasks validate icae {out.absolute()}"

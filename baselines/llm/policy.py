@@ -121,7 +121,9 @@ class LLMPolicy:
                 return None
             try:
                 reply = self.model.complete(prompt, tools)
-            except ContextOverflowError:
+            except ContextOverflowError as error:
+                if not self.usage.calls and re.search("max_tokens.*too large", str(error)):
+                    raise  # The setting leaves no room for any prompt, which is no agent's fault.
                 self._refused_size = length
             except RequestRefusedError as error:
                 if not (self._images and re.search("image|multi-?modal|vision", str(error), re.I)):

@@ -13,8 +13,10 @@ from teamgym.tasks.icae.schema import Constraint, Manifest
 _PATIENCE = 120.0
 
 
-def record(folder: Path, manifest: Manifest, sandbox: Sandbox) -> tuple[Case, ...]:
-    """The cases for the calls in the task's `inputs.txt`."""
+def record(
+    folder: Path, manifest: Manifest, sandbox: Sandbox, errors: dict[str, object] | None = None
+) -> tuple[Case, ...]:
+    """The cases for the calls in the task's `inputs.txt`. `errors` gets each refusal's words."""
     calls = read_calls(folder / "inputs.txt", manifest.signatures)
     requests = [call.request for call in calls]
 
@@ -42,4 +44,6 @@ def record(folder: Path, manifest: Manifest, sandbox: Sandbox) -> tuple[Case, ..
                 needs=[id_ for id_, got in mutants.items() if not agrees(response, got[index])],
             )
         )
+        if errors is not None and "error" in response:
+            errors[cases[-1].id] = response["error"]
     return tuple(cases)

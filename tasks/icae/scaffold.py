@@ -84,11 +84,13 @@ def scaffold(
         (folder / name).write_text(text, encoding="utf-8")
 
 
-def rerecord(folder: Path, backend: Backend) -> tuple[Case, ...]:
+def rerecord(
+    folder: Path, backend: Backend, errors: dict[str, object] | None = None
+) -> tuple[Case, ...]:
     """Record a task's outputs. Its cases stay as they were if that fails."""
     manifest = Task(folder).manifest
     with Sandbox(backend, Spec(toolsets=(NODE,))) as sandbox:
-        cases = record(folder, manifest, sandbox)
+        cases = record(folder, manifest, sandbox, errors)
     write_cases(folder / CASES, cases)
     return cases
 

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from examples.shell_v0 import ShellEnv
-from teamgym import TaskError, call
+from teamgym import InfrastructureError, TaskError, call
 from teamgym.baselines import LLM, replay, rollout
 from teamgym.baselines.llm import Transcript, text_calls
 from teamgym.envs import asyncode_v0
@@ -141,6 +141,12 @@ def test_an_agent_that_still_overflows_is_scored_on_what_it_has(env):
     played, requests, policy = alone(env, [[GREET, *LONG], TOO_LONG])
     assert (played.metrics["score"], played.end_reason) == (0.5, "finished")
     assert policy.overflowed and len(requests) < 10
+
+
+def test_a_reply_length_that_leaves_no_room_is_an_error_and_no_zero(env):
+    refusal = Response(400, "'max_tokens' is too large: 9. The maximum context length is 9 tokens")
+    with pytest.raises(InfrastructureError, match="too large"):
+        alone(env, [refusal])
 
 
 def test_an_agent_that_overflowed_can_be_given_another_round():

@@ -214,3 +214,14 @@ def test_the_command_takes_several_tasks_after_one_flag(tmp_path):
     assert done.returncode == 0, done.stderr
     assert [result.task for result in read_results(tmp_path)] == ["greeting", "other"] * 2
     assert "1.00 [1.00, 1.00]" in done.stdout and (tmp_path / "report.html").exists()
+
+
+def test_a_key_in_a_policys_error_is_blanked_out(tmp_path, monkeypatch):
+    monkeypatch.setenv("OTHER_API_KEY", "sk-made-up-for-this-test")
+
+    def failing(env, agent):
+        raise RuntimeError("bad key sk-made-up-for-this-test")
+
+    (result,) = shell_run(tmp_path, policy=failing).results
+    assert "bad key [key]" in result.error
+    assert "made-up" not in (tmp_path / "results.jsonl").read_text()

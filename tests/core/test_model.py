@@ -35,6 +35,12 @@ def test_rate_limits_server_errors_and_lost_connections_are_retried():
         (Response(200, {"choices": []}), InfrastructureError, 1),
         (Response(400, {"error": {"message": "no tools here"}}), RequestRefusedError, 1),
         (Response(400, {"error": {"code": "context_length_exceeded"}}), ContextOverflowError, 1),
+        (Response(400, "Rate limit: too many tokens per minute"), RequestRefusedError, 1),
+        (
+            Response(200, {"choices": [{"finish_reason": "error", "message": {}}]}),
+            InfrastructureError,
+            1,
+        ),
         (Response(400, "exceeds the available context size"), ContextOverflowError, 1),
     ],
 )
