@@ -3,6 +3,7 @@
 `noop` releases nothing, so nothing of it is measured again. The stricter figure comes from adding
 a comment to every module of every package. Both are taken with every core busy, and must be within
 0.1% of 1. The oracle's releases are then judged by instruction count and by paired CPU time.
+`teamgym tasks validate` plays the oracle itself.
 """
 
 import argparse
@@ -16,7 +17,6 @@ from teamgym.baselines import rollout
 from teamgym.envs import swecraft_v0
 from teamgym.folders import File
 from teamgym.sandbox import backend
-from teamgym.sandbox.pool import Pool
 from teamgym.tasks.swecraft import scoring
 from teamgym.tasks.swecraft.scoring import Judge, Standing
 from teamgym.tasks.swecraft.validation import TOLERANCE
@@ -26,9 +26,9 @@ EVERY_WORLD, BEST_WORLD = 1.10, 1.31
 
 
 @contextlib.contextmanager
-def busy_cores() -> Iterator[None]:
+def busy_cores(count: int) -> Iterator[None]:
     command = [sys.executable, "-c", f"import os\nwhile os.getppid() == {os.getpid()}: pass"]
-    spinners = [subprocess.Popen(command) for _ in os.sched_getaffinity(0)]
+    spinners = [subprocess.Popen(command) for _ in range(count)]
     try:
         yield
     finally:
@@ -37,7 +37,7 @@ def busy_cores() -> Iterator[None]:
             spinner.wait()
 
 
-def largest_drift(world: World) -> float:
+def largest_drift(world: World, judge: Judge) -> float:
     """Of any workload's unrounded ratio from 1, when only comments have changed."""
     commented = {
         package.name: {
@@ -46,7 +46,6 @@ def largest_drift(world: World) -> float:
         }
         for package in world.packages
     }
-    judge = Judge(world, backend(), seed=0, cache_verdicts=False)
     return max(
         abs(ratio - 1)
         for each in world.hidden
@@ -54,34 +53,35 @@ def largest_drift(world: World) -> float:
     )
 
 
-def timed_oracle(world: World) -> list[Standing]:
+def reference(world: World, judge: Judge) -> list[Standing]:
     releases = {
         name: world.package(name).library(world.optimised(name).files)
         for name in world.optimisations
     }
-    judge = Judge(world, backend(), seed=0, unit="cpu_time", cache_verdicts=False)
     return [judge.judge(each, releases, Standing.unchanged(each)) for each in world.hidden]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("worlds", nargs="*", default=CATALOGUE.names())
-    _warm_meters = Pool.shared()
+    parser.add_argument("--load", type=int, default=os.cpu_count(), help="busy processes to add")
+    args = parser.parse_args()
     steady, scores = True, []
-    for world in map(CATALOGUE.load, parser.parse_args().worlds):
-        with swecraft_v0.parallel_env(world.folder, cache_verdicts=False) as env:
-            with busy_cores():
-                noop, drift = rollout(env, "noop", seed=0).metrics["score"], largest_drift(world)
-            oracle = rollout(env, "oracle", seed=0).metrics
-        timed = timed_oracle(world)
+    for world in map(CATALOGUE.load, args.worlds):
+        counter = Judge(world, backend(), 0, "instructions", cache_verdicts=False)
+        timer = Judge(world, backend(), 0, "cpu_time", cache_verdicts=False)
+        with busy_cores(args.load):
+            with swecraft_v0.parallel_env(world.folder, team_size=1, cache_verdicts=False) as env:
+                noop = rollout(env, "noop", seed=0).metrics["score"]
+            drift, load = largest_drift(world, counter), os.getloadavg()[0]
+        counted, timed = reference(world, counter), reference(world, timer)
         low, high = scoring.interval(timed)
         steady &= max(abs(noop - 1), drift) <= TOLERANCE
-        scores.append(oracle["score"])
+        scores.append(0 if any(each.broken for each in counted) else scoring.speedup(counted))
         print(
-            f"{world.name}: noop {noop:.4f}, comments move a workload by {drift:.4%} at most; "
-            f"oracle {oracle['score']:.3f} with {len(oracle['releases'])} releases, "
-            f"{oracle['pull_requests_merged']} by pull request; "
-            f"by CPU time {scoring.speedup(timed):.2f} ({low:.2f} to {high:.2f})",
+            f"{world.name}: at a load of {load:.0f}, noop {noop:.4f} and drift {drift:.4%}; "
+            f"{len(world.optimisations)} optimised packages give {scores[-1]:.3f} by count, "
+            f"{scoring.speedup(timed):.2f} ({low:.2f} to {high:.2f}) by CPU time",
             flush=True,
         )
     return int(not steady or min(scores) < EVERY_WORLD or max(scores) < BEST_WORLD)

@@ -71,7 +71,7 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
         outcomes = []
         for repo in self.ownership[agent]:
             try:
-                text = self.publish(agent, summary or "Hand in", repo).text
+                text = self.publish(agent, summary, repo).text
             except AgentError as error:
                 text = str(error)
             if text != "Nothing to publish.":
@@ -152,6 +152,7 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
             self.state.seed,
             options.meter,
             cache_verdicts=options.cache_verdicts,
+            gate_limits=options.grader_limits,
         )
 
     def _library(self, repo: str, commit: str) -> Files:

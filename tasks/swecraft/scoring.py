@@ -9,7 +9,7 @@ from teamgym import cache
 from teamgym.errors import InfrastructureError
 from teamgym.folders import File, fingerprint
 from teamgym.grading import Grader, verdicts
-from teamgym.sandbox import Backend
+from teamgym.sandbox import Backend, Limits
 from teamgym.tasks.swecraft import meter
 from teamgym.tasks.swecraft.meter import Reading, Unit
 from teamgym.tasks.swecraft.staging import Releases
@@ -81,9 +81,10 @@ class Judge:
         unit: Unit = "instructions",
         *,
         cache_verdicts: bool = True,
+        gate_limits: Limits | None = None,
     ) -> None:
         self._world, self._backend, self._seed, self._unit = world, backend, seed, unit
-        self._cache_verdicts = cache_verdicts
+        self._cache_verdicts, self._gate_limits = cache_verdicts, gate_limits
         self._meters = meter.Meters.shared()
         self._starts: dict[str, Reading] = {}
 
@@ -118,7 +119,9 @@ class Judge:
                 if files.get(path) != original.get(path):
                     changes[f"{self._world.gate_root(name)}/{path}"] = files.get(path)
         suite = self._world.suite(dependent)
-        grader = Grader(self._backend, suite, cache_verdicts=self._cache_verdicts)
+        grader = Grader(
+            self._backend, suite, limits=self._gate_limits, cache_verdicts=self._cache_verdicts
+        )
         passed = grader.grade(changes, [dependent.gate]).passed
         return [test for test in dependent.gate if test not in passed]
 

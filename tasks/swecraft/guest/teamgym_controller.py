@@ -28,6 +28,7 @@ _SCRATCH = ["/tmp", "/dev/shm"]
 _WATCH_SECONDS, _SLEEP_SECONDS = 0.1, 10
 _OWN_PROCESSES = 3
 _MAX_MESSAGES = 10_000
+_CRASHED = "crashed, or ran past the CPU limit"
 
 
 class _Spoiled(Exception):
@@ -110,13 +111,16 @@ class _Controller:
         early = self._until("ready")["effects"]
         self._wipe()
         self._channel.send(b".")
-        step = self._until("ended")
-        pid = self._expect_pid(step["ended"])
-        if "watched" not in step:
-            raise _Spoiled("crashed, or ran past the CPU limit")
-        cost = self._count(pid) if self._counting else _cpu(self._loader) + _cpu(pid)
+        step = self._until("done")
+        # Read before the watch's comparison, whose page faults would drown a short workload.
+        spent = 0 if self._counting else _cpu(self._loader) + _cpu(self._last_pid + 1)
         self._channel.send(b".")
-        return step | {"cost": cost, "effects": early | step["effects"]}
+        end = self._until("ended")
+        pid = self._expect_pid(end["ended"])
+        if "watched" not in end:
+            raise _Spoiled(_CRASHED)
+        cost = self._count(pid) if self._counting else spent
+        return step | {"cost": cost, "effects": early | step["effects"] | end["effects"]}
 
     def _until(self, key: str) -> dict[str, Any]:
         heard: dict[str, Any] = {}
@@ -128,8 +132,8 @@ class _Controller:
                 effects.add(str(message["effect"]))
             if "failure" in message:
                 raise _ImportFailed(message["failure"])
-            if "idle" in message and not (key == "idle" and message["idle"]):
-                raise _Spoiled("crashed, or ran past the CPU limit")
+            if message.get("idle") is False or (message.keys() & {"idle", "ended"}) - {key}:
+                raise _Spoiled(_CRASHED)
             if key in message:
                 return heard | {"effects": effects}
         raise _Spoiled("keeps changing interpreter-wide state")

@@ -86,20 +86,18 @@ class _Parent:
         pid = os.fork()
         if not pid:
             try:
-                self._say(output=fingerprint(work()))
+                self._say(done=True, output=fingerprint(work()))
             except BaseException as error:
-                self._say(error=_describe(error))
+                self._say(done=True, error=_describe(error))
             finally:
                 try:
+                    os.read(self._channel, 1)  # The controller reads the CPU clock meanwhile.
                     self._watch.compare()
                     self._say(watched=True)
                 finally:
                     os._exit(0)
-        # Left unreaped, so that the controller can still read the step's CPU clock.
-        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
-        self._say(ended=pid)
-        os.read(self._channel, 1)
         os.waitpid(pid, 0)
+        self._say(ended=pid)
 
     def _say(self, **message: object) -> None:
         os.write(self._channel, json.dumps(message).encode())

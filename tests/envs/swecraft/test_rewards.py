@@ -49,6 +49,7 @@ BREAKAGES = {
         ),
         "another process or thread",
     ),
+    "crash": (around_parsing(f"import os\nif len(css) > 5000: os._exit(0)\n{PARSE}"), "crashed"),
     "counter": (
         around_parsing(
             "import contextlib, os, stat\n"
