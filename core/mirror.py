@@ -98,7 +98,7 @@ class Mirror:
 
     def put(self, path: str, file: File | None) -> list[str]:
         """Write or delete one file. Returns the new names of things that had to be moved aside."""
-        moved = []
+        moved: list[str] = []
         *parents, _ = path.split("/")
         for depth in range(1, len(parents) + 1):
             parent = "/".join(parents[:depth])

@@ -68,7 +68,7 @@ def demo(
 
 def _timeline(policy: str, metrics: dict[str, Any]) -> Iterator[tuple[str, ...]]:
     merges = [point for point in metrics["timeline"] if point["kind"] == "integrated"]
-    passing = [
+    passing: list[list[str]] = [
         next((point["passing"] for point in reversed(merges) if point["step"] <= step), [])
         for step in range(1, metrics["steps"] + 1)
     ]

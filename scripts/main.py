@@ -1,6 +1,7 @@
 """The `teamgym` command."""
 
 import io
+import os
 import sys
 
 import typer
@@ -49,6 +50,7 @@ def main() -> None:
     """Exits with 2 for a mistake in the request, and with 3 for a fault of the machine or ours."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack a character that we print.
         sys.stdout.reconfigure(errors="backslashreplace")
+    sys.path.append(os.getcwd())  # So that `module:name` finds the user's own files.
     try:
         app()
     except TeamGymError as error:

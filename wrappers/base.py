@@ -3,7 +3,7 @@
 from typing import Any, Self, TypeAlias
 
 from pettingzoo import ParallelEnv
-from pettingzoo.utils import BaseParallelWrapper
+from pettingzoo.utils.wrappers.base_parallel import BaseParallelWrapper
 
 from teamgym.envs.base import TeamEnv
 from teamgym.errors import TaskError

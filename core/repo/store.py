@@ -147,7 +147,7 @@ class Store:
             if any(tree is not None for tree in trees):
                 self._compare(trees[0], trees[1], f"{prefix}{name}/", found)
 
-    def _collect(self, item: pygit2.Object, found: dict[str, File]) -> None:
+    def _collect(self, item: pygit2.Object | pygit2.Commit, found: dict[str, File]) -> None:
         name = f"{str(item.id)[:2]}/{str(item.id)[2:]}"
         if f".git/objects/{name}" in found or not (self._objects / name).exists():
             return  # What is not loose here is in the origin's pack, with all beneath it.
@@ -169,13 +169,13 @@ class Store:
         ]
         if FileMode.LINK not in (ours.mode, theirs.mode) and not any(b"\0" in t for t in texts):
             # pygit2 decodes the result as UTF-8. Going through Latin-1 keeps any encoding's bytes.
-            sides = [
+            base, left, right = (
                 pygit2.IndexEntry(
                     label, self._git.create_blob(text.decode("latin-1").encode()), FileMode.BLOB
                 )
                 for label, text in zip(("base", "yours", "integrated"), texts, strict=True)
-            ]
-            marked = self._git.merge_file_from_index(*sides, use_deprecated=False).contents
+            )
+            marked = self._git.merge_file_from_index(base, left, right, False).contents
             if marked:  # It is empty for what libgit2 takes to be binary.
                 blob = self._git.create_blob(marked.encode("latin-1"))
                 return [pygit2.IndexEntry(ours.path, blob, ours.mode)]

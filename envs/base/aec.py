@@ -72,7 +72,7 @@ class AECTeamEnv(parallel_to_aec_wrapper[str, str, Any]):
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        self.env.close()
 
 
 def aec(parallel: type[TeamEnv]) -> Callable[..., AECTeamEnv]:

@@ -65,7 +65,7 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         parts = (*self.episode_type.potential_names, *loop.COSTS)
         for part in self.options.reward.keys() - parts:
             raise TaskError(unknown("reward part", part, parts))
-        names = task if isinstance(task, list | tuple) else [task]
+        names: Sequence[Any] = task if isinstance(task, list | tuple) else [task]
         if not names:
             raise TaskError("The list of tasks is empty.")
         self.tasks = [self.catalogue.load(self.default_task if n is None else n) for n in names]
@@ -95,7 +95,7 @@ class TeamEnv(ParallelEnv[str, str, Any]):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
         """Start an episode. Without a seed, the next one follows from the last episode's."""
         if seed is None:
-            last = self._episode and f"after {self._episode.state.seed}"
+            last = f"after {self._episode.state.seed}" if self._episode else None
             seed = random.Random(last).getrandbits(31)
         if not isinstance(seed, numbers.Integral):
             raise TaskError(f"A seed is a whole number, not {seed!r:.80}.")

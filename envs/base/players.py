@@ -45,11 +45,13 @@ def check(env: TeamEnv, players: Players) -> Mapping[str, Player]:
 def seat(env: TeamEnv, players: Players, agents: Iterable[str]) -> dict[str, Policy]:
     """A policy for each of `agents`, in an environment that has been reset."""
     chosen = check(env, players)
-    policies = {}
+    policies: dict[str, Policy] = {}
     for agent in agents:
         player = chosen.get(agent, chosen.get("*"))
         if player is None:
             raise TaskError(f"No policy is given for {agent}. Name one, or add a default as '*'.")
-        own = agent in chosen and isinstance(player, Policy) and not isinstance(player, type)
-        policies[agent] = player if own else factory(type(env), player)(env, agent)  # type: ignore[assignment]
+        if agent in chosen and isinstance(player, Policy) and not isinstance(player, type):
+            policies[agent] = player
+        else:
+            policies[agent] = factory(type(env), player)(env, agent)
     return policies

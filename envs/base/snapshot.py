@@ -1,6 +1,7 @@
 """A running episode as plain data."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -64,6 +65,6 @@ def take(episode: AnyEpisode, env: str, task: str, options: dict[str, Any]) -> S
     )
 
 
-@functools.cache
-def _adapter(state_type: type[State]) -> pydantic.TypeAdapter[State]:
-    return pydantic.TypeAdapter(state_type)
+_adapter: Callable[[type[State]], pydantic.TypeAdapter[State]] = functools.cache(
+    pydantic.TypeAdapter
+)
