@@ -19,8 +19,12 @@ from teamgym.wrappers.coordination import GAME, Coordination
 
 FORMAT = 1
 STEPS = 16_000
-TASKS = ("tinydb", "cachetools")
-"""Driftable tasks of the `train` split whose tests are quick."""
+TASKS = (
+    *("case-converter", "dictdiffer-trio", "colorlog", "deepmerge", "smmap", "pyotp-trio"),
+    *("dpath", "case-converter-trio", "pyee", "pyotp", "whatthepatch", "smmap-trio"),
+)
+"""Driftable tasks of the `train` split whose tests are quick. They include a chain of three
+agents, and a pair that use each other's names."""
 
 
 class Recipe(Model):
