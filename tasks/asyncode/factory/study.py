@@ -108,7 +108,10 @@ def study(
             if all(_is_dispensable(path, project) for path in copies):
                 remove += copies
             elif old is None:
-                keep.setdefault(body.path, set()).update(stubs.nesting(body.name))
+                inner = stubs.functions(source[body.path].data)
+                keep.setdefault(body.path, set()).update(
+                    stubs.nesting(body.name), (f.name for f in inner if body.name in f.enclosing)
+                )
         if not found:
             break
 

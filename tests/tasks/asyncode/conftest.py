@@ -1,0 +1,134 @@
+import textwrap
+
+import pytest
+from typer.testing import CliRunner
+
+from teamgym.scripts.main import app
+
+TOTAL = """\
+    amount = sum(price_of(item) * count for item, count in basket.items())
+    discount = amount // 10 if amount >= 100 else 0
+    return amount - discount
+"""
+SHOP = {
+    "pyproject.toml": """
+        [project]
+        name = "shop"
+        version = "1.2"
+        description = "A café's till"
+        [tool.pytest.ini_options]
+        addopts = "--cov=shop"
+    """,
+    ".env": "SECRET=1",
+    "src/shop/__init__.py": """
+        from importlib.metadata import version
+        __version__ = version("shop")
+    """,
+    "src/shop/prices.py": """
+        PRICES = {"tea": 3, "cake": 50}
+
+        def checked(function):
+            def wrapper(basket):
+                if not basket:
+                    raise ValueError("an empty basket")
+                return function(basket)
+            return wrapper
+
+        def price_of(item):
+            "The price in coins."
+            return PRICES[item]
+    """,
+    "src/shop/till.py": f"""
+from shop import prices
+from shop.prices import checked, price_of
+
+@checked
+def total(basket):
+{TOTAL}
+def label(item):
+    return f"{{item}}: {{prices.price_of(item)}}"
+
+def greeting():
+    return "Hello"
+""",
+    "docs/tour.rst": f"How it works::\n\n{textwrap.indent(TOTAL, '    ')}",
+    "docs/index.rst": "Welcome.",
+    "build/lib/shop/till.py": f"def total(basket):\n{TOTAL}",
+    "tests/test_prices.py": """
+        from shop.prices import price_of
+
+        def test_price():
+            assert price_of("tea") == 3
+    """,
+    "tests/test_broken.py": "import no_such_module\ndef test_nothing(): pass",
+    "tests/test_till.py": """
+        import os, socket, threading, time
+        import pytest
+        from shop import till
+
+        SEEN = []
+
+        def test_greeting():
+            SEEN.append(till.greeting())
+            assert SEEN[-1] == "Hello"
+
+        @pytest.mark.parametrize("basket, due", [({"tea": 2}, 6), ({"cake": 2}, 90)])
+        def test_total(basket, due):
+            assert till.total(basket) == due
+
+        def test_label():
+            assert till.label("tea") == "tea: 3"
+
+        def test_after_greeting():
+            assert SEEN
+
+        def test_quick():
+            start = time.monotonic()
+            till.greeting()
+            assert time.monotonic() - start < 0.9
+
+        def test_sleeps():
+            time.sleep(0.001)
+
+        def test_listens():
+            with socket.socket() as server:
+                server.bind(("127.0.0.1", 0))
+
+        def test_thread():
+            threading.Thread().start()
+
+        @pytest.mark.parametrize("toss", range(8))
+        def test_luck(toss):
+            assert os.urandom(1)[0] < 128
+
+        def test_crashes():
+            os._exit(3)
+    """,
+}
+
+
+@pytest.fixture(scope="session")
+def make_task(tmp_path_factory):
+    """Runs the command on a project of these files. Gives its result and the task's folder."""
+
+    def make(files, *options):
+        folder = tmp_path_factory.mktemp("my shop")
+        for path, text in files.items():
+            (folder / "project" / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / "project" / path).write_text(textwrap.dedent(text), encoding="utf-8")
+        arguments = [str(folder / "project"), "--out", str(folder / "shop"), *options]
+        return CliRunner().invoke(app, ["tasks", "make", "asyncode", *arguments]), folder / "shop"
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def shop_files():
+    return SHOP
+
+
+@pytest.fixture(scope="session")
+def shop(make_task):
+    result, folder = make_task(SHOP)
+    assert result.exit_code == 0, (result.output, result.exception)
+    return folder

@@ -1,0 +1,114 @@
+import pytest
+from typer.testing import CliRunner
+
+from teamgym import TaskError
+from teamgym.envs import asyncode_v0
+from teamgym.folders import File
+from teamgym.policy import call
+from teamgym.scripts.main import app
+from teamgym.tasks.asyncode import CATALOGUE, Dependency
+from teamgym.tasks.asyncode.factory import project, requirements
+from teamgym.tasks.asyncode.factory.dependencies import order
+
+
+def test_only_repeatable_tests_are_used(shop):
+    manifest = CATALOGUE.load(shop).manifest
+    names = {test.partition("::")[2] for test in manifest.tests}
+    assert names == {"test_price", "test_greeting", "test_total", "test_label"}
+    assert {"sleeps", "uses the network", "crashes or hangs"} <= manifest.left_out.keys()
+    assert manifest.left_out["starts a thread or a process"] == 1
+
+
+def test_the_dependency_follows_the_calls(shop):
+    manifest = CATALOGUE.load(shop).manifest
+    (dependency,) = manifest.dependencies
+    assert manifest.agents[dependency.producer].files == ("src/shop/prices.py",)
+    assert manifest.order == (dependency.producer, dependency.consumer)
+    assert dependency.upstream == ("tests/test_prices.py::test_price",)
+    assert [test.partition("::")[2] for test in dependency.integrated] == [
+        "test_label",
+        "test_total",
+    ]
+    assert "`price_of`" in dependency.contract and "`total`" in dependency.contract
+
+
+def test_a_decorator_stays_but_its_wrapper_goes(shop):
+    start = CATALOGUE.load(shop).start["src/shop/prices.py"].data
+    assert b"return wrapper" in start and b"The price in coins." in start
+    assert b"an empty basket" not in start and b"PRICES[item]" not in start
+
+
+def test_copies_of_the_code_and_hidden_files_are_left_out(shop):
+    start = CATALOGUE.load(shop).start
+    assert "docs/index.rst" in start
+    assert not {"docs/tour.rst", "build/lib/shop/till.py", ".env"} & start.keys()
+    assert not (shop / "source/.env").exists()
+
+
+def test_an_agents_own_pytest_collects_the_start_state(shop):
+    with asyncode_v0.parallel_env(str(shop)) as env:
+        observations, _ = env.reset(seed=0)
+        infos = env.step({"dev_0": call("bash", command="pytest -q --collect-only")})[4]
+    assert "A café's till" in observations["dev_0"]
+    assert infos["dev_0"]["results"][0]["exit_code"] == 0
+
+
+ALONE = {
+    "one.py": "def one():\n    return 1",
+    "two.py": "def two():\n    return 2",
+    "test_both.py": "import one, two\ndef test_sum():\n    assert one.one() + two.two() == 3",
+}
+COMPILED = {
+    "fast/__init__.py": "from fast._core import add",
+    "fast/_core.c": "int add(int a, int b) { return a + b; }",
+    "tests/test_add.py": "import fast\ndef test_add():\n    assert fast.add(1, 2) == 3",
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "reason"),
+    [
+        ({"one.py": ALONE["one.py"]}, [], "no tests in the folder"),
+        (COMPILED, [], "compiled core"),
+        (ALONE, [], "nothing crosses modules"),
+        (ALONE, ["--agents", "9"], "agents"),
+        (ALONE, ["--from", "1.0"], "needs name==version"),
+    ],
+)
+def test_a_refusal_says_why_and_writes_nothing(make_task, files, options, reason):
+    result, folder = make_task(files, *options)
+    assert isinstance(result.exception, TaskError) and reason in str(result.exception)
+    assert not folder.exists()
+
+
+def test_a_projects_code_runs_only_in_a_sandbox(make_task, tmp_path):
+    mark = f"import os\nos.system('touch {tmp_path}/ran')"
+    result, _ = make_task({**ALONE, "setup.py": mark, "conftest.py": mark})
+    assert "tested: one.py, two.py" in str(result.exception)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_an_existing_folder_is_never_overwritten(shop):
+    before = (shop / "task.json").read_bytes()
+    arguments = ["tasks", "make", "asyncode", "tinydb==4.8.0", "--out", str(shop)]
+    assert "not an empty folder" in str(CliRunner().invoke(app, arguments).exception)
+    assert (shop / "task.json").read_bytes() == before
+
+
+def test_an_import_alone_never_installs_a_package():
+    texts = {
+        "lib.py": "",
+        "setup.py": "setup(install_requires=['idna>=3'], tests_require=['declared'])",
+        "tests/test_lib.py": "import declared, undeclared, yaml, json, lib",
+    }
+    files = {path: File(text.encode()) for path, text in texts.items()}
+    found = requirements.needed(files, project.read(files, "lib"))
+    assert list(map(requirements.name_of, found)) == ["declared", "idna", "pytest", "pyyaml"]
+
+
+@pytest.mark.parametrize(
+    ("edges", "expected"), [("20 01", "201"), ("01 10 20", "201"), ("12 21 20", "120")]
+)
+def test_the_order_is_topological_with_cycles_broken_by_id(edges, expected):
+    dependencies = [Dependency.model_construct(producer=a, consumer=b) for a, b in edges.split()]
+    assert "".join(order("012", dependencies)) == expected
