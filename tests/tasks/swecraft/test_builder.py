@@ -20,7 +20,7 @@ def test_a_dependents_own_tests_give_its_gate_and_its_workloads(tmp_path):
     world = build(recipe, tmp_path / "graphs", backend())
     (dependent,) = world.hidden
     assert [(package.name, package.tests) for package in world.packages] == [
-        ("pyparsing", "pytest")
+        ("pyparsing", "pytest --continue-on-collection-errors")  # Some need an optional extra.
     ]
     assert list(dependent.workloads) == ["parser"]
     assert all(test.startswith("test/test_parser.py::") for test in dependent.gate)
