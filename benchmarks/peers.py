@@ -1,6 +1,7 @@
 """Other coding environments, set up on the same task as ours."""
 
 import contextlib
+import logging
 import os
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -41,6 +42,7 @@ def mini_docker(image: str, task: AsynCodeTask, run_args: Sequence[str] = ()) ->
     """mini-swe-agent's Docker environment. Give it to `remove` afterwards."""
     from minisweagent.environments.docker import DockerEnvironment
 
+    logging.getLogger("minisweagent").setLevel(logging.WARNING)
     return DockerEnvironment(
         image=image,
         cwd="/workspace",

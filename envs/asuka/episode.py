@@ -114,6 +114,10 @@ class AsukaEpisode(RoundsEpisode[Task, AsukaOptions, AsukaState]):
         if not rounds or rounds[-1].tree != self.integrated_tree():
             self.close_round()
 
+    def rescore(self) -> None:
+        self.state.rounds = self.state.rounds[:-1]
+        self.conclude()
+
     def potentials(self) -> dict[str, float]:
         figures = self.metrics()
         return {name: float(figures[name]) for name in self.potential_names}

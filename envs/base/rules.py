@@ -83,6 +83,13 @@ class Rules(abc.ABC, Generic[T, O, S]):
     def conclude(self) -> None:
         """Everyone has handed in: do what is left before the last reward."""
 
+    def scored_heads(self) -> Mapping[str, str]:
+        """The commits that the potentials are of."""
+        return self.state.heads
+
+    def rescore(self) -> None:
+        """Make `potentials` follow `state.heads`, which was replaced in a throwaway copy."""
+
     def render(self) -> str:
         seats = self.state.seats
         lines = [f"{self.task.name}, step {self.state.step}"]

@@ -1,7 +1,6 @@
 """A running episode as plain data."""
 
 import functools
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,18 +41,19 @@ class Snapshot:
             for agent, files in self.files.items()
         }
 
-    def read_state(self, state_type: type[State]) -> State:
+    def read_state(self, state_type: type) -> State:
         return _adapter(state_type).validate_json(self.state)
 
 
 def take(episode: AnyEpisode, env: str, task: str, options: dict[str, Any]) -> Snapshot:
+    state_type: type = episode.state_type
     return Snapshot(
         format=FORMAT,
         env=env,
         task=task,
         task_hash=episode.task.hash,
         options=options,
-        state=_adapter(episode.state_type).dump_json(episode.state),
+        state=_adapter(state_type).dump_json(episode.state),
         objects=episode.stage.store.dump(),
         files={
             agent: {
@@ -65,6 +65,6 @@ def take(episode: AnyEpisode, env: str, task: str, options: dict[str, Any]) -> S
     )
 
 
-_adapter: Callable[[type[State]], pydantic.TypeAdapter[State]] = functools.cache(
-    pydantic.TypeAdapter
-)
+@functools.cache
+def _adapter(state_type: type) -> pydantic.TypeAdapter[State]:
+    return pydantic.TypeAdapter(state_type)

@@ -167,6 +167,16 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
                 if old.get(path) != new.get(path):
                     self.stage.sandboxes[agent].mirror.put(f"home/releases/{path}", new.get(path))
 
+    def scored_heads(self) -> Mapping[str, str]:
+        return self.state.measured
+
+    def rescore(self) -> None:
+        state, before = self.state, dict(self.state.measured)
+        for repo, head in state.heads.items():
+            if before[repo] != head:
+                state.measured = state.heads | {repo: before[repo]}
+                self._measure("", repo)
+
     def _measure(self, agent: str, repo: str) -> None:
         """Give the dependents a repository's head, and judge again those that use it."""
         state = self.state

@@ -4,9 +4,7 @@ import copy
 import dataclasses
 from collections.abc import Mapping, Set
 
-from teamgym.envs.asuka.episode import AsukaEpisode
 from teamgym.envs.base.loop import AnyEpisode
-from teamgym.envs.swecraft.maintenance import Maintenance
 
 
 class Coalitions:
@@ -14,7 +12,7 @@ class Coalitions:
 
     def __init__(self, episode: AnyEpisode) -> None:
         self._episode, state, stage = episode, episode.state, episode.stage
-        self._heads = state.measured if isinstance(episode, Maintenance) else state.heads
+        self._heads = episode.scored_heads()
         self._work = {
             repo: stage.store.history(stage.origins[repo].commit, head)
             for repo, head in self._heads.items()
@@ -48,12 +46,5 @@ def _appraise(episode: AnyEpisode, trees: Mapping[str, str]) -> dict[str, float]
     """Grade other trees on a copy of the episode, which shares its sandboxes and its store."""
     twin = copy.copy(episode)
     twin.state = dataclasses.replace(copy.deepcopy(episode.state), heads=dict(trees))
-    if isinstance(twin, Maintenance):  # It measures a package on release.
-        for repo, tree in trees.items():
-            if (measured := episode.state.measured[repo]) != tree:
-                twin.state.measured = dict(trees) | {repo: measured}
-                twin._measure("", repo)
-    elif isinstance(twin, AsukaEpisode):  # Its user tries the app in a round.
-        twin.state.rounds = twin.state.rounds[:-1]
-        twin.conclude()
+    twin.rescore()
     return twin.potentials()
