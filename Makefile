@@ -31,8 +31,8 @@ sandbox:
 	@.ci/packages bwrap:bubblewrap git
 
 programs: sandbox
-	@.ci/packages valgrind node:nodejs ps:procps ip:iproute2 strace \
-		chromium-headless-shell chromium /usr/share/fonts/truetype/dejavu:fonts-dejavu-core
+	@.ci/packages valgrind node:nodejs ps:procps chromium-headless-shell \
+		/usr/share/fonts/truetype/dejavu:fonts-dejavu-core
 
 $(BIN)/uv:
 	@.ci/packages $(PYTHON) venv:python3-venv

@@ -1,11 +1,11 @@
-"""`make bench`: the side-by-side figures of docs/performance.md."""
+"""`make bench`: the figures of docs/performance.md."""
 
 import os
 import platform
 
-from benchmarks import episode, grading, scaling, steps
+from benchmarks import concurrency, episode, grading, scaling, steps
 
 print(f"{os.cpu_count()} cores, {platform.platform()}, Python {platform.python_version()}")
 print(f"Load average at the start: {os.getloadavg()[0]:.1f}")
-for benchmark in (steps, episode, grading, scaling):
+for benchmark in (steps, episode, grading, scaling, concurrency):
     benchmark.main()

@@ -13,8 +13,11 @@ from teamgym.scripts import terminal
 
 _PROGRAMS = {
     "valgrind": ("swecraft's meter", "valgrind"),
-    "node": ("JavaScript in icae and asuka", "nodejs npm"),
-    "chromium": ("asuka's tester", "chromium"),
+    "node": ("JavaScript in icae", "nodejs"),
+    "chromium-headless-shell": (
+        "asuka's tester, unless you have chromium",
+        "chromium-headless-shell",
+    ),
 }
 
 
@@ -66,6 +69,6 @@ def _report(name: str, probe: Callable[[], str]) -> bool:
 
 
 def _line(name: str, ok: bool, detail: str) -> bool:
-    text = terminal.plain(f"{'ok' if ok else 'missing':<8}{name:<15}{detail}")
+    text = terminal.plain(f"{'ok' if ok else 'missing':<8}{name + ' ':<15}{detail}")
     terminal.out.print(text, style=None if ok else "yellow", soft_wrap=True)
     return ok

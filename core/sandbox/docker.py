@@ -22,6 +22,7 @@ from teamgym.sandbox.spec import START_ENVIRONMENT, Interpreter, Spec, Toolset, 
 
 OWNER_LABEL = "teamgym.owner"
 BASE_IMAGE = f"python:{sys.version_info.major}.{sys.version_info.minor}-slim-bookworm"
+_PACKAGES = ("git", "patch", "procps")
 
 # pip and ensurepip go, since they vendor libraries that are tasks' answers.
 _DOCKERFILE = """\
@@ -123,7 +124,7 @@ class Docker:
         return len(dead)
 
     def _default_image(self, toolsets: tuple[Toolset, ...]) -> str:
-        packages = sorted({"git", *(name for toolset in toolsets for name in toolset.packages)})
+        packages = sorted({*_PACKAGES, *(name for tools in toolsets for name in tools.packages)})
         base = os.environ.get("TEAMGYM_BASE_IMAGE") or BASE_IMAGE
         dockerfile = _DOCKERFILE.format(base=base, packages=" ".join(packages))
         tag = f"teamgym:{cache.digest(dockerfile)[:16]}"
