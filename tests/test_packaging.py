@@ -21,9 +21,9 @@ from teamgym import registry
 from teamgym.baselines import rollout
 assert teamgym.__file__.startswith(sys.prefix), teamgym.__file__
 for name in sys.argv[1:]:
-    with registry.environment(name)() as env:
-        low, high = env.expected_scores["oracle"]
-        assert low <= rollout(env, "oracle", seed=0).metrics["score"] <= high, name
+    with registry.environment(name)({"swecraft": "stylesheets"}.get(name)) as env:
+        score = rollout(env, "oracle", seed=0).metrics["score"]
+        assert score > 1.1 if name == "swecraft" else score == 1, name
 """
 NAMES = [name for name, entry in registry.ENVIRONMENTS.items() if entry[0].startswith("teamgym/")]
 

@@ -27,13 +27,16 @@ class Finished:
 class CoordinationEnv(MultiAgentEnv):
     """Only agents that must act get an observation, and all get the last one with their reward."""
 
-    def __init__(self, tasks: Sequence[str], options: Mapping[str, Any]) -> None:
+    def __init__(
+        self, tasks: Sequence[str], options: Mapping[str, Any], agents: Sequence[str] = ()
+    ) -> None:
+        """`agents` are those of all the environments in a runner, which asks only its first."""
         super().__init__()  # type: ignore[no-untyped-call]
         self.game = Coordination(asyncode_v0.parallel_env(list(tasks), **options))
-        agents = self.game.possible_agents
-        self.possible_agents = list(agents)
-        self.observation_spaces = {agent: self.game.observation_space(agent) for agent in agents}
-        self.action_spaces = {agent: self.game.action_space(agent) for agent in agents}
+        seats = list(agents or self.game.possible_agents)
+        self.possible_agents = list(seats)
+        self.observation_spaces = dict.fromkeys(seats, self.game.observation_space("dev_0"))
+        self.action_spaces = dict.fromkeys(seats, self.game.action_space("dev_0"))
         self.finished: list[Finished] = []
         self._seeds = random.Random()
         self._returns: dict[str, float] = {}

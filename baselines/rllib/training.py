@@ -67,14 +67,15 @@ def configure(recipe: Recipe, runners: int, resumed_at: int = 0) -> PPOConfig:
     """Each environment keeps to its own tasks, so that a reset finds its sandboxes running."""
     per_runner = min(-(-len(recipe.tasks) // runners), 8)
     places = itertools.count()
+    whole = CoordinationEnv(recipe.tasks, recipe.env_options)
+    agents = list(whole.game.possible_agents)
 
     def make(context: Any) -> CoordinationEnv:
         place = max(context.worker_index - 1, 0) * per_runner + next(places) % per_runner
         tasks = recipe.tasks[place % len(recipe.tasks) :: runners * per_runner]
-        return CoordinationEnv(tasks, recipe.env_options)
+        return CoordinationEnv(tasks, recipe.env_options, agents)
 
     register_env("teamgym-coordination", make)
-    whole = CoordinationEnv(recipe.tasks, recipe.env_options)
     spaces = whole.game.observation_space("dev_0"), whole.game.action_space("dev_0")
     config: PPOConfig = (
         PPOConfig()  # type: ignore[no-untyped-call]
