@@ -32,7 +32,8 @@ sandbox:
 
 programs: sandbox
 	@.ci/packages valgrind node:nodejs ps:procps chromium-headless-shell \
-		/usr/share/fonts/truetype/dejavu:fonts-dejavu-core
+		/usr/share/fonts/truetype/dejavu:fonts-dejavu-core \
+		/usr/lib/$$(uname -m)-linux-gnu/libatomic.so.1:libatomic1
 
 $(BIN)/uv:
 	@.ci/packages $(PYTHON) venv:python3-venv
