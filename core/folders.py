@@ -52,6 +52,16 @@ def create(path: str, file: File) -> None:
     os.utime(path, ns=(file.mtime_ns, file.mtime_ns), follow_symlinks=False)
 
 
+def overwrite(path: str, data: bytes) -> None:
+    """Write a file in place. Emptying it first would make ext4 flush it to the disk."""
+    if not os.path.lexists(path):
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+        os.chmod(path, REGULAR & 0o777)
+    with open(os.open(path, os.O_WRONLY | os.O_NOFOLLOW), "wb") as stream:
+        stream.write(data)
+        stream.truncate()
+
+
 def overlay(files: Files, changes: Mapping[str, File | None]) -> dict[str, File]:
     """`files` with `changes` applied, where None deletes."""
     return {path: file for path, file in {**files, **changes}.items() if file is not None}
@@ -80,7 +90,7 @@ def read_files(folder: Path) -> dict[str, File]:
 def remove(path: Path | str) -> None:
     """Remove a file or folder, however deep or locked, following no link."""
     try:
-        if os.path.isdir(path) and not os.path.islink(path):
+        if stat.S_ISDIR(os.lstat(path).st_mode):
             shutil.rmtree(path)
         else:
             os.unlink(path)

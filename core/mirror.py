@@ -4,6 +4,8 @@ The host looks only between commands, when no sandboxed process is alive, and fo
 """
 
 import contextlib
+import itertools
+import operator
 import os
 import stat
 from collections.abc import Callable, Iterator
@@ -15,7 +17,8 @@ from teamgym.folders import EPOCH, FOLDER, SYMLINK, File, Files, create, remove
 MAX_PATH = 700
 """Bytes. Longer paths are not looked at, since the host's own prefix must fit too."""
 
-_Stamp = tuple[int, int, int, int, int]
+_Stamp = tuple[int, ...]
+_stamp = operator.attrgetter("st_ino", "st_mode", "st_size", "st_mtime_ns", "st_ctime_ns")
 
 
 class Mirror:
@@ -24,6 +27,16 @@ class Mirror:
     def __init__(self, folder: Path) -> None:
         self._root = f"{folder}/"
         self._written: dict[str, tuple[File, _Stamp]] = {}
+        self._owed: list[Callable[[], None]] = []
+
+    def defer(self, writing: Callable[[], None]) -> None:
+        """Put off writes inside a `.git` folder, since no command may ever come to look."""
+        self._owed.append(writing)
+
+    def settle(self) -> None:
+        """Make the deferred writes. Call it before any sandboxed code runs."""
+        while self._owed:
+            self._owed.pop(0)()
 
     def walk(
         self, top: str = "", enter: Callable[[str], bool] = lambda _: True
@@ -37,16 +50,40 @@ class Mirror:
             folder = pending.pop()
             for name in sorted(os.listdir(self._root + folder)):
                 path = folder + name
-                if len(os.fsencode(path)) <= MAX_PATH:
+                if len(path if path.isascii() else os.fsencode(path)) <= MAX_PATH:
                     status = self._readable(path)
                     yield path, status
                     if stat.S_ISDIR(status.st_mode) and enter(path):
                         pending.append(path + "/")
 
+    def find(self, path: str) -> os.stat_result | None:
+        """An entry as `walk` would find it: made readable, and reached through folders alone."""
+        folder = path.rpartition("/")[0]
+        if folder and not ((above := self.find(folder)) and stat.S_ISDIR(above.st_mode)):
+            return None
+        try:
+            return self._readable(path)
+        except FileNotFoundError:
+            return None
+
+    def ordinary(self, path: str) -> str | None:
+        """Where the host can open `path`, if it would find there just what a sandbox does.
+
+        That takes open folders, which lead to an open file or to nothing, and no deferred write.
+        """
+        *folders, name = path.split("/")
+        if len(path) > 255 or not {"", ".", "..", ".git"}.isdisjoint((*folders, name)):
+            return None
+        for folder in itertools.accumulate(folders, "{}/{}".format):
+            if self._mode(folder) & ~0o077 != stat.S_IFDIR | 0o700:
+                return None
+        is_open = self._mode(path) & ~0o177 in (0, stat.S_IFREG | 0o600)
+        return self._root + path if is_open else None
+
     def untouched(self, path: str, status: os.stat_result) -> File | None:
         """What was written at `path`, if nothing has changed it since."""
-        file, stamp = self._written.get(path, (None, None))
-        return file if stamp == _stamp(status) else None
+        written = self._written.get(path)
+        return written[0] if written and written[1] == _stamp(status) else None
 
     def intact(self, path: str) -> bool:
         """Whether a file is as it was written. Changing it and changing it back shows too."""
@@ -56,7 +93,7 @@ class Mirror:
             return False
 
     def read(self, path: str, status: os.stat_result) -> File:
-        """An entry that `walk` found."""
+        """An entry that `walk` or `find` found."""
         if known := self.untouched(path, status):
             return known
         if stat.S_ISLNK(status.st_mode):
@@ -68,6 +105,7 @@ class Mirror:
 
     def capture(self, most_bytes: int) -> dict[str, File]:
         """Everything that `load` needs to make a copy. Sockets are dead by now, and left out."""
+        self.settle()
         found = [entry for entry in self.walk() if not stat.S_ISSOCK(entry[1].st_mode)]
         if (size := sum(status.st_size for _, status in found)) > most_bytes:
             raise InfrastructureError(
@@ -77,6 +115,7 @@ class Mirror:
 
     def load(self, entries: Files) -> None:
         """Make the folder hold exactly `entries`, which list its folders too."""
+        self._owed.clear()
         kept: set[str] = set()
         self._sweep("", entries, kept)
         missing = sorted(entries.keys() - kept)
@@ -102,7 +141,7 @@ class Mirror:
         *parents, _ = path.split("/")
         for depth in range(1, len(parents) + 1):
             parent = "/".join(parents[:depth])
-            mode = self.mode(parent)
+            mode = self._mode(parent)
             if stat.S_ISDIR(mode):
                 if mode & 0o700 != 0o700:
                     os.chmod(self._root + parent, mode & 0o777 | 0o700)
@@ -112,7 +151,7 @@ class Mirror:
             if mode:
                 moved.append(self.move_aside(parent))
             os.mkdir(self._root + parent)
-        if stat.S_ISDIR(mode := self.mode(path)):
+        if stat.S_ISDIR(mode := self._mode(path)):
             try:
                 os.rmdir(self._root + path)
             except OSError:
@@ -124,7 +163,7 @@ class Mirror:
             self._written[path] = (file, _stamp(os.lstat(self._root + path)))
         return moved
 
-    def mode(self, path: str) -> int:
+    def _mode(self, path: str) -> int:
         """An entry's `st_mode`, or 0 if there is none."""
         try:
             return os.lstat(self._root + path).st_mode
@@ -134,34 +173,31 @@ class Mirror:
     def move_aside(self, path: str) -> str:
         folder, slash, name = path.rpartition("/")
         target, number = f"{folder}{slash}{name[:60]}~yours", 1
-        while self.mode(target):
+        while self._mode(target):
             target, number = f"{folder}{slash}{name[:60]}~yours{number + 1}", number + 1
         os.rename(self._root + path, self._root + target)
         return target
 
-    def unlock(self, path: str) -> None:
-        """Let `walk` start at this folder."""
-        self._readable(path)
+    def _sweep(self, folder: str, wanted: Files, kept: set[str]) -> bool:
+        """Remove what differs from `wanted`, and say whether this folder lost nothing.
 
-    def _sweep(self, folder: str, wanted: Files, kept: set[str]) -> None:
-        """Remove what differs from `wanted`. Folders stay in place, since some are mounted."""
+        Wanted folders stay in place, since some are mounted.
+        """
+        whole = True
         for name in os.listdir(self._root + folder):
             path = folder + name
             status, file = os.lstat(self._root + path), wanted.get(path)
             same = file is not None and self.untouched(path, status) == file
             if file and stat.S_ISDIR(status.st_mode) and stat.S_ISDIR(file.mode):
-                if same and file.mode & 0o700 == 0o700:
-                    before = len(os.listdir(self._root + path))
-                    self._sweep(path + "/", wanted, kept)
-                    same = len(os.listdir(self._root + path)) == before
-                else:
-                    same = False
+                if not (same := same and file.mode & 0o700 == 0o700):
                     _scrub(self._root + path)
-                    self._sweep(path + "/", wanted, kept)
+                same &= self._sweep(path + "/", wanted, kept)
             elif not same:
                 remove(self._root + path)
+                whole = False
             if same:
                 kept.add(path)
+        return whole
 
     def _readable(self, path: str) -> os.stat_result:
         status = os.lstat(self._root + path)
@@ -187,7 +223,3 @@ def _scrub(folder: str) -> None:
         for attribute in os.listxattr(folder):
             if attribute.startswith(("user.", "system.posix_acl")):
                 os.removexattr(folder, attribute)
-
-
-def _stamp(status: os.stat_result) -> _Stamp:
-    return status.st_ino, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns

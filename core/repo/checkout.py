@@ -1,12 +1,13 @@
 """A repository in an agent's workspace, as the host reads and updates it."""
 
+import functools
 import os
 import stat
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from teamgym.errors import AgentError
-from teamgym.folders import File, overlay
+from teamgym.folders import File, Files, overlay
 from teamgym.mirror import Mirror, with_folders
 from teamgym.repo.objects import git_mode
 from teamgym.repo.origin import Origin
@@ -35,23 +36,24 @@ class Checkout:
 
     def changes(self, base: str) -> Changes:
         tracked = overlay(self.origin.files, self.store.changes(self.origin.commit, base))
-        known = with_folders(tracked)
+        known = functools.cache(lambda: with_folders(tracked))
         paths: dict[str, os.stat_result | None] = dict.fromkeys(tracked)
         unfit = {}
 
         def counts(path: str, suffix: str = "") -> bool:
-            if path in known:
-                return True
             if path.rpartition("/")[2].lower() == ".git":
                 return False
-            return not (path.isprintable() and self.origin.ignores(path + suffix))
+            ignored = path not in tracked and self.origin.ignores(path + suffix)
+            return not ignored or path in known()
 
         start = len(self.prefix)
         for full, status in self._walk(lambda folder: counts(folder[start:], "/")):
             path = full[start:]
-            if stat.S_ISDIR(status.st_mode) or not counts(path):
+            if path in tracked and self.mirror.untouched(full, status) == tracked[path]:
+                del paths[path]
+            elif stat.S_ISDIR(status.st_mode) or not counts(path):
                 continue
-            if reason := self._unfit(path, status):
+            elif reason := self._unfit(path, status):
                 unfit[path] = reason
                 paths.pop(path, None)
             elif path in tracked and self._holds(full, status, tracked[path]):
@@ -59,6 +61,13 @@ class Checkout:
             else:
                 paths[path] = status
         return Changes(dict(sorted(paths.items())), unfit)
+
+    def holds(self, path: str, file: File | None) -> bool:
+        """Whether this is what the checkout has at `path`, where None stands for nothing."""
+        status = self.mirror.find(self.prefix + path)
+        if status is None or file is None:
+            return status is file
+        return self._holds(self.prefix + path, status, file)
 
     def tree(self, base: str, changes: Changes, paths: Iterable[str]) -> str:
         """The tree of `base` with these of the changes. Raises `AgentError` past the limits."""
@@ -103,23 +112,23 @@ class Checkout:
 
         The host writes the objects itself, since running git here would run the agent's hooks.
         """
-        # Each folder on the way is checked, so that no link is followed.
-        way = with_folders({f"{self.prefix}.git/objects/pack/pack-start.pack": File(b"")})
-        if all(self._is_plain(path) for path in sorted(way)):
-            files = self.store.git_files(commit, previous)
+        if self._is(f"{self.prefix}.git/objects/pack/pack-start.pack", stat.S_IFREG):
+            self.mirror.defer(lambda: self._put(self.store.git_files(commit, previous)))
         else:
-            files = {**self.origin.git_files, **self.store.git_files(commit, None)}
+            self.mirror.settle()
+            self._put({**self.origin.git_files, **self.store.git_files(commit, None)})
+
+    def _put(self, files: Files) -> None:
         for path, file in files.items():
             self.mirror.put(self.prefix + path, file)
 
-    def _is_plain(self, path: str) -> bool:
-        return stat.S_IFMT(self.mirror.mode(path)) in (stat.S_IFDIR, stat.S_IFREG)
+    def _is(self, path: str, kind: int) -> bool:
+        status = self.mirror.find(path)
+        return status is not None and stat.S_IFMT(status.st_mode) == kind
 
     def _walk(self, enter: Callable[[str], bool]) -> Iterable[tuple[str, os.stat_result]]:
-        for folder in sorted(with_folders({self.prefix: File(b"")}))[:-1]:
-            if not stat.S_ISDIR(self.mirror.mode(folder)):
-                return ()  # The agent removed the checkout, or put something else in its place.
-            self.mirror.unlock(folder)
+        if not self._is(self.prefix[:-1], stat.S_IFDIR):
+            return ()  # The agent removed the checkout, or put something else in its place.
         return self.mirror.walk(self.prefix, enter)
 
     def _holds(self, path: str, status: os.stat_result, file: File) -> bool:

@@ -1,6 +1,6 @@
 """Small operations on git's objects, shared by origins and stores."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pygit2
@@ -60,11 +60,30 @@ def write_commit(
     return str(repository.create_commit(None, who, who, text, pygit2.Oid(hex=tree), parent_ids))
 
 
+def pack_files(
+    repository: pygit2.Repository, items: Sequence[str], scratch: Path
+) -> dict[str, File]:
+    """These objects as two files in `.git`. Loose, each would cost a file and a folder."""
+    if not items:
+        return {}
+    packer = pygit2.PackBuilder(repository)
+    packer.set_threads(1)
+    for item in items:
+        packer.add(pygit2.Oid(hex=item))
+    packer.write(str(scratch))
+    made = sorted(scratch.glob("pack-*"))
+    return {f".git/objects/pack/{path.name}": _take(path) for path in made}
+
+
 def index_file(repository: pygit2.Repository, commit: str, scratch: Path) -> File:
     """The `.git/index` of a clean checkout of `commit`."""
     index = pygit2.Index(str(scratch))
     index.read_tree(repository[commit].peel(pygit2.Tree))
     index.write()
+    return _take(scratch)
+
+
+def _take(scratch: Path) -> File:
     data = scratch.read_bytes()
     scratch.unlink()
     return File(data)

@@ -44,6 +44,7 @@ class Origin:
         self.files = files
         self.fingerprint = fingerprint(files)
         self._lock = threading.Lock()
+        self.ignores = functools.lru_cache(4096)(self._ignores)
 
     @property
     def folder(self) -> Path:
@@ -60,13 +61,13 @@ class Origin:
     def commit(self) -> str:
         return self.git_files[".git/refs/heads/main"].data.decode().strip()
 
-    def ignores(self, path: str) -> bool:
+    def _ignores(self, path: str) -> bool:
         """Whether the starting tree's rules ignore `path`, which ends in a slash for a folder.
 
         Agents' own rules don't count: patterns that they wrote are never run on the host.
         """
         with self._lock:
-            return self._repository.path_is_ignored(path)
+            return path.isprintable() and self._repository.path_is_ignored(path)
 
     @functools.cached_property
     def _repository(self) -> pygit2.Repository:

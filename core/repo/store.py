@@ -1,5 +1,6 @@
-"""One episode's git objects. No sandbox ever sees them, beyond the history its agent has synced."""
+"""Episodes' git objects. No sandbox ever sees them, beyond the history its agent has synced."""
 
+import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,9 +10,12 @@ import pygit2
 from pygit2.enums import FileMode
 
 from teamgym import cache
-from teamgym.folders import File, Files, read_files, write_files
+from teamgym.folders import File, Files, write_files
 from teamgym.repo import objects
 from teamgym.repo.origin import Origin
+
+_MOST_CARRIED, _BLOCK = 8 << 20, 4096
+"""The bytes that a store may carry over from earlier episodes, and the least that a file takes."""
 
 
 @dataclass(frozen=True)
@@ -22,15 +26,28 @@ class Merge:
 
 
 class Store:
-    """Objects by id. Wherever a tree is asked for, a commit's id serves too."""
+    """Objects by id. Wherever a tree is asked for, a commit's id serves too.
+
+    It serves one episode after another, since those of one task write many of the same objects.
+    """
 
     def __init__(self, origins: Iterable[Origin]) -> None:
         self._scratch = cache.Scratch()
         self._git = objects.bare_repository(self._scratch.path)
-        self._objects = self._scratch.path / "objects"
+        self._objects = f"{self._scratch.path}/objects/"
         self._lock = threading.Lock()
+        self._made: set[str] = set()
+        """This episode's trees and commits."""
+        self._loaded: set[str] = set()
+        self._sizes: dict[object, int] = {}
+        self._beneath: dict[str, frozenset[str]] = {}
         for origin in origins:
             self._git.odb.add_disk_alternate(str(origin.folder / ".git/objects"))
+
+    def recycle(self) -> bool:
+        """Forget the episode, and say whether the store is small enough to serve another."""
+        self._made, self._loaded = set(), set()
+        return _BLOCK * len(self._sizes) + sum(self._sizes.values()) < _MOST_CARRIED
 
     def tree(self, commit: str) -> str:
         return str(self._tree(commit).id)
@@ -50,17 +67,18 @@ class Store:
 
     def edit(self, tree: str, changes: Iterable[tuple[str, File | None]]) -> str:
         """A new tree: `tree` with files written, or deleted where None is given."""
-        return objects.write_tree(self._git, tree, changes)
+        return self._note(objects.write_tree(self._git, tree, map(self._weigh, changes)))
 
     def commit(
         self, tree: str, parents: Sequence[str], author: str, message: str, step: int
     ) -> str:
-        return objects.write_commit(self._git, tree, parents, author, message, step)
+        return self._note(objects.write_commit(self._git, tree, parents, author, message, step))
 
     def changes(self, old: str, new: str) -> dict[str, File | None]:
         """The files that differ, as `new` has them. It costs what changed, not the tree's size."""
         found: dict[str, File | None] = {}
-        self._compare(self._tree(old), self._tree(new), "", found)
+        if old != new:
+            self._compare(self._tree(old), self._tree(new), "", found)
         return dict(sorted(found.items()))
 
     def files(self, tree: str) -> dict[str, File]:
@@ -89,29 +107,33 @@ class Store:
                 if any(str(other.path).startswith(f"{entry.path}/") for other in index):
                     entry.path = _beside(entry.path, "conflict")
                 index.add(entry)
-        return Merge(str(index.write_tree(self._git)), tuple(map(str, paths)))
+        return Merge(self._note(str(index.write_tree(self._git))), tuple(map(str, paths)))
 
     def git_files(self, commit: str, known: str | None) -> dict[str, File]:
         """What a `.git` folder that holds `known` needs, to have `commit` checked out."""
-        walker = self._git.walk(pygit2.Oid(hex=commit))
-        if known:
-            walker.hide(pygit2.Oid(hex=known))
-        found: dict[str, File] = {}
-        for newer in walker:
-            self._collect(newer, found)
-            self._collect(newer.tree, found)
-        with self._lock:
-            found[".git/index"] = objects.index_file(self._git, commit, self._objects / "index")
+        with self._lock:  # Sandboxes that work side by side each settle their own `.git`.
+            walker = self._git.walk(pygit2.Oid(hex=commit))
+            if known:
+                walker.hide(pygit2.Oid(hex=known))
+            names = {name for newer in walker for name in self._loose(str(newer.id))}
+            names -= self._loose(known) if known else set()
+            items = [name.replace("/", "") for name in sorted(names)]
+            found = objects.pack_files(self._git, items, self._scratch.path)
+            found[".git/index"] = objects.index_file(self._git, commit, self._scratch.path / "next")
         found[".git/HEAD"] = objects.SKELETON["HEAD"]
         found[".git/refs/heads/main"] = File(f"{commit}\n".encode())
         return found
 
     def dump(self) -> dict[str, bytes]:
-        """The objects that the origins lack, compressed as git keeps them."""
-        return {path: file.data for path, file in read_files(self._objects).items() if file.data}
+        """This episode's objects that the origins lack, compressed as git keeps them."""
+        names = sorted(self._loaded.union(*map(self._loose, self._made)))
+        return {name: Path(self._objects + name).read_bytes() for name in names}
 
     def load(self, dump: Mapping[str, bytes]) -> None:
-        write_files(self._objects, {path: File(data) for path, data in dump.items()})
+        self._loaded.update(dump)
+        self._sizes.update((name, len(data)) for name, data in dump.items())
+        new = [name for name in dump if not os.path.exists(self._objects + name)]
+        write_files(Path(self._objects), {name: File(dump[name]) for name in new})
 
     def export(self, origin: Origin, commit: str, folder: Path) -> None:
         """Write an ordinary repository with `commit` and its history checked out."""
@@ -147,14 +169,28 @@ class Store:
             if any(tree is not None for tree in trees):
                 self._compare(trees[0], trees[1], f"{prefix}{name}/", found)
 
-    def _collect(self, item: pygit2.Object | pygit2.Commit, found: dict[str, File]) -> None:
-        name = f"{str(item.id)[:2]}/{str(item.id)[2:]}"
-        if f".git/objects/{name}" in found or not (self._objects / name).exists():
-            return  # What is not loose here is in the origin's pack, with all beneath it.
-        found[f".git/objects/{name}"] = File((self._objects / name).read_bytes())
-        if isinstance(item, pygit2.Tree):
-            for entry in item:
-                self._collect(entry, found)
+    def _note(self, made: str) -> str:
+        self._made.add(made)
+        self._sizes[made] = 0
+        return made
+
+    def _weigh(self, change: tuple[str, File | None]) -> tuple[str, File | None]:
+        if file := change[1]:
+            self._sizes[hash(file.data)] = len(file.data)
+        return change
+
+    def _loose(self, item: str) -> frozenset[str]:
+        """The files that hold an object and all beneath it, apart from a commit's parents."""
+        if item not in self._beneath:
+            names = {f"{item[:2]}/{item[2:]}"}
+            if not os.path.exists(self._objects + min(names)):
+                names = set()  # It is in an origin's pack, with all beneath it.
+            elif isinstance(found := self._git[item], pygit2.Commit):
+                names |= self._loose(str(found.tree_id))
+            elif isinstance(found, pygit2.Tree):
+                names.update(*(self._loose(str(entry.id)) for entry in found))
+            self._beneath[item] = frozenset(names)
+        return self._beneath[item]
 
     def _keep_both(
         self,

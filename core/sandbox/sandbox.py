@@ -1,9 +1,11 @@
 """A sandbox: four writable folders on the host, and a live runner that works on them."""
 
+import contextlib
 import dataclasses
 import functools
 import marshal
 import os
+import posixpath
 import py_compile
 import shutil
 import struct
@@ -169,11 +171,19 @@ class Sandbox:
 
     def read(self, path: str, limit: int = 64 * MEGABYTE) -> bytes:
         """A file's bytes as the sandbox sees them. Raises `AgentError` with the reason."""
+        if direct := self._direct(path):
+            with contextlib.suppress(OSError), open(direct, "rb") as stream:
+                if os.fstat(stream.fileno()).st_size <= limit:
+                    return stream.read()
         return self._file("read", path, limit=limit)[0]
 
     def write(self, path: str, data: bytes) -> None:
         """Write a file and its folders as the sandbox. Raises `AgentError` with the reason."""
+        if len(data) <= self.spec.limits.file_mb * MEGABYTE and (direct := self._direct(path)):
+            with contextlib.suppress(OSError):
+                return folders.overwrite(direct, data)
         self._file("write", path, data=data)
+        return None
 
     def load(self, files: folders.Files) -> None:
         """Discard everything, and make `files` the workspace. Only what differs is written."""
@@ -212,6 +222,18 @@ class Sandbox:
             report=b"".join(report[: 2 if whole else 1]),
         )
 
+    def _direct(self, path: str) -> str | None:
+        """Where an ordinary file is on the host. The runner takes all others, and all failures."""
+        if self.spec.read_only or path.startswith("~") or not path.isprintable():
+            return None
+        whole = posixpath.join(WORKSPACE, path)
+        if any(f"{whole}/".startswith(f"{mount.target}/") for mount in self.spec.mounts):
+            return None
+        for name, target in FOLDERS.items():
+            if whole.startswith(f"{target}/"):
+                return self.mirror.ordinary(name + whole.removeprefix(target))
+        return None
+
     def _file(self, operation: str, path: str, **arguments: object) -> list[bytes]:
         if not path or "\0" in path or len(path) > 4096:
             raise AgentError(f"{path[:100]!r} is not a valid path.")
@@ -227,6 +249,7 @@ class Sandbox:
         raise InfrastructureError(f"The {self.backend.name} sandbox keeps dying.")
 
     def _ask(self, operation: str, arguments: dict[str, object], timeout: float) -> list[bytes]:
+        self.mirror.settle()
         request = _request(operation, arguments)
         for _ in range(3):
             self.start()

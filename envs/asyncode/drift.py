@@ -113,7 +113,7 @@ class Drifting(AsynCodeEpisode):
     def own_work(self, agent: str, message: str) -> Submission:
         """The tests that came with a rename are not the agent's own changes."""
         work = super().own_work(agent, message)
-        given = self._changed(agent)[1] if work.strays else set()
+        given = self._given(agent) if work.strays else set()
         return replace(work, strays=tuple(path for path in work.strays if path not in given))
 
     def pull(self, agent: str, repo: str) -> tuple[str, ...]:
@@ -194,28 +194,19 @@ class Drifting(AsynCodeEpisode):
         known = tuple(rename for rename in self.renames if rename.new in names)
         return drifted(self.task, known).tests if known else {}
 
-    def _changed(self, agent: str) -> tuple[set[str], set[str]]:
-        """The paths that differ from an agent's base, and those that are tests as we left them."""
-        checkout, tests = self.stage.checkout(agent, REPO), self._tests(agent)
-        changes = checkout.changes(self.state.seats[agent].bases[REPO])
-        given = {
-            path
-            for path, file in tests.items()
-            if (status := changes.paths.get(path))
-            and status.st_size == len(file.data)
-            and checkout.mirror.read(checkout.prefix + path, status).data == file.data
-        }
-        return {*changes.paths, *changes.unfit}, given
+    def _given(self, agent: str) -> set[str]:
+        """The tests that came with renames, and are still as we left them."""
+        checkout = self.stage.checkout(agent, REPO)
+        return {path for path, file in self._tests(agent).items() if checkout.holds(path, file)}
 
     def _update_tests(self, agent: str, renames: Iterable[Rename]) -> None:
         names = self.state.tested.get(agent, [])
         if not (fresh := {rename.new for rename in renames}.difference(names)):
             return
-        changed, given = self._changed(agent)
+        given, checkout = self._given(agent), self.stage.checkout(agent, REPO)
         self.state.tested[agent] = sorted(fresh.union(names))
-        checkout = self.stage.checkout(agent, REPO)
         for path, file in self._tests(agent).items():
-            if path in given or path not in changed:
+            if path in given or checkout.holds(path, self.task.start.get(path)):
                 checkout.mirror.put(checkout.prefix + path, file)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from teamgym.folders import File, Files
+from teamgym.folders import File, Files, overlay
 from teamgym.repo import Checkout, Origin, Store
 from teamgym.sandbox import Backend, Sandbox, Spec
 from teamgym.sandbox.sandbox import layout
@@ -40,6 +40,10 @@ class Stage:
             if agent not in self.sandboxes:
                 self.sandboxes[agent] = Sandbox(self.backend, spec)
             self.sandboxes[agent].start()
+        if self._store and not (origins == self.origins and self._store.recycle()):
+            self._store.close()
+            self._store = None
+        self._store = self._store or Store(origins.values())
         if origins != self.origins or not self._start:
             self.origins = origins
             self._start = layout(
@@ -50,11 +54,7 @@ class Stage:
                 }
             )
         for agent, sandbox in self.sandboxes.items():
-            entries = {**self._start, **(deltas or {}).get(agent, {})}
-            sandbox.mirror.load({path: file for path, file in entries.items() if file})
-        if self._store:
-            self._store.close()
-        self._store = Store(origins.values())
+            sandbox.mirror.load(overlay(self._start, deltas[agent]) if deltas else self._start)
 
     def checkout(self, agent: str, repo: str) -> Checkout:
         sandbox = self.sandboxes[agent]

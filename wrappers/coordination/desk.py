@@ -96,6 +96,13 @@ class Desk:
         self.supplies = any(interface.producer == agent for interface in self.interfaces)
         self.pieces = cut(self.task, agent, chunks)
         self.notes = Notes()
+        used = [interface for interface in self.interfaces if agent in interface.consumers]
+        paths = sorted({interface.definitions[0].partition("::")[0] for interface in used})
+        self._reading = [call("read_file", path=path) for path in paths]
+        """The calls that show what its suppliers' names are."""
+        limit = env.options.limits.output_bytes
+        if any(2 * len(self.task.reference[path].data) > limit for path in paths):
+            self._reading = [look(self.task, agent)]
 
     def observe(self, observation: str, info: Info) -> None:
         notes = self.notes
@@ -152,7 +159,7 @@ class Desk:
                 return [call("publish", message="Implement my files") | {"id": "publish"}]
             case Move.SYNC:
                 unread, notes.unread = notes.unread, set()
-                return [call("sync"), look(self.task, self.agent)] if unread else [call("sync")]
+                return [call("sync"), *(self._reading if unread else ())]
             case Move.WAIT:
                 return [call("wait")]
             case Move.FINISH if self._is_written():
