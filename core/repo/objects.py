@@ -8,6 +8,7 @@ from pygit2.enums import FileMode
 
 from teamgym.errors import AgentError
 from teamgym.folders import EPOCH, EXECUTABLE, REGULAR, SYMLINK, File, write_files
+from teamgym.repo.blobs import Blobs
 
 SKELETON = {
     "HEAD": File(b"ref: refs/heads/main\n"),
@@ -27,7 +28,10 @@ def git_mode(mode: int) -> int:
 
 
 def write_tree(
-    repository: pygit2.Repository, base: str | None, changes: Iterable[tuple[str, File | None]]
+    repository: pygit2.Repository,
+    blobs: Blobs,
+    base: str | None,
+    changes: Iterable[tuple[str, File | None]],
 ) -> str:
     """The tree `base` with `changes`, where None deletes. One file at a time is in memory."""
     index = pygit2.Index()
@@ -35,7 +39,7 @@ def write_tree(
         index.read_tree(repository[base].peel(pygit2.Tree))
     for path, file in changes:
         if file:
-            blob = repository.create_blob(file.data)
+            blob = blobs.write(file.data)
             try:
                 index.add(pygit2.IndexEntry(path, blob, FileMode(git_mode(file.mode))))
             except (pygit2.GitError, ValueError, OSError) as error:

@@ -11,6 +11,7 @@ from teamgym import cache
 from teamgym.errors import AgentError, TaskError
 from teamgym.folders import File, Files, fingerprint, read_files, remove, write_files
 from teamgym.repo import objects
+from teamgym.repo.blobs import Blobs
 
 ALWAYS_IGNORED = """\
 __pycache__/
@@ -77,7 +78,7 @@ class Origin:
         git = folder / ".git"
         repository = objects.bare_repository(git)
         try:
-            tree = objects.write_tree(repository, None, self.files.items())
+            tree = objects.write_tree(repository, Blobs(repository), None, self.files.items())
         except AgentError as error:
             raise TaskError(str(error)) from error
         commit = objects.write_commit(repository, tree, [], "teamgym", "Starting point")

@@ -12,6 +12,7 @@ from pygit2.enums import FileMode
 from teamgym import cache
 from teamgym.folders import File, Files, write_files
 from teamgym.repo import objects
+from teamgym.repo.blobs import Blobs
 from teamgym.repo.origin import Origin
 
 _MOST_CARRIED, _BLOCK = 8 << 20, 4096
@@ -35,11 +36,12 @@ class Store:
         self._scratch = cache.Scratch()
         self._git = objects.bare_repository(self._scratch.path)
         self._objects = f"{self._scratch.path}/objects/"
+        self._blobs = Blobs(self._git)
         self._lock = threading.Lock()
         self._made: set[str] = set()
         """This episode's trees and commits."""
         self._loaded: set[str] = set()
-        self._sizes: dict[object, int] = {}
+        self._sizes: dict[str, int] = {}
         self._beneath: dict[str, frozenset[str]] = {}
         for origin in origins:
             self._git.odb.add_disk_alternate(str(origin.folder / ".git/objects"))
@@ -47,7 +49,8 @@ class Store:
     def recycle(self) -> bool:
         """Forget the episode, and say whether the store is small enough to serve another."""
         self._made, self._loaded = set(), set()
-        return _BLOCK * len(self._sizes) + sum(self._sizes.values()) < _MOST_CARRIED
+        sizes = [*self._sizes.values(), *self._blobs.written.values()]
+        return _BLOCK * len(sizes) + sum(sizes) < _MOST_CARRIED
 
     def tree(self, commit: str) -> str:
         return str(self._tree(commit).id)
@@ -67,7 +70,7 @@ class Store:
 
     def edit(self, tree: str, changes: Iterable[tuple[str, File | None]]) -> str:
         """A new tree: `tree` with files written, or deleted where None is given."""
-        return self._note(objects.write_tree(self._git, tree, map(self._weigh, changes)))
+        return self._note(objects.write_tree(self._git, self._blobs, tree, changes))
 
     def commit(
         self, tree: str, parents: Sequence[str], author: str, message: str, step: int
@@ -162,7 +165,7 @@ class Store:
                 if was.filemode == now.filemode:
                     continue
             if isinstance(now, pygit2.Blob):
-                found[f"{prefix}{name}"] = File(now.data, int(now.filemode))
+                found[f"{prefix}{name}"] = File(self._blobs.read(now.id), int(now.filemode))
             elif isinstance(was, pygit2.Blob):
                 found[f"{prefix}{name}"] = None
             trees = [side if isinstance(side, pygit2.Tree) else None for side in (was, now)]
@@ -173,11 +176,6 @@ class Store:
         self._made.add(made)
         self._sizes[made] = 0
         return made
-
-    def _weigh(self, change: tuple[str, File | None]) -> tuple[str, File | None]:
-        if file := change[1]:
-            self._sizes[hash(file.data)] = len(file.data)
-        return change
 
     def _loose(self, item: str) -> frozenset[str]:
         """The files that hold an object and all beneath it, apart from a commit's parents."""
@@ -200,20 +198,18 @@ class Store:
     ) -> list[pygit2.IndexEntry]:
         if ours is None or theirs is None:
             return [side for side in (ours, theirs) if side]
-        texts = [
-            self._git[side.id].read_raw() if side else b"" for side in (ancestor, ours, theirs)
-        ]
+        texts = [self._blobs.read(side.id) if side else b"" for side in (ancestor, ours, theirs)]
         if FileMode.LINK not in (ours.mode, theirs.mode) and not any(b"\0" in t for t in texts):
             # pygit2 decodes the result as UTF-8. Going through Latin-1 keeps any encoding's bytes.
             base, left, right = (
                 pygit2.IndexEntry(
-                    label, self._git.create_blob(text.decode("latin-1").encode()), FileMode.BLOB
+                    label, self._blobs.write(text.decode("latin-1").encode()), FileMode.BLOB
                 )
                 for label, text in zip(("base", "yours", "integrated"), texts, strict=True)
             )
             marked = self._git.merge_file_from_index(base, left, right, False).contents
             if marked:  # It is empty for what libgit2 takes to be binary.
-                blob = self._git.create_blob(marked.encode("latin-1"))
+                blob = self._blobs.write(marked.encode("latin-1"))
                 return [pygit2.IndexEntry(ours.path, blob, ours.mode)]
         return [ours, pygit2.IndexEntry(_beside(theirs.path, "integrated"), theirs.id, theirs.mode)]
 
