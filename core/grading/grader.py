@@ -3,24 +3,27 @@
 import functools
 import json
 import posixpath
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from teamgym import cache
 from teamgym.errors import InfrastructureError
-from teamgym.folders import File, Files, fingerprint, overlay, read_files, write_files
-from teamgym.grading import reports, verdicts
+from teamgym.folders import File, Files, fingerprint, overlay
+from teamgym.grading import preloading, reports, verdicts
+from teamgym.grading.bytecode import Bytecode
 from teamgym.sandbox import WORKSPACE, Backend, Completed, Limits, Sandbox, Spec
 from teamgym.sandbox.pool import Pool
 from teamgym.sandbox.sandbox import source_digest
 from teamgym.sources import environments
 
-_GUEST = Path(__file__).with_name("guest") / "teamgym_pytest.py"
-_OWN_SOURCE = (Path(__file__), Path(reports.__file__), _GUEST)
-_COMPILE = f"python3 -I -m compileall -qq --invalidation-mode checked-hash {WORKSPACE}"
-_SOURCE_OF = re.compile(r"__pycache__/([^/]+)\.[^./]+\.pyc$")
+_HERE = Path(__file__).parent
+_GUESTS = tuple(sorted(_HERE.glob("guest/teamgym_*.py")))
+_PYTEST = _HERE / "guest" / "teamgym_pytest.py"
+_OWN_SOURCE = (
+    *_GUESTS,
+    *(_HERE / f"{n}.py" for n in ("bytecode", "grader", "preloading", "reports")),
+)
 _MOST_TIMEOUTS = 6
 """Per tree. What has no result by then fails, which bounds the cost of code that always hangs."""
 
@@ -35,13 +38,18 @@ class Suite:
     """Its dependencies, pytest among them."""
     import_roots: tuple[str, ...] = (".",)
     pytest_options: tuple[str, ...] = ()
-    bytecode: dict[str, Files] = field(default_factory=dict, init=False, repr=False)
+    bytecode: dict[str, Bytecode] = field(default_factory=dict, init=False, repr=False)
     """By Python version. Graders fill it."""
 
     @functools.cached_property
     def fingerprint(self) -> str:
         files = fingerprint(self.files)
         return cache.digest(files, self.lock, self.import_roots, self.pytest_options)
+
+    @functools.cached_property
+    def preloads(self) -> Callable[[Path], bytes | None]:
+        """What a warm parent imports, given the folder of installed dependencies."""
+        return functools.cache(functools.partial(preloading.request, self.files, self.import_roots))
 
 
 @dataclass(frozen=True)
@@ -126,33 +134,22 @@ class Grader:
 
     @functools.cached_property
     def spec(self) -> Spec:
+        installed = environments.install(self.backend, self.suite.lock)
+        imports = self.suite.preloads(installed.source)
         return Spec(
-            mounts=(environments.install(self.backend, self.suite.lock),),
+            mounts=(installed,),
             environment=environments.variables(self.suite.import_roots),
             limits=self.limits,
-            modules=(_GUEST,),
+            modules=_GUESTS,
             module_path=(environments.TARGET,),
+            preparation=("teamgym_warm:preload", imports) if imports else None,
         )
 
     def _bytecode(self, sandbox: Sandbox, files: Files) -> Files:
-        """Bytecode for those of `files` that are pristine, compiled once and hash-checked."""
-        sources = {path: file for path, file in self.suite.files.items() if path.endswith(".py")}
-
-        def build(folder: Path) -> None:
-            sandbox.load(sources)
-            sandbox.run(_COMPILE, timeout=self.run_timeout)
-            made = read_files(sandbox.workspace)
-            write_files(folder, {path: made[path] for path in made if path.endswith(".pyc")})
-
         python = self.backend.interpreter().version
         if python not in self.suite.bytecode:
-            key = cache.digest(fingerprint(sources), python)
-            self.suite.bytecode[python] = read_files(cache.entry("bytecode", key, build))
-        return {
-            path: compiled
-            for path, compiled in self.suite.bytecode[python].items()
-            if files.get(source := _SOURCE_OF.sub(r"\1.py", path)) == sources.get(source)
-        }
+            self.suite.bytecode[python] = Bytecode(self.suite.files, python)
+        return self.suite.bytecode[python].of(files, sandbox)
 
     def _run_apart(
         self,
@@ -182,7 +179,7 @@ class Grader:
     def _run(
         self, sandbox: Sandbox, files: Files, tree: str, tests: Sequence[str]
     ) -> tuple[reports.Run, Completed]:
-        ending, canary = self._call(sandbox, _GUEST, files, tree, tests, {})
+        ending, canary = self._call(sandbox, _PYTEST, files, tree, tests, {})
         run = reports.read(ending.report, canary)
         # The workspace is writable, as tests expect, so code could rewrite them before they load.
         pristine = [path for path in files if files[path] == self.suite.files.get(path)]

@@ -120,6 +120,7 @@ class Sandbox:
             "environment": _COMMAND_ENVIRONMENT | dict(spec.environment),
             "path": list(spec.module_path),
             "preload": [module.stem for module in spec.modules],
+            "preparation": spec.preparation,
             "limits": {
                 "memory": limits.memory_mb * MEGABYTE,
                 "processes": limits.processes,

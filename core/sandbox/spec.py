@@ -85,6 +85,8 @@ class Spec:
     """Python files of ours that `Sandbox.call` runs. The runner imports them once, by stem."""
     module_path: tuple[str, ...] = ()
     """Sandbox folders from which those modules may import."""
+    preparation: tuple[str, bytes] | None = None
+    """A `module:function` of theirs and its argument, for the runner itself to call once."""
     launcher: tuple[str, ...] = ()
     """A command that the runner starts under, such as a profiler. It must not fork it."""
 

@@ -5,7 +5,6 @@ It uses private parts of pytest, whose version every lock therefore pins.
 """
 
 import contextlib
-import functools
 import gc
 import importlib
 import json
@@ -27,12 +26,13 @@ import _pytest.runner
 import _pytest.unittest
 import pluggy
 import pytest
+import teamgym_lean as lean
 
 _REPORT = 3
 _OPTIONS = [
     *("-qq", "--no-header", "--no-summary", "--tb=no", "--assert=plain", "-o", "addopts="),
-    *("--continue-on-collection-errors", "-p", "no:cacheprovider", "-p", "no:faulthandler"),
-    *("-p", "no:pastebin", "-p", "no:freeze_support"),
+    "--continue-on-collection-errors",
+    *(f"-pno:{plugin}" for plugin in lean.UNUSED_PLUGINS),
 ]
 _COMMON = ("asyncio", "decimal", "pickle", "tomllib", "unittest.mock", "urllib.request", "uuid")
 """Parts of the standard library that are slow to import and that most projects use."""
@@ -45,11 +45,6 @@ _GUARDED: tuple[object, ...] = (
 
 def report(*fields: object) -> None:
     os.write(_REPORT, json.dumps(fields).encode() + b"\n")
-
-
-def _brief(excinfo: pytest.ExceptionInfo[BaseException], style: object = None) -> str:
-    """Stands in for pytest's traceback, which costs more than most tests do."""
-    return excinfo.typename
 
 
 class Reporter:
@@ -71,9 +66,12 @@ class Reporter:
         chosen = [item for item in items if self.is_wanted(item.nodeid)]
         items[:] = sorted(chosen, key=lambda item: item.nodeid.startswith(self.canary))
         for item in items:
-            place = (item.nodeid, None, item.name)  # Finding its line would read the source.
-            vars(item).update(repr_failure=_brief, _repr_failure_py=_brief, location=place)
+            lean.trim(item)
         report("collected", [item.nodeid for item in items])
+
+    def pytest_collection_finish(self) -> None:
+        gc.freeze()
+        gc.enable()
 
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
         """pytest's own protocol, less the hooks that only show progress."""
@@ -91,6 +89,7 @@ class Reporter:
 
 
 def run(argument: bytes) -> None:
+    gc.disable()  # Nearly all that is made before the first test stays in use.
     request = json.loads(argument)
     sys.path[:0] = request["path"]
     sys.argv = ["pytest"]
@@ -111,18 +110,6 @@ def _prepared_config(args: Any = None, plugins: Any = None) -> pytest.Config:
     invocation = pytest.Config.InvocationParams(args=args, plugins=plugins, dir=Path.cwd())
     _CONFIG.invocation_params = invocation
     return _CONFIG
-
-
-def _prepare_config() -> pytest.Config:
-    """pytest builds its argument parser five times a run. This one does when options are added."""
-    config = _get_config(_OPTIONS)
-    parser: Any = config._parser
-    build = functools.cache(lambda _count, build=parser._getparser: build())
-    parser._getparser = lambda: build(
-        sum(len(group.options) for group in (*parser._groups, parser._anonymous))
-    )
-    parser._getparser()
-    return config
 
 
 def _callables() -> Iterator[tuple[tuple[int, str], Any]]:
@@ -149,9 +136,11 @@ def _warm_up() -> None:
             importlib.import_module(module)
 
 
+lean.install()
 _warm_up()
 _get_config = _pytest.config.get_config
-_CONFIG = _prepare_config()
+_CONFIG = _get_config(_OPTIONS)
+lean.prepare(_CONFIG)
 _ORIGINAL = dict(_callables())
 gc.collect()
 gc.freeze()  # Otherwise each fork's collector would touch, and so copy, all of these pages.

@@ -20,6 +20,7 @@ WRITABLE = ["/workspace", "/tmp", "/home/agent", "/dev/shm"]
 REPORT = 3
 _LONGEST_ARGUMENT = 100_000  # Linux refuses an argument of 128 KiB.
 _WATCH_SECONDS, _DISK_SECONDS = 0.03, 0.25
+_SHORT_REPORT, _NAP_SECONDS = 4096, 0.005
 _RESET_SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ)
 
 
@@ -78,6 +79,7 @@ class Runner:
         environment: dict[str, str],
         path: list[str],
         preload: list[str],
+        preparation: tuple[str, bytes] | None,
     ) -> None:
         if os.getpid() != 1:
             raise SystemExit("The runner must be PID 1 of a process namespace of its own.")
@@ -87,6 +89,8 @@ class Runner:
         sys.path += path
         for module in preload:
             __import__(module)
+        if preparation:
+            _call(*preparation)
         os.chdir(WRITABLE[0])
 
     def run(self, command: bytes, stdin: bytes, timeout: float, report: int) -> list[bytes]:
@@ -139,8 +143,7 @@ class Runner:
             os.closerange(REPORT + 1, 256)
             confine.become_expendable()
             os.environ.update(self.environment)
-            module, _, name = function.partition(":")
-            getattr(__import__(module), name)(argument)
+            _call(function, argument)
             code = 0
         except BaseException:
             sys.excepthook(*sys.exc_info())
@@ -172,7 +175,12 @@ class Runner:
                     poll.unregister(descriptor)
                 else:
                     streams[descriptor].add(data)
-                    heard = heard if descriptor == output else time.monotonic()
+                    if descriptor != output:
+                        heard = time.monotonic()
+                        if (
+                            len(data) < _SHORT_REPORT
+                        ):  # Waking us costs its writer more than a test.
+                            select.select([self.child_ended], [], [], _NAP_SECONDS)
             now = time.monotonic()
             if status is None and (now - started > timeout or now - heard > silence):
                 stopped = "time"
@@ -251,6 +259,11 @@ class Runner:
         view = memoryview(b"".join([header, *fields]))
         while view:
             view = view[os.write(self.replies, view) :]
+
+
+def _call(function: str, argument: bytes) -> None:
+    module, _, name = function.partition(":")
+    getattr(__import__(module), name)(argument)
 
 
 def _reap(child: int, flags: int) -> int | None:
