@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from teamgym import threads
 from teamgym.envs.asyncode import metrics, text
 from teamgym.envs.asyncode.metrics import Cause, Checkpoint, Grade, Kind
 from teamgym.envs.base import Episode, Options, Result, State, Submission
@@ -167,16 +168,19 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         point = self._point(kind, cause, agent, commit)
         self.state.checkpoints.append(point)
         if kind == "integrated":
-            self.grade(point.tree)
+            self._grade_beside_start(point.tree)
 
     def potentials(self) -> dict[str, float]:
+        """Measured from the starting tree's, so nothing is graded until something is merged."""
         deferred = self.options.checks == "final" and not self.state.end_reason
-        if deferred and "pass_rate" not in self.options.reward:
-            return {"score": 0.0}  # A valid task starts with nothing resolved.
-        commit = self.task.origin.commit if deferred else self.state.heads[REPO]
-        grade = self.grade(self.stage.store.tree(commit))
-        score = {"score": len(grade.integrated) / len(self.task.manifest.dependencies)}
-        return score if grade.pass_rate is None else score | {"pass_rate": grade.pass_rate}
+        if deferred or self.state.heads[REPO] == self.task.origin.commit:
+            return dict.fromkeys(self.potential_names[: 1 + self._rates_all_tests], 0.0)
+        start, now = self._grade_beside_start(self.integrated_tree())
+        resolved = len(now.integrated) - len(start.integrated)
+        found = {"score": resolved / len(self.task.manifest.dependencies)}
+        if now.pass_rate is not None and start.pass_rate is not None:
+            found["pass_rate"] = now.pass_rate - start.pass_rate
+        return found
 
     def metrics(self) -> dict[str, Any]:
         state = self.state
@@ -204,9 +208,23 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
 
     def grade(self, tree: str) -> Grade:
         if tree not in self.state.grades:
-            whole = self.options.checks == "all" or "pass_rate" in self.options.reward
-            self.state.grades[tree] = self._run_checkers(tree, whole=whole)
+            self.state.grades[tree] = self._run_checkers(tree, whole=self._rates_all_tests)
         return self.state.grades[tree]
+
+    @property
+    def _rates_all_tests(self) -> bool:
+        return self.options.checks == "all" or "pass_rate" in self.options.reward
+
+    def _grade_beside_start(self, tree: str) -> tuple[Grade, Grade]:
+        """The starting tree's grade and this one's. If both are new, they run side by side."""
+        if not self._rates_all_tests:
+            return Grade(), self.grade(tree)  # A valid task starts with nothing resolved.
+        start = self.stage.store.tree(self.task.origin.commit)
+        if start == tree or start in self.state.grades:
+            return self.grade(start), self.grade(tree)
+        pending = threads.start(self._run_checkers, start, whole=True)
+        now = self.grade(tree)
+        return self.state.grades.setdefault(start, pending.result()), now
 
     def _private_grade(self, tree: str) -> Grade:
         known = self.state.private_grades

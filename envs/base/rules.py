@@ -56,7 +56,10 @@ class Rules(abc.ABC, Generic[T, O, S]):
 
     @abc.abstractmethod
     def potentials(self) -> dict[str, float]:
-        """The values of `potential_names`. It is asked at every step, so remember the answer."""
+        """The values of `potential_names`, of which only the changes count.
+
+        It is asked at every step, so remember the answer.
+        """
 
     @abc.abstractmethod
     def metrics(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ Nothing here changes which tests run, in what order, or what they see.
 import functools
 import inspect
 import os
+import unittest
 from typing import Any
 
 import _pytest.capture
@@ -20,6 +21,7 @@ _hooks = _pytest.main.Session.gethookproxy
 _find_fixtures = _pytest.fixtures.FixtureManager.parsefactories
 _read_capture = _pytest.capture.CaptureManager.read_global_capture
 _NOTHING_PRINTED = _pytest.capture.CaptureResult("", "")
+_NO_FIXTURES = {n for n in dir(unittest.TestCase) if n.startswith(("__", "assert", "fail"))}
 _without_fixtures: set[int] = set()
 
 
@@ -27,6 +29,7 @@ def install() -> None:
     _pytest.main.Session._collect_one_node = _collect_once
     _pytest.main.Session.gethookproxy = _hooks_for
     _pytest.fixtures.FixtureManager.parsefactories = _find_any_fixtures
+    vars(_pytest.fixtures)["dir"] = lambda holder: [n for n in dir(holder) if n not in _NO_FIXTURES]
     _pytest.capture.CaptureManager.read_global_capture = _read_if_printed
 
 
