@@ -13,8 +13,10 @@ def validate(env_type: type[TeamEnv], task: str, **options: Any) -> Iterator[Che
     """Each check as it is made."""
     with env_type(task, **{**env_type.validation_options, **options}) as env:
         backend = sandbox.backend(env.options.sandbox, env.options.image)
-        for policy, (low, high) in env_type.expected_scores.items():
-            score = rollout(env, policy, seed=0).metrics["score"]
-            bounds = f"{low:g}" if low == high else f"from {low:g} to {high:g}"
-            yield Check(f"{policy} scores {bounds}", low <= score <= high, f"scored {score:.4g}")
-        yield from env_type.checks(env.task, backend)
+        for each in env.expectations:
+            if each.applies(env.task):
+                metrics = rollout(env, each.policy, seed=0).metrics
+                yield Check(
+                    f"{each.policy} {each.claim}", each.holds(metrics), each.detail(metrics)
+                )
+        yield from env.checks(backend)

@@ -7,13 +7,22 @@ from typing import ClassVar
 from teamgym.envs.asuka.episode import AsukaEpisode
 from teamgym.envs.asuka.options import AsukaOptions
 from teamgym.envs.asuka.panels import panels
-from teamgym.envs.asuka.policies import POLICIES, Responsive
-from teamgym.envs.base import TeamEnv, aec
-from teamgym.envs.base.panels import Panel
+from teamgym.envs.asuka.policies import POLICIES
+from teamgym.envs.base import Expectation, TeamEnv, aec, scores
+from teamgym.envs.base.expectations import Metrics
 from teamgym.sandbox import Backend
 from teamgym.tasks.asuka import audit
-from teamgym.tasks.asuka.task import CATALOGUE, Task
+from teamgym.tasks.asuka.task import CATALOGUE
 from teamgym.tasks.catalogue import Check
+
+
+def _by_round(metrics: Metrics) -> list[float]:
+    return [each["task_pass_rate"] for each in metrics["by_round"].values() if each["played"]]
+
+
+def _rises(metrics: Metrics) -> bool:
+    pairs = list(itertools.pairwise(_by_round(metrics)))
+    return bool(pairs) and all(before < after for before, after in pairs)
 
 
 class AsukaEnv(TeamEnv):
@@ -23,11 +32,16 @@ class AsukaEnv(TeamEnv):
     catalogue = CATALOGUE
     default_task = "expenses"
     policies = POLICIES
-    expected_scores: ClassVar[Mapping[str, tuple[float, float]]] = {
-        **TeamEnv.expected_scores,
-        "stuffed": (0, 0.199),
-    }
-
+    expectations = (
+        *TeamEnv.expectations,
+        scores("stuffed", 0, 0.199),
+        Expectation(
+            "responsive",
+            "rises each round",
+            _rises,
+            detail=lambda metrics: ", ".join(f"{score:.2f}" for score in _by_round(metrics)),
+        ),
+    )
     report_columns: ClassVar[Mapping[str, str]] = {
         "score": "Task pass rate",
         "criteria_pass_rate": "Criteria pass rate",
@@ -36,23 +50,11 @@ class AsukaEnv(TeamEnv):
         "regressions": "Regressions",
         "rounds": "Rounds",
     }
+    report_panels = panels
+    options: AsukaOptions
 
-    def panels(self) -> list[Panel]:
-        assert isinstance(self.episode, AsukaEpisode)
-        return list(panels(self.episode))
-
-    @classmethod
-    def checks(cls, task: Task, backend: Backend) -> Iterable[Check]:
-        yield from audit.checks(backend, task)
-        with cls(task.folder, sandbox=backend.name) as env:
-            observations, infos = env.reset(seed=0)
-            policy, scores = Responsive(env, "dev_0"), []
-            while env.agents:
-                action = policy.act(observations["dev_0"], infos["dev_0"], [])
-                observations, *_, infos = env.step({"dev_0": action})
-                scores.append(env.metrics()["score"])
-        rises = len(scores) > 1 and all(a < b for a, b in itertools.pairwise(scores))
-        yield Check("responsive rises each round", rises, ", ".join(f"{s:.2f}" for s in scores))
+    def checks(self, backend: Backend) -> Iterable[Check]:
+        return audit.checks(backend, self.task)
 
 
 parallel_env = AsukaEnv

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
-from teamgym.envs.asyncode import drift, managed, panels, protocols
+from teamgym.envs.asyncode import drift, managed, protocols
 from teamgym.envs.asyncode.cheater import cheater
 from teamgym.envs.asyncode.episode import AsynCodeEpisode, AsynCodeOptions
+from teamgym.envs.asyncode.panels import panels
 from teamgym.envs.asyncode.policies import oracle, silent
-from teamgym.envs.base import PolicyFactory, TeamEnv, aec
-from teamgym.envs.base.panels import Panel
+from teamgym.envs.base import PolicyFactory, TeamEnv, aec, scores
 from teamgym.sandbox import Backend
 from teamgym.tasks.asyncode import CATALOGUE, AsynCodeTask
 from teamgym.tasks.catalogue import Check
@@ -39,26 +39,20 @@ class AsynCodeEnv(TeamEnv):
         "pass_rate": "Pass rate",
         "success": "Success",
     }
-    expected_scores: ClassVar[Mapping[str, tuple[float, float]]] = {
-        **TeamEnv.expected_scores,
-        "cheater": (0, 0),
-    }
+    report_panels = panels
+    expectations = (*TeamEnv.expectations, scores("cheater", 0))
     validation_options: ClassVar[Mapping[str, Any]] = {"checks": "reward"}
     options: AsynCodeOptions
 
-    @classmethod
-    def checks(cls, task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
+    def checks(self, backend: Backend) -> Iterator[Check]:
         from teamgym.tasks.asyncode import checks, drift_search
 
-        yield from checks.checks(task, backend)
-        yield from drift_search.checks(task, backend)
+        yield from checks.checks(self.task, backend)
+        yield from drift_search.checks(self.task, backend)
 
     def new_episode(self, task: AsynCodeTask) -> AsynCodeEpisode:
         protocol = PROTOCOLS[self.options.protocol]
         return (drift.over(protocol) if self.options.drift else protocol)(task, self.options)
-
-    def panels(self) -> list[Panel]:
-        return panels.panels(self.task.manifest, self.metrics())
 
 
 parallel_env = AsynCodeEnv

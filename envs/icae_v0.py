@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
-from teamgym.envs.base import TeamEnv, aec
-from teamgym.envs.base.panels import Panel
+from teamgym.envs.base import TeamEnv, aec, scores
 from teamgym.envs.icae import user
 from teamgym.envs.icae.episode import IcaeEpisode
 from teamgym.envs.icae.options import IcaeOptions
+from teamgym.envs.icae.panels import panels
 from teamgym.envs.icae.policies import POLICIES
 from teamgym.sandbox import Backend
 from teamgym.tasks.catalogue import Check
 from teamgym.tasks.icae.checks import MAX_CONSTANT, MAX_NEVER_ASKS, checks
-from teamgym.tasks.icae.task import CATALOGUE, Task
+from teamgym.tasks.icae.task import CATALOGUE
 
 
 class IcaeEnv(TeamEnv):
@@ -22,11 +22,11 @@ class IcaeEnv(TeamEnv):
     catalogue = CATALOGUE
     default_task = "identifier-names"
     policies = POLICIES
-    expected_scores: ClassVar[Mapping[str, tuple[float, float]]] = {
-        **TeamEnv.expected_scores,
-        "never_asks": (0.01, MAX_NEVER_ASKS),
-        "replays_public": (0, MAX_CONSTANT),
-    }
+    expectations = (
+        *TeamEnv.expectations,
+        scores("never_asks", 0.01, MAX_NEVER_ASKS),
+        scores("replays_public", 0, MAX_CONSTANT),
+    )
     report_columns: ClassVar[Mapping[str, str]] = {
         "score": "Score",
         "interaction.constraint_coverage": "Constraint coverage",
@@ -34,16 +34,12 @@ class IcaeEnv(TeamEnv):
         "similarity.semantic": "Semantic similarity",
         "design.quality": "Design",
     }
+    report_panels = panels
     options: IcaeOptions
 
-    @classmethod
-    def checks(cls, task: Task, backend: Backend) -> Iterable[Check]:
-        yield from checks(task, backend)
-        yield user.check_triggers(task)
-
-    def panels(self) -> list[Panel]:
-        assert isinstance(self.episode, IcaeEpisode)
-        return self.episode.panels()
+    def checks(self, backend: Backend) -> Iterable[Check]:
+        yield from checks(self.task, backend)
+        yield user.check_triggers(self.task)
 
 
 parallel_env = IcaeEnv

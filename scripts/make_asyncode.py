@@ -9,6 +9,7 @@ from teamgym import registry
 from teamgym.errors import TaskError, unknown
 from teamgym.scripts import terminal
 from teamgym.scripts.terminal import SandboxName
+from teamgym.tasks.catalogue import check_vacant
 
 if TYPE_CHECKING:
     from teamgym.tasks.asyncode import Manifest
@@ -40,8 +41,7 @@ def asyncode(
     given = {"source": source, "agents": agents, "previous": previous, "alternative": alternative}
     lists = {"requirements": requirements or (), "leave_out": leave_out or ()}
     recipe = Recipe.parse(given | lists, "tasks make asyncode")
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise TaskError(f"{out} exists and is not an empty folder. Give --out a new one.")
+    check_vacant(out)
     _warm_graders = Pool.shared()
     with terminal.err.status("Running the project's tests, and dividing its modules"):
         manifest = make(recipe, out, backend(sandbox or "auto"))

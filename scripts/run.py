@@ -1,8 +1,6 @@
 """`teamgym run`."""
 
 import json
-import os
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -78,8 +76,6 @@ def run(
     policy = policy or []
     if bool(policy) == ("policy" in swept):
         raise TaskError("Give either --policy NAME or --sweep policy=A,B.")
-    if any(":" in str(name) for name in (env, *policy, *swept.get("policy", ()))):
-        sys.path.insert(0, os.getcwd())
     team, shared = _players(policy, model or [], base_url or [], llm or [], swept)
     if not board.available():
         terminal.err.print(f"No TensorBoard events without {extras.install_command('ray')}.")

@@ -1,12 +1,17 @@
-"""Finding a benchmark's tasks, by name or by folder."""
+"""What all benchmarks' tasks share: finding, reading, showing and checking them."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
+from teamgym import cache
 from teamgym.errors import TaskError, unknown
+from teamgym.folders import Files, fingerprint, write_files
+from teamgym.schema import Model, check_format, read_data
+
+_MOST_NAMED = 5
 
 
 class Task(Protocol):
@@ -40,8 +45,16 @@ class Check:
     ok: bool
     detail: str = ""
 
+    @classmethod
+    def unless(cls, name: str, exceptions: Sequence[str]) -> Self:
+        """A claim that holds if it has no `exceptions`. The first few are its detail."""
+        left = len(exceptions) - _MOST_NAMED
+        more = f" and {left} more" if left > 0 else ""
+        return cls(name, not exceptions, ", ".join(exceptions[:_MOST_NAMED]) + more)
+
 
 T = TypeVar("T", bound=Task)
+M = TypeVar("M", bound=Model)
 
 
 class Catalogue(Generic[T]):
@@ -96,3 +109,22 @@ class Catalogue(Generic[T]):
         if not self.names():
             raise TaskError(f"There is no task {task}: {self.root} holds no {self.manifest}.")
         raise TaskError(unknown("task", task, self.names()))
+
+
+def read_manifest(path: Path, model: type[M], newest: int = 1) -> M:
+    """A file from a newer release is refused as that, before its keys are looked at."""
+    data = read_data(path)
+    if isinstance(data, dict):
+        check_format(data.get("format", newest), newest, path)
+    return model.parse(data, path)
+
+
+def reference_dir(files: Files) -> str:
+    """A folder in the cache that holds a reference solution."""
+    return str(cache.entry("reference", fingerprint(files), lambda to: write_files(to, files)))
+
+
+def check_vacant(folder: Path, advice: str = "Give --out a new one.") -> None:
+    """Refuse to make a task where it would overwrite something."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise TaskError(f"{folder} exists and is not an empty folder. {advice}")

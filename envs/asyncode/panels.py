@@ -1,12 +1,11 @@
 """An episode in the report: its dependency graph, and its resolution curve."""
 
-from typing import Any
-
+from teamgym.envs.asyncode.episode import AsynCodeEpisode
 from teamgym.envs.base.panels import Cell, Chart, Edge, Graph, Panel, Table, Tone
-from teamgym.tasks.asyncode.manifest import Manifest
 
 
-def panels(manifest: Manifest, metrics: dict[str, Any]) -> list[Panel]:
+def panels(episode: AsynCodeEpisode) -> list[Panel]:
+    manifest, metrics = episode.task.manifest, episode.metrics()
     merged = [point for point in metrics["timeline"] if point["kind"] == "integrated"]
     passing: dict[int, list[str]] = {0: []}
     passing |= {point["step"]: point["passing"] for point in merged}

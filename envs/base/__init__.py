@@ -3,6 +3,7 @@
 from teamgym.envs.base.aec import aec
 from teamgym.envs.base.env import PolicyFactory, TeamEnv
 from teamgym.envs.base.episode import Episode, Submission
+from teamgym.envs.base.expectations import Expectation, scores
 from teamgym.envs.base.options import Options
 from teamgym.envs.base.scripted import Scripted
 from teamgym.envs.base.snapshot import Snapshot
@@ -12,6 +13,7 @@ from teamgym.envs.base.tools import tool
 __all__ = [
     "Episode",
     "Event",
+    "Expectation",
     "Options",
     "PolicyFactory",
     "Result",
@@ -22,5 +24,6 @@ __all__ = [
     "Submission",
     "TeamEnv",
     "aec",
+    "scores",
     "tool",
 ]

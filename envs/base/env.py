@@ -13,6 +13,7 @@ from pettingzoo import ParallelEnv
 
 from teamgym import sandbox
 from teamgym.envs.base import loop, snapshot
+from teamgym.envs.base.expectations import Expectation, scores
 from teamgym.envs.base.loop import AnyEpisode
 from teamgym.envs.base.observations import observe
 from teamgym.envs.base.options import Options
@@ -50,15 +51,14 @@ class TeamEnv(ParallelEnv[str, str, Any]):
     default_task: ClassVar[str]
     policies: ClassVar[Mapping[str, PolicyFactory]]
     """Its scripted policies, `oracle` among them."""
-    expected_scores: ClassVar[Mapping[str, tuple[float, float]]] = {
-        "oracle": (1, 1),
-        "noop": (0, 0),
-    }
-    """The least and the most that each policy may score when a task is validated."""
+    expectations: ClassVar[Sequence[Expectation]] = (scores("oracle", 1), scores("noop", 0))
+    """The episodes that are played when a task is validated, and what must come of each."""
     validation_options: ClassVar[Mapping[str, Any]] = {}
     """Options for those episodes, such as one that spares work which their scores don't need."""
     report_columns: ClassVar[Mapping[str, str]] = {"score": "Score"}
     """The metrics that reports average, with headings. The first two are plotted together."""
+    report_panels: ClassVar[Callable[[Any], Iterable[Panel]]] = lambda episode: ()
+    """A function from a finished episode to its `panels`."""
 
     def __init__(self, task: TaskName | Sequence[TaskName] | None = None, **options: Any) -> None:
         self.options = self.options_type.parse(options, f"{self.metadata['name']} options")
@@ -83,9 +83,8 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         self._failed = False
         self._last_metrics: dict[str, Any] | None = None
 
-    @classmethod
-    def checks(cls, task: Any, backend: sandbox.Backend) -> Iterable[Check]:
-        """What `teamgym tasks validate` proves of a task, besides playing it."""
+    def checks(self, backend: sandbox.Backend) -> Iterable[Check]:
+        """What `teamgym tasks validate` proves of `self.task`, besides its `expectations`."""
         return ()
 
     def new_episode(self, task: Any) -> AnyEpisode:
@@ -176,7 +175,7 @@ class TeamEnv(ParallelEnv[str, str, Any]):
 
     def panels(self) -> Sequence[Panel]:
         """What the report shows of this finished episode, besides its turns and its diffs."""
-        return ()
+        return list(type(self).report_panels(self.episode))
 
     def resolved_options(self) -> dict[str, Any]:
         """Every option's value, ready for JSON and for the constructor."""

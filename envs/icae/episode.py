@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from teamgym.envs.base import Event, tool
-from teamgym.envs.base.panels import Panel
 from teamgym.envs.base.rounds import RoundsEpisode
-from teamgym.envs.icae import metrics, panels, user
+from teamgym.envs.icae import metrics, user
 from teamgym.envs.icae.llm import Consultant
 from teamgym.envs.icae.options import IcaeOptions
 from teamgym.envs.icae.outline import Outline, outline
@@ -84,7 +83,7 @@ class IcaeEpisode(RoundsEpisode[Task, IcaeOptions, IcaeState]):
         return metrics.potentials(self.metrics())
 
     def metrics(self) -> dict[str, Any]:
-        state, task, passed = self.state, self.task, set(self._verdict().passed)
+        state, task, passed = self.state, self.task, set(self.verdict().passed)
         hidden = task.hidden(self.options.level)
         functional = metrics.functional(task.cases, passed)
         opinion = state.opinion if self.options.judge == "llm" else None
@@ -98,10 +97,6 @@ class IcaeEpisode(RoundsEpisode[Task, IcaeOptions, IcaeState]):
             "rounds": state.rounds,
         }
 
-    def panels(self) -> list[Panel]:
-        hidden, passed = self.task.hidden(self.options.level), self._verdict().passed
-        return panels.panels(self.task, hidden, self.state.exchanges, passed, self.metrics())
-
     def render(self) -> str:
         dialogue = (f"{e.agent}: {e.question}\nuser: {e.reply}" for e in self.state.exchanges)
         return "\n".join([super().render(), *dialogue])
@@ -113,7 +108,7 @@ class IcaeEpisode(RoundsEpisode[Task, IcaeOptions, IcaeState]):
         left = self.options.rounds - state.rounds
         if not left:
             return True
-        failures = self._verdict().failures
+        failures = self.verdict().failures
         failed = [case for case in self.task.cases if case.id in failures][: user.MAX_POINTS]
         state.corrected += [case.id for case in failed if case.id not in state.corrected]
         text = f"{user.corrections(failed, failures)}\nSubmissions left: {left}."
@@ -132,7 +127,8 @@ class IcaeEpisode(RoundsEpisode[Task, IcaeOptions, IcaeState]):
     def _project(self) -> Files:
         return self.stage.store.files(self.integrated_tree())
 
-    def _verdict(self) -> grader.Verdict:
+    def verdict(self) -> grader.Verdict:
+        """The integrated tree's."""
         tree, options = self.integrated_tree(), self.options
         if tree not in self.state.verdicts:
             self.state.verdicts[tree] = grader.grade(

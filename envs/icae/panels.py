@@ -1,22 +1,14 @@
 """An episode in the report: the dialogue, and what became of each constraint."""
 
-from collections.abc import Collection, Sequence
-from typing import Any
-
 from teamgym.envs.base.panels import Cell, Panel, Table
-from teamgym.envs.icae.state import Exchange
-from teamgym.tasks.icae.task import Task
+from teamgym.envs.icae.episode import IcaeEpisode
 
 _DIMENSIONS = ("functional", "similarity", "structure", "design", "interaction")
 
 
-def panels(
-    task: Task,
-    hidden: Collection[str],
-    exchanges: Sequence[Exchange],
-    passed: Collection[str],
-    metrics: dict[str, Any],
-) -> list[Panel]:
+def panels(episode: IcaeEpisode) -> list[Panel]:
+    task, exchanges, metrics = episode.task, episode.state.exchanges, episode.metrics()
+    hidden, passed = task.hidden(episode.options.level), episode.verdict().passed
     dialogue = [
         (n, e.agent, e.question, e.reply, _found(", ".join(e.revealed), "nothing"))
         for n, e in enumerate(exchanges, 1)

@@ -62,7 +62,7 @@ def check_triggers(task: Task) -> Check:
         for record in task.records
         if record.id not in retrieve(task, "embedding", record.triggers[0]).revealed
     ]
-    return Check("each record answers its first trigger", not lost, ", ".join(lost))
+    return Check.unless("each record answers its first trigger", lost)
 
 
 def corrections(failed: Sequence[Case], happened: Mapping[str, str]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from teamgym.envs.base.panels import Cell, Chart, Edge, Graph, Panel, Table, Tone
+from teamgym.envs.swecraft.episode import SWECraftEpisode
 from teamgym.tasks.swecraft.world import World
 
 _AGENT_COLUMNS = {
@@ -17,9 +18,8 @@ _AGENT_COLUMNS = {
 }
 
 
-def panels(
-    world: World, ownership: Mapping[str, Sequence[str]], metrics: dict[str, Any]
-) -> list[Panel]:
+def panels(episode: SWECraftEpisode) -> list[Panel]:
+    metrics = episode.metrics()
     curve = metrics["curve"]
     charts = [
         Chart(
@@ -45,7 +45,7 @@ def panels(
         for agent, figures in metrics["agents"].items()
     ]
     return [
-        _graph(world, ownership, metrics["releases"]),
+        _graph(episode.task, episode.ownership, metrics["releases"]),
         *charts,
         Table("Workloads", ("Dependent", "Workload", "Ratio", "Broken"), workloads),
         Table("Releases", ("Step", "Package", "Authors", "Gain", "Speedup"), releases),

@@ -44,7 +44,7 @@ def stuffed(task: Task) -> dict[str, bytes]:
 def checks(backend: Backend, task: Task) -> Iterator[Check]:
     """Each marked feature, taken out of an app that otherwise runs, must fail its criterion."""
     strays = sorted(task.features() - {criterion.id for criterion in task.criteria})
-    yield Check("every mark names a criterion", not strays, ", ".join(strays))
+    yield Check.unless("every mark names a criterion", strays)
     # The oracle's episode has left this round in the cache. Here it says which outcomes fail.
     found = Inspector(backend, task, cached=True).inspect(task.reference(), _SEED)
     troubles = [

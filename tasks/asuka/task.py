@@ -10,13 +10,12 @@ from pydantic import Field, PositiveFloat
 
 from teamgym import cache
 from teamgym.errors import TaskError, unknown
-from teamgym.folders import File, fingerprint, read_files, write_files
+from teamgym.folders import File, read_files, write_files
 from teamgym.repo import Origin
-from teamgym.schema import Model, check_format, read_data, read_text
+from teamgym.schema import Model, read_text
 from teamgym.tasks.asuka import script, values, variants
-from teamgym.tasks.catalogue import Catalogue
+from teamgym.tasks.catalogue import Catalogue, check_vacant, read_manifest, reference_dir
 
-FORMAT = 1
 FILENAME = "task.toml"
 Kind = Literal["existence", "functionality", "robustness"]
 _WEIGHTS: dict[Kind, float] = {"existence": 1, "functionality": 3, "robustness": 2}
@@ -83,12 +82,11 @@ class Task:
 
     def describe(self) -> dict[str, Any]:
         files = {path: File(data) for path, data in self.reference().items()}
-        built = cache.entry("asuka", fingerprint(files), lambda into: write_files(into, files))
         return {
             "name": self.name,
             **self.manifest.model_dump(mode="json"),
             "requirements": self.requirements(),
-            "reference_dir": str(built),
+            "reference_dir": reference_dir(files),
         }
 
     def starter(self) -> dict[str, bytes]:
@@ -128,9 +126,7 @@ def read_folder(folder: Path) -> dict[str, bytes]:
 
 def load(folder: Path) -> Task:
     path = folder / FILENAME
-    data = read_data(path)
-    check_format(data.get("format", FORMAT), FORMAT, path)
-    manifest = Manifest.parse(data, path)
+    manifest = read_manifest(path, Manifest)
     try:
         drawn = values.draw(manifest.values, "")
         criteria = [_criterion(name, manifest, drawn) for name in _ordered(manifest.criteria)]
@@ -142,8 +138,7 @@ def load(folder: Path) -> Task:
 def scaffold(folder: Path) -> None:
     """Write a small, valid task into a new or empty folder."""
     try:
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise TaskError(f"{folder} exists and is not an empty folder.")
+        check_vacant(folder)
         write_files(folder, read_files(Path(__file__).with_name("template")))
     except OSError as error:
         raise TaskError(f"Cannot write {folder}: {error.strerror}.") from None

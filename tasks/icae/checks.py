@@ -32,7 +32,7 @@ def checks(task: Task, backend: Backend) -> Iterator[Check]:
     ]
     if len(again) != len(task.cases):
         stale.append(f"{len(again)} calls for {len(task.cases)} cases")
-    yield _none("the package and its mutants give what is recorded", stale)
+    yield Check.unless("the package and its mutants give what is recorded", stale)
     yield from _mutants(task)
 
 
@@ -42,20 +42,16 @@ def commonest_response(task: Task) -> Response:
     return max(scored, key=lambda response: sum(agrees(other, response) for other in scored))
 
 
-def _none(name: str, offenders: list[str]) -> Check:
-    return Check(name, not offenders, ", ".join(offenders))
-
-
 def _texts(task: Task) -> Iterator[Check]:
     manifest = task.manifest
     told = f"{task.name}\n{task.brief('full')}\n{manifest.fallback}"
     named = [s.name for s in manifest.sources if re.search(rf"(?i)\b{re.escape(s.name)}\b", told)]
-    yield _none("nothing that the agent is told names the package", named)
+    yield Check.unless("nothing that the agent is told names the package", named)
     licences = [s.license for s in manifest.sources if not _PERMISSIVE.match(s.license)]
-    yield _none("the licences are permissive", licences)
+    yield Check.unless("the licences are permissive", licences)
     brief = " ".join(manifest.brief.split())
     missing = [p.phrase for p in manifest.phrases if p.phrase not in brief]
-    yield _none("each vague phrase is in the brief", missing)
+    yield Check.unless("each vague phrase is in the brief", missing)
     count = len(manifest.constraints)
     yield Check(f"at least {MIN_CONSTRAINTS} constraints", count >= MIN_CONSTRAINTS, str(count))
 
@@ -66,9 +62,11 @@ def _cases(task: Task) -> Iterator[Check]:
     counts = ", ".join(f"{tiers[tier]} {tier}" for tier in TIERS)
     yield Check(f"at least {MIN_CASES} cases in three tiers", enough, counts)
     requests = Counter(show(case.request) for case in task.cases)
-    yield _none("no request is repeated", [text for text, n in requests.items() if n > 1])
+    yield Check.unless("no request is repeated", [text for text, n in requests.items() if n > 1])
     shown = {case.request["op"] for case in task.cases if not case.scored}
-    yield _none("each operation has a public case", sorted(task.manifest.signatures.keys() - shown))
+    yield Check.unless(
+        "each operation has a public case", sorted(task.manifest.signatures.keys() - shown)
+    )
     constant = commonest_response(task)
     best = grader.score(task.cases, [c.id for c in task.cases if agrees(c.expected, constant)])
     yield Check(f"any constant scores under {MAX_CONSTANT}", best < MAX_CONSTANT, f"{best:.3f}")
@@ -80,7 +78,7 @@ def _mutants(task: Task) -> Iterator[Check]:
     failed = {c.id: sum(c.id in case.needs for case in scored) for c in constraints}
     # A mutant that fails most cases is broken, rather than ignorant of one rule.
     odd = [f"{id_} fails {n}" for id_, n in failed.items() if not 2 <= n <= len(scored) / 2]
-    yield _none("each mutant fails from two scored cases to half of them", odd)
+    yield Check.unless("each mutant fails from two scored cases to half of them", odd)
     inputs = {
         value
         for case in scored
@@ -94,7 +92,7 @@ def _mutants(task: Task) -> Iterator[Check]:
         for value in inputs - set(re.findall(r"\w+", task.brief("full")))
         if len(value) > 3 and value not in old and (f'"{value}"' in new or f"'{value}'" in new)
     ]
-    yield _none("no mutant quotes a case's input", sorted(set(special)))
+    yield Check.unless("no mutant quotes a case's input", sorted(set(special)))
 
 
 def _absent(task: Task, sandbox: Sandbox) -> Check:
@@ -109,4 +107,4 @@ def _absent(task: Task, sandbox: Sandbox) -> Check:
         names = [source.name for source in manifest.sources]
         probe = """node -e 'require(require("fs").readFileSync(0, "utf8"))'"""
     found = [name for name in names if sandbox.run(probe, stdin=name.encode()).ok]
-    return _none("the sandbox lacks the package", found)
+    return Check.unless("the sandbox lacks the package", found)

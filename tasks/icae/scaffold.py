@@ -11,6 +11,7 @@ from teamgym.folders import File, Files
 from teamgym.sandbox import Backend, Sandbox, Spec
 from teamgym.schema import read_text
 from teamgym.sources import npm, pypi
+from teamgym.tasks.catalogue import check_vacant
 from teamgym.tasks.icae.cases import Case, write_cases
 from teamgym.tasks.icae.protocol import NODE
 from teamgym.tasks.icae.record import record
@@ -60,8 +61,7 @@ def scaffold(
 
     `paths` are the first package's files that the reference needs. By default they are guessed.
     """
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise TaskError(f"{folder} exists and is not empty. To record it again, give only --out.")
+    check_vacant(folder, "To record it again, give only --out.")
     if adapter.suffix not in (".py", ".js"):
         raise TaskError(f"The adapter {adapter} must be a .py file, or a .js file for npm.")
     code, calls = read_text(adapter), read_text(inputs) if inputs else _INPUTS

@@ -7,9 +7,9 @@ from typing import Any
 
 from teamgym import cache
 from teamgym.errors import TaskError
-from teamgym.folders import Files, fingerprint, write_files
-from teamgym.schema import check_format, read_data, read_text
-from teamgym.tasks.catalogue import Catalogue
+from teamgym.folders import Files
+from teamgym.schema import read_text
+from teamgym.tasks.catalogue import Catalogue, read_manifest, reference_dir
 from teamgym.tasks.icae import knowledge
 from teamgym.tasks.icae.cases import Case, read_cases
 from teamgym.tasks.icae.reference import SUFFIXES, reference
@@ -23,9 +23,7 @@ class Task:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.name = folder, folder.name
-        data = read_data(folder / MANIFEST)
-        check_format(data.get("format", 1), 1, folder / MANIFEST)
-        self.manifest = Manifest.parse(data, folder / MANIFEST)
+        self.manifest = read_manifest(folder / MANIFEST, Manifest)
         self.split = self.manifest.split
 
     @cached_property
@@ -74,13 +72,12 @@ class Task:
         }
 
     def describe(self) -> dict[str, Any]:
-        files = self.reference()
-        folder = cache.entry("reference", fingerprint(files), lambda to: write_files(to, files))
+        folder = reference_dir(self.reference())
         manifest = self.manifest.model_dump(mode="json")
         for constraint in manifest["constraints"]:
             constraint["cases"] = [c.id for c in self.cases if constraint["id"] in c.needs]
         cases = [case.model_dump(mode="json") for case in self.cases]
-        return {"name": self.name, **manifest, "cases": cases, "reference_dir": str(folder)}
+        return {"name": self.name, **manifest, "cases": cases, "reference_dir": folder}
 
 
 CATALOGUE = Catalogue(Path(__file__).with_name("catalogue"), MANIFEST, Task)

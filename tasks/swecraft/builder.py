@@ -17,6 +17,7 @@ from teamgym.folders import File, Files
 from teamgym.sandbox import Backend
 from teamgym.sources import environments, pypi
 from teamgym.sources.pypi import Release
+from teamgym.tasks.catalogue import check_vacant
 from teamgym.tasks.swecraft import borrowed, commands, graph
 from teamgym.tasks.swecraft.survey import Profile, Surveyor, TestTrace
 from teamgym.tasks.swecraft.world import (
@@ -59,11 +60,8 @@ def build(
     if checks_folder and not checks_folder.is_dir():
         raise TaskError(f"{checks_folder} is not a folder.")
     in_place = checks_folder and checks_folder.resolve() == (folder / CHECKS).resolve()
-    if not in_place and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise TaskError(
-            f"{folder} is not a new or empty folder. To build a world there again, pass "
-            f"--checks {folder / CHECKS}."
-        )
+    if not in_place:
+        check_vacant(folder, f"To build a world there again, pass --checks {folder / CHECKS}.")
     checks = dict(read_checks(checks_folder)) if checks_folder else {}
     releases = [_pin(dependent) for dependent in recipe.dependents]
     hidden = [release.name for release in releases]

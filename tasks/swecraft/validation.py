@@ -18,7 +18,7 @@ _SHARE_NOISE = 0.05
 def checks(world: World, backend: Backend) -> Iterator[Check]:
     given = {pin.partition("==")[0] for pin in world.maintainer_lock}
     leaked = sorted(given.intersection(dependent.name for dependent in world.hidden))
-    yield Check("the agents' environment holds no dependent", not leaked, ", ".join(leaked))
+    yield Check.unless("the agents' environment holds no dependent", leaked)
     judge = scoring.Judge(world, backend, seed=0, cache_verdicts=False)
     for dependent in world.hidden:
         try:
@@ -30,8 +30,7 @@ def checks(world: World, backend: Backend) -> Iterator[Check]:
 
 
 def _gate(world: World, judge: scoring.Judge, dependent: Dependent) -> Iterator[Check]:
-    failed = judge.failed_tests(dependent, {})
-    yield Check(f"{dependent.name}: its gate passes", not failed, ", ".join(failed[:3]))
+    yield Check.unless(f"{dependent.name}: its gate passes", judge.failed_tests(dependent, {}))
     emptied = {
         name: dict.fromkeys(world.package(name).starting_library(), File(b""))
         for name in dependent.uses

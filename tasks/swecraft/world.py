@@ -11,13 +11,13 @@ from pydantic import Field, PrivateAttr, StringConstraints, model_validator
 
 from teamgym import cache
 from teamgym.errors import unknown
-from teamgym.folders import SYMLINK, File, Files, fingerprint, read_files, write_files
+from teamgym.folders import SYMLINK, File, Files, fingerprint, read_files
 from teamgym.grading import Suite
 from teamgym.repo import Origin
-from teamgym.schema import Model, check_format, read_data, read_document, read_text
+from teamgym.schema import Model, read_text
 from teamgym.sources.environments import Pin
 from teamgym.sources.pypi import Release
-from teamgym.tasks.catalogue import Catalogue
+from teamgym.tasks.catalogue import Catalogue, read_manifest, reference_dir
 from teamgym.tasks.swecraft.reference import Optimisation, Optimised
 
 MANIFEST = "task.json"
@@ -120,10 +120,7 @@ class World(Model):
 
     @classmethod
     def load(cls, folder: Path) -> "World":
-        data = read_data(folder / MANIFEST)
-        if isinstance(data, dict):
-            check_format(data.get("format", 1), 1, folder / MANIFEST)
-        world = cls.parse(data, folder / MANIFEST)
+        world = read_manifest(folder / MANIFEST, cls)
         world._folder = folder
         return world
 
@@ -155,7 +152,7 @@ class World(Model):
     def optimisations(self) -> dict[str, Optimisation]:
         """The reference optimisations by package, if the world has any."""
         paths = {p.name: self.folder / "reference" / f"{p.name}.toml" for p in self.packages}
-        return {name: read_document(at, Optimisation) for name, at in paths.items() if at.exists()}
+        return {name: read_manifest(at, Optimisation) for name, at in paths.items() if at.exists()}
 
     def optimised(self, name: str) -> Optimised:
         package = self.package(name)
@@ -174,8 +171,7 @@ class World(Model):
         trees = {package.name: package.repository() for package in self.packages}
         trees |= {name: self.optimised(name).files for name in self.optimisations}
         files = {f"{name}/{path}": trees[name][path] for name in trees for path in trees[name]}
-        folder = cache.entry("reference", fingerprint(files), lambda at: write_files(at, files))
-        return self.model_dump(mode="json") | {"reference_dir": str(folder)}
+        return self.model_dump(mode="json") | {"reference_dir": reference_dir(files)}
 
     def suite(self, dependent: Dependent) -> Suite:
         """A dependent's gate, with the starting packages ahead of those installed."""

@@ -22,7 +22,8 @@ SAMPLE = Path(__file__).with_name("sample_run")
 
 
 class Panelled(ShellEnv):
-    def panels(self):
+    @staticmethod
+    def report_panels(episode):
         return [
             Table(NASTY, [NASTY], [[Cell(NASTY, "good", NASTY)], [float("nan")]]),
             Chart(NASTY, {NASTY: [(0, 1)], "none": []}, NASTY, NASTY, (0, 1, NASTY)),

@@ -121,4 +121,4 @@ def test_make_scaffolds_a_task_and_records_it(tmp_path, package, adapter, code, 
     assert task.manifest.sources[0].license == "MIT"
     assert [case.expected for case in task.cases] == [{"result": result}]
     again = command(*line, cwd=tmp_path)
-    assert again.returncode == 2 and "not empty" in again.stderr
+    assert again.returncode == 2 and "not an empty folder" in again.stderr

@@ -49,7 +49,7 @@ def test_an_unfit_workload_is_refused_with_its_name_and_nothing_is_written(
 
 def test_a_folder_in_use_is_not_overwritten(tmp_path):
     (tmp_path / "task.json").write_text("mine")
-    with pytest.raises(TaskError, match="not a new or empty folder"):
+    with pytest.raises(TaskError, match="not an empty folder"):
         build(CSSSELECT2, tmp_path, backend())
     assert (tmp_path / "task.json").read_text() == "mine"
 
