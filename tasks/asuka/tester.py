@@ -169,13 +169,23 @@ class User:
         want, where = self.words.name(step.args[0]), self.where(step)
         answers = self.answers(following)
         plan = self.search(step, lambda: self.act("click", answers, want=want, where=where))
-        if "missing" in plan and step.item and "edit" in want["texts"]:
+        edits = step.item if "edit" in want["texts"] else None
+        if "missing" in plan and edits:
             plan = self.act("doubleClick", answers, where=where)
         if "missing" in plan:
             sought = self.words.said(step.args[0])
             raise NotFound(f"I couldn't find anything like {sought} to click{self.place(step)}.")
         if "click" in plan:
             self.act("confirm", want=want)
+            # Otherwise what follows would be typed into the form for a new item.
+            if edits and answers and not self.editor_opens(where):
+                raise NotFound(f"I couldn't find a way to edit {self.words.said(edits)}.")
+
+    def editor_opens(self, where: Want) -> bool:
+        if self.prompted or self.browser.ask("editable", {"where": where}):
+            return True
+        self.browser.wait(sum(PATIENCE))
+        return bool(self.browser.ask("editable", {"where": where}))
 
     def fill(self, step: Step) -> None:
         for index, pair in enumerate(step.args):

@@ -5,6 +5,9 @@ let offered = null;
 /** The filled fields that an edit button brought up. They go before their twins in the add form. */
 let editors = [];
 let editing = false;
+/** What the page said and its fields held, before the last try at opening an editor. */
+let unedited = null;
+const contents = () => JSON.stringify([read(document.body).text, controls(FIELD).map(valueOf)]);
 let clicked = null;
 let before = new Map();
 const everyControl = () => [...controls(PRESSABLE), ...controls(FIELD)];
@@ -19,6 +22,7 @@ function clicking(candidates) {
       return { skip: true };
     }
     clicked = control;
+    if (editing) unedited = contents();
     before = new Map(everyControl().map((each) => [each, wording(each)]));
     return { click: point };
   }

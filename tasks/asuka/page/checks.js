@@ -230,6 +230,12 @@ const questions = {
     const good = (answer) => answer !== null && Boolean(answer) !== negated;
     return absence ? answers.every(good) : answers.some(good);
   },
+  /** Whether a click to edit had any effect, or the item can be edited where it stands. */
+  editable: ({ where }) =>
+    contents() !== unedited ||
+    newcomers().length > 0 ||
+    !!document.activeElement?.matches(FIELD) ||
+    scopes(where).some((scope) => controls(FIELD, scope).length),
   /** How an item, a tile or the page looks, to compare with how it looks later. */
   appearance({ where, tile }) {
     if (!where.item && !tile)

@@ -168,3 +168,29 @@ def test_an_editor_is_not_taken_for_a_confirmation(judge):
 )
 def test_a_notice_about_an_item_is_not_the_item(judge, page, gone):
     assert judge(page, "> Gone. => no Milk").passed == gone
+
+
+EDIT = "click edit in Milk; fill title={a}; submit save\n> Renamed. => see {a}"
+ADD_FORM = "<input id=t aria-label=Title><button onclick='add(t.value)'>Save</button>" + LIST
+
+
+@pytest.mark.parametrize("control", ["<button>Share</button>", "<button>Edit</button>"])
+def test_an_add_form_is_not_taken_for_a_missing_editor(judge, control):
+    [finding] = judge(ADD_FORM + ROWS % control, EDIT).findings
+    assert not finding.passed and finding.trouble == "I couldn't find a way to edit “Milk”."
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "<button onclick='t.value = `Milk`'>Edit</button>Milk",
+        "<button onclick='t.focus()'>Edit</button>Milk",
+        "<button onclick='setTimeout(() => t.value = `Milk`, 1500)'>Edit</button>Milk",
+        "<b ondblclick='t.value = `Milk`'>Milk</b>",
+        "<b ondblclick='add(prompt(`Title`))'>Milk</b>",
+        "Milk <input aria-label=Title onchange='add(value)'>",
+    ],
+    ids=["refilled", "focused", "slow", "double click", "prompt", "always open"],
+)
+def test_any_usual_editor_is_found(judge, row):
+    assert judge(f"{ADD_FORM}<ul><li>{row}</ul>", EDIT).passed
