@@ -89,9 +89,14 @@ def asyncode_catalogue(
 
 
 def _account(manifest: "Manifest") -> list[str]:
+    counts = (
+        terminal.count(len(manifest.agents), "agent"),
+        terminal.count(len(manifest.dependencies), "dependency", "dependencies"),
+        terminal.count(len(manifest.tests), "test"),
+        terminal.count(len(manifest.drift), "interface"),
+    )
     return [
-        f"{manifest.name}: {len(manifest.agents)} agents, {len(manifest.dependencies)} "
-        f"dependencies, {len(manifest.tests)} tests, {len(manifest.drift)} interfaces to drift",
+        f"{manifest.name}: {', '.join(counts)} to drift",
         *(f"  {agent}: {', '.join(share.files)}" for agent, share in manifest.agents.items()),
         *(f"  {d.producer} -> {d.consumer}: {d.contract}" for d in manifest.dependencies),
         *(f"  left out, as it {reason}: {count}" for reason, count in manifest.left_out.items()),

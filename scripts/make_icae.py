@@ -1,5 +1,6 @@
 """`teamgym tasks make icae`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -45,7 +46,8 @@ def icae(
         if case.id in errors:  # A slip in the adapter looks like a refusal, until this is read.
             lines.append(f"    because: {errors[case.id]}")
     lines.append(
-        f"Recorded {len(cases)} cases. Edit task.toml and inputs.txt in {out}, record again with "
-        f"--out alone, and then run: teamgym tasks validate icae {out.absolute()}"
+        f"Recorded {terminal.count(len(cases), 'case')}. Edit task.toml and inputs.txt in {out}, "
+        "record again with --out alone, and then run: "
+        f"teamgym tasks validate icae {shlex.quote(str(out.absolute()))}"
     )
     terminal.out.print(terminal.plain("\n".join(lines)), soft_wrap=True)

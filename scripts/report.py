@@ -24,7 +24,7 @@ def report(
     comparisons = reports.compare(folders)
     for comparison in comparisons:
         _print(comparison.env, *comparison.cells())
-        terminal.out.print("\n".join(comparison.notes) + "\n", soft_wrap=True)
+        terminal.out.print(terminal.plain("\n".join(comparison.notes) + "\n"), soft_wrap=True)
     try:
         written = [reports.write_page(comparisons, folders[0] / "report.html")]
         written += reports.export(comparisons, folders[0]) if export else []

@@ -99,7 +99,9 @@ def run(
         )
     report.report([done.folder], export)
     if left := done.planned - len(done.results):
-        terminal.out.print(f"Stopped at --total-tokens with {left} episodes left.")
+        terminal.out.print(
+            f"Stopped at --total-tokens with {terminal.count(left, 'episode')} left."
+        )
     if done.errors:
         terminal.err.print("The same command plays the episodes with errors again.")
         raise typer.Exit(3)

@@ -29,6 +29,10 @@ def plain(value: object) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda m: ascii(m[0])[1:-1], str(value))
 
 
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
 def table(columns: Sequence[str], rows: Iterable[Iterable[object]], title: str = "") -> Table:
     built = Table(title=plain(title) or None, title_justify="left", box=None, pad_edge=False)
     for column in columns:

@@ -1,6 +1,7 @@
 """Episodes grouped by who played and under which options."""
 
 import json
+import math
 import os
 import statistics
 from collections import defaultdict
@@ -80,19 +81,30 @@ def compare(folders: Iterable[str | os.PathLike[str]]) -> list[Comparison]:
     """A table for each environment that these runs played."""
     by_env: dict[str, list[Episode]] = defaultdict(list)
     columns: dict[str, dict[str, str]] = defaultdict(lambda: {"score": "Score"})
+    unfinished: dict[str, list[str]] = defaultdict(list)
     paths = {Path(folder).resolve(): Path(folder) for folder in folders}.values()
     for folder in paths:
         stored = read_data(folder / CONFIG) if (folder / CONFIG).is_file() else {}
-        for result in read_results(folder):
+        results = read_results(folder)
+        for result in results:
             env = f"{result.env}_v{result.env_version}"
             by_env[env].append(Episode(folder, result))
             columns[env] |= stored.get("columns", {})
+        config = stored.get("config", {})
+        planned = math.prod(len(config.get(key, ())) for key in ("tasks", "seeds", "variants"))
+        if len(results) < planned:
+            unfinished[config["env"]].append(
+                f"The run in {folder} is unfinished: {len(results)} of {planned} episodes are "
+                "done. Its command resumes it."
+            )
     if not by_env:
         raise TaskError(f"No episode has finished yet in {', '.join(map(str, paths))}.")
-    return [_compare(env, columns[env], episodes) for env, episodes in by_env.items()]
+    return [_compare(env, columns[env], by_env[env], unfinished[env]) for env in by_env]
 
 
-def _compare(env: str, columns: dict[str, str], episodes: list[Episode]) -> Comparison:
+def _compare(
+    env: str, columns: dict[str, str], episodes: list[Episode], unfinished: list[str]
+) -> Comparison:
     rows: dict[str, list[Episode]] = defaultdict(list)
     for episode in episodes:
         result = episode.result
@@ -117,7 +129,7 @@ def _compare(env: str, columns: dict[str, str], episodes: list[Episode]) -> Comp
                 _mean(scored, lambda result: result.tokens),
             )
         )
-    return Comparison(env, columns, groups, _notes(groups))
+    return Comparison(env, columns, groups, [*_notes(groups), *unfinished])
 
 
 def _scored(episodes: Iterable[Episode]) -> list[EpisodeResult]:

@@ -11,6 +11,7 @@ from teamgym.tasks.icae.cases import TIERS, Response, agrees
 from teamgym.tasks.icae.knowledge import show
 from teamgym.tasks.icae.protocol import NODE
 from teamgym.tasks.icae.record import record
+from teamgym.tasks.icae.scaffold import PLACEHOLDER
 from teamgym.tasks.icae.task import Task
 
 MIN_CASES, MIN_CONSTRAINTS = 60, 8
@@ -44,6 +45,9 @@ def commonest_response(task: Task) -> Response:
 
 def _texts(task: Task) -> Iterator[Check]:
     manifest = task.manifest
+    texts = {"brief": manifest.brief, "api": manifest.api, **manifest.operations}
+    unwritten = [key for key, text in texts.items() if text.lstrip().startswith(PLACEHOLDER)]
+    yield Check.unless("no placeholder is left", unwritten)
     told = f"{task.name}\n{task.brief('full')}\n{manifest.fallback}"
     named = [s.name for s in manifest.sources if re.search(rf"(?i)\b{re.escape(s.name)}\b", told)]
     yield Check.unless("nothing that the agent is told names the package", named)

@@ -17,12 +17,15 @@ from teamgym.tasks.icae.protocol import NODE
 from teamgym.tasks.icae.record import record
 from teamgym.tasks.icae.task import CASES, MANIFEST, Task
 
+PLACEHOLDER = "Replace this with"
+"""How each text that the author has yet to write begins."""
+
 _MANIFEST = """\
 format = 1
 split = "test"
 field = "general"
-brief = "Replace this with a short, vague note from the user that does not name the package."
-api = "Replace this with the names of the main classes and functions."
+brief = "{placeholder} a short, vague note from the user that does not name the package."
+api = "{placeholder} the names of the main classes and functions."
 # indifferent = ["A question about this product that no record answers?"]
 
 [operations]
@@ -70,8 +73,9 @@ def scaffold(
     if not operations:
         example = "def name(first, second=1):" if python else "exports.name = ({ first }) =>"
         raise TaskError(f"{adapter} defines no operation. Each one starts like: {example}")
-    described = "Replace this with the types of the arguments and the shape of the result."
+    described = f"{PLACEHOLDER} the types of the arguments and the shape of the result."
     manifest = _MANIFEST.format(
+        placeholder=PLACEHOLDER,
         operations="".join(f'"{signature}" = "{described}"\n' for signature in operations),
         sources="\n".join(
             _source(package, python, () if index else paths)

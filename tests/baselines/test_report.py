@@ -218,3 +218,10 @@ def test_a_stored_run_of_format_1_is_still_read(tmp_path, show):
     expect(show(tmp_path).locator(".results")).to_contain_text("0.50")
     assert [chat["exact"] for chat in chats(tmp_path)] == [True, False]
     assert chats(tmp_path)[0] == json.loads((SAMPLE / "transcripts.jsonl").open().readline())
+
+
+def test_an_unfinished_run_is_flagged(tmp_path):
+    shell_run(tmp_path, seeds=2, sweep={"max_turns": [5, 6]})
+    assert "unfinished" not in " ".join(report.compare([tmp_path])[0].notes)
+    rewrite(tmp_path, [{}])
+    assert f"{tmp_path} is unfinished: 1 of 4 episodes" in command("report", tmp_path).stdout

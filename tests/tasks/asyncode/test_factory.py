@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 from typer.testing import CliRunner
 
@@ -112,3 +115,11 @@ def test_an_import_alone_never_installs_a_package():
 def test_the_order_is_topological_with_cycles_broken_by_id(edges, expected):
     dependencies = [Dependency.model_construct(producer=a, consumer=b) for a, b in edges.split()]
     assert "".join(order("012", dependencies)) == expected
+
+
+def test_the_smallest_project_in_the_manual_makes_a_task(make_task):
+    page = (Path(__file__).parents[3] / "docs/asyncode-tasks.md").read_text(encoding="utf-8")
+    files = dict(re.findall(r"(?s)# my-project/(\S+)\n(.*?)(?=# my-project/|```)", page))
+    result, _ = make_task(files)
+    assert result.exit_code == 0, (result.output, result.exception)
+    assert "2 agents, 1 dependency, 2 tests" in result.output

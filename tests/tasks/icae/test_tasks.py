@@ -122,3 +122,10 @@ def test_make_scaffolds_a_task_and_records_it(tmp_path, package, adapter, code, 
     assert [case.expected for case in task.cases] == [{"result": result}]
     again = command(*line, cwd=tmp_path)
     assert again.returncode == 2 and "not an empty folder" in again.stderr
+
+
+def test_validation_refuses_the_scaffolds_placeholders(folder):
+    edit(
+        folder / "task.toml", 'api = "', 'api = "Replace this with the names of the main classes. '
+    )
+    assert failed(folder) == {"no placeholder is left": "api"}
