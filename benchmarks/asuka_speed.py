@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 from teamgym.sandbox import backend
 from teamgym.sandbox.pool import Pool
 from teamgym.tasks.asuka import runtime
-from teamgym.tasks.asuka.inspection import Inspector
+from teamgym.tasks.asuka.inspection import Inspector, Rig
 from teamgym.tasks.asuka.task import CATALOGUE
 
 TARGET = 25
@@ -44,7 +44,7 @@ def main() -> int:
 
         for name in args.tasks:
             task = CATALOGUE.load(name)
-            inspect = Inspector(sandbox, task, chromium=args.chromium).inspect
+            inspect = Inspector(Rig(sandbox, args.chromium), task).inspect
             apps = {"passing": task.reference(), "blank": {"index.html": b""}}
             if not all(verdict.passed for verdict in inspect(apps["passing"], "0").verdicts):
                 sys.exit(f"The reference of {name} fails.")

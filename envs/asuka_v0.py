@@ -54,7 +54,7 @@ class AsukaEnv(TeamEnv):
     options: AsukaOptions
 
     def checks(self, backend: Backend) -> Iterable[Check]:
-        return audit.checks(backend, self.task)
+        return audit.checks(self.task, self.options.rig(backend))
 
 
 parallel_env = AsukaEnv

@@ -1,13 +1,31 @@
 """Verdicts on disk, each under a hash of everything that decides it."""
 
 import contextlib
+import functools
 import json
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import pydantic
 
 from teamgym import cache
+
+V = TypeVar("V")
+_adapter: Callable[[type], pydantic.TypeAdapter[Any]] = functools.cache(pydantic.TypeAdapter)
+
+
+def once(key: str, kind: type[V], judge: Callable[[], tuple[V, bool]], *, cached: bool) -> V:
+    """The verdict under `key`, or else `judge`'s. That also says whether it may be stored."""
+    if cached and (known := recall(key)) is not None:
+        stored: V = _adapter(kind).validate_python(known)
+        return stored
+    verdict, repeatable = judge()
+    if cached and repeatable:
+        remember(key, _adapter(kind).dump_python(verdict))
+    return verdict
 
 
 def recall(key: str) -> Any:

@@ -16,7 +16,7 @@ from teamgym.repo import Origin
 from teamgym.sandbox import Spec
 from teamgym.tasks.asuka import builder, moves, runtime
 from teamgym.tasks.asuka.browser import BrokenPage
-from teamgym.tasks.asuka.inspection import Inspector, lease
+from teamgym.tasks.asuka.inspection import Inspector
 from teamgym.tasks.asuka.model_tester import ModelTester
 from teamgym.tasks.asuka.moves import Move
 from teamgym.tasks.asuka.task import Task
@@ -91,11 +91,12 @@ class AsukaEpisode(RoundsEpisode[Task, AsukaOptions, AsukaState]):
     ) -> Result:
         """Open your workspace's app in a browser with empty storage, take the steps, and see the
         page's accessibility tree and its console errors. Each call starts afresh."""
+        rig = self.options.rig(self.stage.backend)
         try:
-            site = builder.build(self.stage.backend, self._files(self.working_tree(agent)))
+            site = rig.build(self._files(self.working_tree(agent)))
         except builder.BuildError as error:
             raise AgentError(str(error)) from None
-        with lease(self.stage.backend, self.options.chromium) as browser:
+        with rig.browser() as browser:
             browser.load(site)
             try:
                 browser.open(self.random("preview").getrandbits(31))
@@ -124,7 +125,8 @@ class AsukaEpisode(RoundsEpisode[Task, AsukaOptions, AsukaState]):
 
     def metrics(self) -> dict[str, Any]:
         played = [each.verdicts for each in self.state.rounds]
-        figures = metrics.compute(self.task.criteria, played, self.options.rounds)
+        rounds = self.options.rounds if self.state.end_reason else len(played)
+        figures = metrics.compute(self.task.criteria, played, rounds)
         return figures | {"model_tokens": sum(each.model_tokens for each in self.state.rounds)}
 
     def render(self) -> str:
@@ -138,10 +140,9 @@ class AsukaEpisode(RoundsEpisode[Task, AsukaOptions, AsukaState]):
         model = options.model_for("tester")
         tester = ModelTester(model, options.tester_replies) if model else None
         inspector = Inspector(
-            self.stage.backend,
+            options.rig(self.stage.backend),
             self.task,
             options.threshold,
-            options.chromium,
             tester or play,
             cached=options.cache_verdicts and not tester,
         )

@@ -13,7 +13,7 @@ Round = Sequence[Verdict]
 
 
 def compute(criteria: Sequence[Criterion], played: Sequence[Round], rounds: int) -> dict[str, Any]:
-    """The last round's figures, and each round's.
+    """The last round's figures, and those of each of `rounds`.
 
     An app stays as it was through the rounds that weren't played, so that a mean over episodes for
     round 3 includes those that were complete in round 1.

@@ -6,6 +6,8 @@ from pydantic import Field, PositiveInt
 
 from teamgym.envs.base.rounds import RoundCount, RoundsOptions
 from teamgym.model import ChatModel
+from teamgym.sandbox import Backend
+from teamgym.tasks.asuka.inspection import Rig
 
 
 class AsukaOptions(RoundsOptions):
@@ -21,3 +23,6 @@ class AsukaOptions(RoundsOptions):
     tester_replies: PositiveInt = 30
     """The most replies that a model may spend on testing one criterion."""
     chromium: str | None = None
+
+    def rig(self, backend: Backend) -> Rig:
+        return Rig(backend, self.chromium, self.grader_limits)

@@ -1,5 +1,6 @@
 """A model as the user and as the judge. Whatever it says is validated before it counts."""
 
+import contextlib
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -115,17 +116,17 @@ class Consultant:
 
     def _ask(self, system: str, user: str, read: Callable[[str], A]) -> A:
         key = cache.digest("icae", self.model.model_dump(), system, user)
-        if self.cached and (known := verdicts.recall(key)) is not None:
-            return read(known)
+        text = verdicts.once(
+            key, str, lambda: (self._readable(system, user, read), True), cached=self.cached
+        )
+        return read(text)
+
+    def _readable(self, system: str, user: str, read: Callable[[str], object]) -> str:
         for _ in range(3):
             text = self.model.ask(system, user).text
-            try:
-                answer = read(text)
-            except pydantic.ValidationError:
-                continue
-            if self.cached:
-                verdicts.remember(key, text)
-            return answer
+            with contextlib.suppress(pydantic.ValidationError):
+                read(text)
+                return text
         raise InfrastructureError(
             f"The model {self.model.name} did not give the JSON that was asked for, in three "
             f"tries. Its last answer was {text[:300]!r}."

@@ -152,7 +152,7 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
             self.state.seed,
             options.meter,
             cache_verdicts=options.cache_verdicts,
-            gate_limits=options.grader_limits,
+            limits=options.grader_limits,
         )
 
     def _library(self, repo: str, commit: str) -> Files:

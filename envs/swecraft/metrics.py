@@ -67,4 +67,4 @@ def _curve(budget: Budget, speedup: float, carried: float) -> list[dict[str, flo
         (state.step, turns, tokens, speedup, carried),
     ]
     keys = ("step", "turns", "tokens", "speedup", "speedup_carry")
-    return [dict(zip(keys, point, strict=True)) for point in points]
+    return [dict(zip(keys, point, strict=True)) for point in dict.fromkeys(points)]

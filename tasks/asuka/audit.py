@@ -4,10 +4,9 @@ import html
 import re
 from collections.abc import Iterator
 
-from teamgym.sandbox import Backend
 from teamgym.tasks.asuka.browser import Browser
-from teamgym.tasks.asuka.builder import BuildError, build
-from teamgym.tasks.asuka.inspection import Inspector, lease
+from teamgym.tasks.asuka.builder import BuildError
+from teamgym.tasks.asuka.inspection import Inspector, Rig
 from teamgym.tasks.asuka.task import Task
 from teamgym.tasks.asuka.tester import play
 from teamgym.tasks.catalogue import Check
@@ -41,12 +40,12 @@ def stuffed(task: Task) -> dict[str, bytes]:
     return {"index.html": "\n".join(["<!doctype html>", *body]).encode()}
 
 
-def checks(backend: Backend, task: Task) -> Iterator[Check]:
+def checks(task: Task, rig: Rig) -> Iterator[Check]:
     """Each marked feature, taken out of an app that otherwise runs, must fail its criterion."""
     strays = sorted(task.features() - {criterion.id for criterion in task.criteria})
     yield Check.unless("every mark names a criterion", strays)
     # The oracle's episode has left this round in the cache. Here it says which outcomes fail.
-    found = Inspector(backend, task, cached=True).inspect(task.reference(), _SEED)
+    found = Inspector(rig, task, cached=True).inspect(task.reference(), _SEED)
     troubles = [
         f"{verdict.criterion}: {finding.says} {finding.trouble}"
         for verdict in found.verdicts
@@ -54,17 +53,17 @@ def checks(backend: Backend, task: Task) -> Iterator[Check]:
         if not (finding.passed or verdict.blocked)
     ]
     yield Check("the reference passes", not troubles, found.problem or " ".join(troubles))
-    with lease(backend) as browser:
-        yield from _variant_checks(backend, browser, task)
+    with rig.browser() as browser:
+        yield from _variant_checks(rig, browser, task)
 
 
-def _variant_checks(backend: Backend, browser: Browser, task: Task) -> Iterator[Check]:
+def _variant_checks(rig: Rig, browser: Browser, task: Task) -> Iterator[Check]:
     features = task.features()
     for criterion in task.criteria:
         name = f"without its code, {criterion.id} fails"
         if criterion.id in features:
             try:
-                browser.load(build(backend, task.reference(without=[criterion.id])))
+                browser.load(rig.build(task.reference(without=[criterion.id])))
             except BuildError as error:
                 yield Check(name, False, str(error))
                 continue

@@ -2,20 +2,17 @@
 
 import base64
 import contextlib
-import json
-import os
 import shutil
-import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from teamgym import cache
-from teamgym.errors import InfrastructureError
-from teamgym.sandbox import Backend, Connection, Limits, Mount, Spec, Toolset
+from teamgym.sandbox import Backend, Limits, Mount, Spec, Toolset
 from teamgym.sandbox.sandbox import source_digest
 from teamgym.tasks.asuka import runtime
 from teamgym.tasks.asuka.values import NOW
+from teamgym.tasks.residents import Resident
 
 Site = Mapping[str, bytes]
 """The files of a built app, by path."""
@@ -35,11 +32,12 @@ class BrokenPage(Exception):
 class Browser:
     """One tab on one app. The process starts on first use, and ends with this object."""
 
-    def __init__(self, backend: Backend, chromium: str | None = None) -> None:
-        self._backend = backend
+    def __init__(
+        self, backend: Backend, chromium: str | None = None, limits: Limits | None = None
+    ) -> None:
+        self._backend, self._limits = backend, limits or Limits()
         self._chromium = runtime.chromium(backend, chromium)
-        self._connection: Connection | None = None
-        self._finalizer: weakref.finalize[..., Browser] | None = None
+        self._driver: Resident | None = None
         self._site: Site = {}
         self.errors: list[str] = []
         """The console's errors since `open`."""
@@ -49,13 +47,13 @@ class Browser:
         """How many prompt dialogs the last action answered."""
 
     def identity(self) -> str:
-        """Changes when the browser, Playwright or our side of the page does."""
+        """Changes when the browser, Playwright, our side of the page or a limit does."""
         programs = self._backend.interpreter(self._toolsets()).identity
-        return cache.digest(programs, source_digest(_PROGRAM))
+        return cache.digest(programs, source_digest(_PROGRAM), self._limits.model_dump())
 
     def load(self, site: Site) -> None:
         self._site = site
-        if self._connection:
+        if self._driver and self._driver.alive:
             self._send_site()
 
     def open(self, seed: int) -> None:
@@ -99,9 +97,9 @@ class Browser:
         """Unload the app, which might otherwise keep a core busy while nobody looks."""
         self._leave("park")
 
-    def close(self) -> str:
-        self._connection = None
-        return (self._finalizer() or "") if self._finalizer else ""
+    def close(self) -> None:
+        if self._driver:
+            self._driver.close()
 
     def __enter__(self) -> Self:
         return self
@@ -111,48 +109,38 @@ class Browser:
 
     def _leave(self, operation: str) -> None:
         # A page that breaks on its way out costs the tab, and is no fault of the next visit's.
-        if self._connection:
+        if self._driver and self._driver.alive:
             with contextlib.suppress(BrokenPage):
                 self._request(operation)
 
     def _toolsets(self) -> tuple[Toolset, ...]:
         return (runtime.node()[0], self._chromium.toolset)
 
-    def _start(self) -> Connection:
-        scratch = cache.Scratch()
+    def _start(self) -> Resident:
         mounts = (
             runtime.node()[1],
             Mount(cache.entry("driver", source_digest(_PROGRAM), _copy_program), "/opt/driver"),
-            Mount(scratch.path, "/tmp", writable=True),
         )
-        spec = Spec(mounts=mounts, toolsets=self._toolsets(), limits=Limits(memory_mb=2048))
-        program = ["/opt/driver/driver.js", f"{runtime.PLAYWRIGHT}/package", self._chromium.path]
+        # A page gets half. The rest is room for Chromium, below the sandbox's hard limit.
+        limits = self._limits.model_copy(update={"memory_mb": max(1, self._limits.memory_mb // 2)})
+        spec = Spec(mounts=mounts, toolsets=self._toolsets(), limits=limits)
+        arguments = [f"{runtime.PLAYWRIGHT}/package", self._chromium.path, str(limits.memory_mb)]
         # Bash stays as process 1 to reap Chromium's children, which Node.js would leave.
-        command = ["bash", "-c", 'HOME=/tmp "$@"; exit', "driver", runtime.NODE, *program]
-        self._connection = connection = self._backend.launch(spec, command)
-        self._finalizer = weakref.finalize(self, _close_own, connection, scratch, os.getpid())
+        shell = ["bash", "-c", 'HOME=/tmp "$@"; exit', "driver"]
+        command = [*shell, runtime.NODE, "/opt/driver/driver.js", *arguments]
+        self._driver = driver = Resident("The browser", self._backend, spec, command)
         self._send_site()
-        return connection
+        return driver
 
     def _send_site(self) -> None:
         files = {path: base64.b64encode(data).decode() for path, data in self._site.items()}
         self._request("load", files=files)
 
     def _request(self, operation: str, **arguments: object) -> Any:
-        connection = self._connection or self._start()
-        line = bytearray()
-        try:
-            with contextlib.suppress(OSError):
-                connection.send(json.dumps({"op": operation, **arguments}).encode() + b"\n")
-                while not line.endswith(b"\n") and (chunk := connection.receive(_SILENCE)):
-                    line += chunk
-        except BaseException:
-            self.close()  # An interrupt leaves a reply unread.
-            raise
-        whole = line.endswith(b"\n")
-        reply: dict[str, Any] = json.loads(line) if whole else {"fault": "it stopped answering"}
+        driver = self._driver if self._driver and self._driver.alive else self._start()
+        reply = driver.ask({"op": operation, **arguments}, _SILENCE)
         if "fault" in reply:
-            raise InfrastructureError(f"The browser failed: {reply['fault']} {self.close()}")
+            raise driver.fault(reply["fault"])
         self.errors += reply["errors"][: 20 - len(self.errors)]
         if "broken" in reply:
             raise BrokenPage(reply["broken"])
@@ -172,10 +160,3 @@ def _copy_program(folder: Path) -> None:
     (folder / "page").mkdir()
     for path in _PROGRAM:
         shutil.copy(path, folder / path.relative_to(_HERE))
-
-
-def _close_own(connection: Connection, scratch: cache.Scratch, owner: int) -> str:
-    if os.getpid() != owner:
-        return ""
-    with scratch:
-        return connection.close()

@@ -9,7 +9,7 @@ from typing import Literal
 
 from teamgym import cache, folders
 from teamgym.errors import InfrastructureError
-from teamgym.sandbox import Backend, Mount, Sandbox, Spec
+from teamgym.sandbox import Backend, Limits, Mount, Sandbox, Spec
 from teamgym.sandbox.sandbox import source_digest
 from teamgym.sandbox.spec import MEGABYTE
 from teamgym.schema import Model, read_document
@@ -38,7 +38,7 @@ def identity() -> str:
     return source_digest((_LOCK, _SCRIPT))
 
 
-def build(backend: Backend, files: Mapping[str, bytes]) -> Site:
+def build(backend: Backend, files: Mapping[str, bytes], limits: Limits | None = None) -> Site:
     """Plain files are served as they are. JSX or TypeScript goes through Vite, in a sandbox."""
     if "index.html" not in files:
         raise BuildError("There is no index.html at the top of the workspace.")
@@ -48,14 +48,14 @@ def build(backend: Backend, files: Mapping[str, bytes]) -> Site:
     if sum(map(len, files.values())) > MAX_SITE_MB * MEGABYTE:
         raise BuildError(f"The app's files come to more than {MAX_SITE_MB} MB.")
     if any(path.endswith(_NEEDS_BUILD) for path in files):
-        site |= _vite(backend, files)
+        site |= _vite(backend, files, limits or Limits())
     return site
 
 
-def _vite(backend: Backend, files: Mapping[str, bytes]) -> Site:
+def _vite(backend: Backend, files: Mapping[str, bytes], limits: Limits) -> Site:
     toolset, node = runtime.node()
     toolchain = cache.entry("vite", cache.digest(identity(), platform.machine()), _install)
-    spec = Spec(mounts=(node, Mount(toolchain, "/opt/vite")), toolsets=(toolset,))
+    spec = Spec(mounts=(node, Mount(toolchain, "/opt/vite")), toolsets=(toolset,), limits=limits)
     with Sandbox(backend, spec) as sandbox:
         sandbox.load({path: folders.File(data) for path, data in files.items()})
         done = sandbox.run(

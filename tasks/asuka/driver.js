@@ -1,5 +1,5 @@
 // Holds Chromium through Playwright inside the sandbox, and obeys one JSON line at a time.
-// Usage: node driver.js PLAYWRIGHT_PACKAGE CHROMIUM
+// Usage: node driver.js PLAYWRIGHT_PACKAGE CHROMIUM PAGE_MEGABYTES
 const fs = require("node:fs");
 const path = require("node:path");
 const readline = require("node:readline");
@@ -12,7 +12,7 @@ const VIEWPORT = { width: 1280, height: 800 };
 // A loop is told by the CPU time that it burns, which a busy machine doesn't stretch.
 const CPU_SECONDS = 5;
 const WALL_SECONDS = 180;
-const MAX_MEGABYTES = 2048;
+const MAX_MEGABYTES = Number(process.argv[4]);
 const MAX_DIALOGS = 6;
 const MAX_LOADS = 10;
 const TYPES = {

@@ -1,31 +1,26 @@
 """One round of testing: build the app, open it, and judge every criterion that can be reached."""
 
 import contextlib
-import threading
-import weakref
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import pydantic
-
 from teamgym import cache, folders
-from teamgym.grading import verdicts as remembered
-from teamgym.sandbox import Backend
-from teamgym.sandbox.pool import Pool
+from teamgym.grading import verdicts
+from teamgym.sandbox import Backend, Limits
 from teamgym.sandbox.sandbox import source_digest
 from teamgym.tasks.asuka import builder
-from teamgym.tasks.asuka.browser import BrokenPage, Browser
+from teamgym.tasks.asuka.browser import BrokenPage, Browser, Site
 from teamgym.tasks.asuka.task import Criterion, Task
 from teamgym.tasks.asuka.tester import play
 from teamgym.tasks.asuka.verdicts import Verdict, failing, in_order
+from teamgym.tasks.residents import Shelf
 
 Tester = Callable[[Browser, Task, Criterion, str], Verdict]
 
 MAX_FAILURE_SCREENSHOTS = 3
 _SOURCES = tuple(sorted(Path(__file__).parent.glob("*.py")))
-_idle: weakref.WeakKeyDictionary[Pool, dict[object, list[Browser]]] = weakref.WeakKeyDictionary()
-_guard = threading.Lock()
+_BROWSERS = Shelf[Browser]()
 
 
 @dataclass(frozen=True)
@@ -37,48 +32,57 @@ class Inspection:
     """Why the app could not be opened at all."""
 
 
-@contextlib.contextmanager
-def lease(backend: Backend, chromium: str | None = None) -> Iterator[Browser]:
-    """Borrow a browser. It stays warm for as long as any environment of this process is open."""
-    pool = Pool.shared()
-    with _guard:
-        idle = _idle.setdefault(pool, {}).setdefault((backend, chromium), [])
-        browser = idle.pop() if idle else Browser(backend, chromium)
-    yield browser
-    browser.park()
-    idle.append(browser)
+@dataclass(frozen=True)
+class Rig:
+    """Where apps are built and opened."""
+
+    backend: Backend
+    chromium: str | None = None
+    limits: Limits = field(default_factory=Limits)
+
+    def build(self, files: Mapping[str, bytes]) -> Site:
+        return builder.build(self.backend, files, self.limits)
+
+    @contextlib.contextmanager
+    def browser(self) -> Iterator[Browser]:
+        """Borrow a warm browser."""
+        with _BROWSERS.lease(
+            self, lambda: Browser(self.backend, self.chromium, self.limits)
+        ) as browser:
+            yield browser
+            browser.park()
 
 
 @dataclass(frozen=True)
 class Inspector:
-    backend: Backend
+    rig: Rig
     task: Task
     threshold: float = 0.5
-    chromium: str | None = None
     tester: Tester = play
     cached: bool = False
     """Whether results go to the cache on disk, which suits only the deterministic tester."""
 
     def inspect(self, files: Mapping[str, bytes], seed: str) -> Inspection:
-        with lease(self.backend, self.chromium) as browser:
+        with self.rig.browser() as browser:
             key = cache.digest(
                 folders.fingerprint({path: folders.File(data) for path, data in files.items()}),
                 (self.task.name, self.task.hash, seed, self.threshold),
                 (browser.identity(), builder.identity(), source_digest(_SOURCES)),
             )
-            if self.cached and (known := remembered.recall(key)):
-                return _ADAPTER.validate_python(known)
-            try:
-                browser.load(builder.build(self.backend, files))
-            except builder.BuildError as error:
-                verdicts = in_order(self.task.criteria, failing, self.threshold)
-                return Inspection(verdicts, problem=str(error))
-            found = self._test(browser, seed)
-        if self.cached and not any(verdict.broken for verdict in found.verdicts):
-            remembered.remember(key, _ADAPTER.dump_python(found, mode="json"))
-        return found
+            return verdicts.once(
+                key, Inspection, lambda: self._test(browser, files, seed), cached=self.cached
+            )
 
-    def _test(self, browser: Browser, seed: str) -> Inspection:
+    def _test(
+        self, browser: Browser, files: Mapping[str, bytes], seed: str
+    ) -> tuple[Inspection, bool]:
+        criteria = self.task.criteria
+        try:
+            browser.load(self.rig.build(files))
+        except builder.BuildError as error:
+            return Inspection(
+                in_order(criteria, failing, self.threshold), problem=str(error)
+            ), False
         screenshots: dict[str, str] = {}
 
         def test(criterion: Criterion) -> Verdict:
@@ -89,7 +93,5 @@ class Inspector:
                     screenshots[criterion.says] = browser.screenshot()
             return verdict
 
-        return Inspection(in_order(self.task.criteria, test, self.threshold), screenshots)
-
-
-_ADAPTER = pydantic.TypeAdapter(Inspection)
+        found = in_order(criteria, test, self.threshold)
+        return Inspection(found, screenshots), not any(verdict.broken for verdict in found)

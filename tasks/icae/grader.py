@@ -1,6 +1,5 @@
 """Runs a project on a task's cases. Only the requests enter the sandbox: the host compares."""
 
-import dataclasses
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,8 +42,14 @@ def grade(
         (spec.limits.model_dump(), float(timeout)),
         source_digest(_OWN_SOURCE),
     )
-    if cached and (known := verdicts.recall(key)):
-        return Verdict(**known)
+    return verdicts.once(
+        key, Verdict, lambda: _run(backend, spec, project, cases, timeout), cached=cached
+    )
+
+
+def _run(
+    backend: Backend, spec: Spec, project: Files, cases: Sequence[Case], timeout: float
+) -> tuple[Verdict, bool]:
     verdict, repeatable = Verdict([], {}), True
     with Pool.shared().lease(backend, spec) as sandbox:
         # Public cases run apart, or a correction could carry hidden requests back to the agent.
@@ -57,9 +62,7 @@ def grade(
                 elif not case.scored:
                     happened = outcome.problem or f"it gave {show(outcome.response)}"
                     verdict.failures[case.id] = happened[:_SHOWN_CHARACTERS]
-    if cached and repeatable:
-        verdicts.remember(key, dataclasses.asdict(verdict))
-    return verdict
+    return verdict, repeatable
 
 
 def pass_rate(cases: Sequence[Case], passed: Collection[str]) -> float:

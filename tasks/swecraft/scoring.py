@@ -10,6 +10,7 @@ from teamgym.errors import InfrastructureError
 from teamgym.folders import File, fingerprint
 from teamgym.grading import Grader, verdicts
 from teamgym.sandbox import Backend, Limits
+from teamgym.sandbox.pool import Pool
 from teamgym.tasks.swecraft import meter
 from teamgym.tasks.swecraft.meter import Reading, Unit
 from teamgym.tasks.swecraft.staging import Releases
@@ -81,11 +82,11 @@ class Judge:
         unit: Unit = "instructions",
         *,
         cache_verdicts: bool = True,
-        gate_limits: Limits | None = None,
+        limits: Limits | None = None,
     ) -> None:
         self._world, self._backend, self._seed, self._unit = world, backend, seed, unit
-        self._cache_verdicts, self._gate_limits = cache_verdicts, gate_limits
-        self._meters = meter.Meters.shared()
+        self._cache_verdicts, self._limits = cache_verdicts, limits or Limits()
+        self._warm_meters = Pool.shared()
         self._starts: dict[str, Reading] = {}
 
     def judge(self, dependent: Dependent, releases: Releases, last: Standing) -> Standing:
@@ -120,7 +121,7 @@ class Judge:
                     changes[f"{self._world.gate_root(name)}/{path}"] = files.get(path)
         suite = self._world.suite(dependent)
         grader = Grader(
-            self._backend, suite, limits=self._gate_limits, cache_verdicts=self._cache_verdicts
+            self._backend, suite, limits=self._limits, cache_verdicts=self._cache_verdicts
         )
         passed = grader.grade(changes, [dependent.gate]).passed
         return [test for test in dependent.gate if test not in passed]
@@ -136,22 +137,21 @@ class Judge:
         return self._starts[dependent.name]
 
     def read(self, dependent: Dependent, releases: Releases) -> Reading:
-        cacheable = self._cache_verdicts and self._unit == "instructions"
         key = cache.digest(
             meter.identity(self._backend, self._unit),
-            (self._world.hash, dependent.name, self._seed),
+            (self._world.hash, dependent.name, self._seed, self._limits.model_dump()),
             {name: fingerprint(files) for name, files in releases.items()},
         )
-        if cacheable and (known := verdicts.recall(key)):
-            return Reading.model_validate(known)
-        with self._meters.lease(self._world, self._backend, self._unit) as leased:
+        cached = self._cache_verdicts and self._unit == "instructions"
+        return verdicts.once(key, Reading, lambda: self._read(dependent, releases), cached=cached)
+
+    def _read(self, dependent: Dependent, releases: Releases) -> tuple[Reading, bool]:
+        with meter.lease(self._world, self._backend, self._unit, self._limits) as leased:
             reading = leased.read(dependent, releases, self._seed)
             start = self._starts.get(dependent.name)
             if start and any("escape" in effect for effect in reading.effects - start.effects):
                 leased.stop()  # It may have reached the warm parent.
-        if cacheable and not reading.spoiled:
-            verdicts.remember(key, reading.model_dump())
-        return reading
+        return reading, not reading.spoiled
 
     def _unsound(self, dependent: Dependent, problem: str) -> str:
         return (

@@ -170,3 +170,36 @@ def test_pettingzoo_and_gymnasium_accept_it(guestbook):
 def test_it_forks_and_replays(guestbook):
     conformance.check_fork(asuka_v0, "responsive", task=guestbook, team_size=2)
     conformance.check_replay(asuka_v0, "responsive", task=guestbook)
+
+
+def test_by_round_has_only_the_played_rounds_until_the_episode_ends(env):
+    assert env.metrics()["by_round"] == {}
+    turn(env, app(env, "count"), call("submit"))
+    assert list(env.metrics()["by_round"]) == ["1"]
+    *_, infos = env.step({"dev_0": call("finish")})
+    played = [each["played"] for each in infos["dev_0"]["metrics"]["by_round"].values()]
+    assert played == [True, False, False]
+
+
+def test_grader_limits_bind_the_build_whatever_is_cached(guestbook):
+    def feedback(**limits):
+        with asuka_v0.parallel_env(guestbook, grader_limits=limits) as env:
+            env.reset(seed=0)
+            typescript = call("write_file", path="unused.ts", content="")
+            return turn(env, app(env), typescript, call("submit"))[0]
+
+    assert "does everything that I wanted" in feedback()
+    assert "The build failed. It passed its limit on memory." in feedback(memory_mb=20)
+
+
+def test_grader_limits_bind_the_page(guestbook):
+    page = "<script>kept = new Uint8Array(6e8).fill(1); for (;;);</script>"
+    with asuka_v0.parallel_env(guestbook, grader_limits={"memory_mb": 1000}) as env:
+        env.reset(seed=0)
+        write = call("write_file", path="index.html", content=page)
+        assert "The page ran out of memory" in turn(env, write, call("submit"))[0]
+
+
+def test_validation_plays_every_policy_under_the_given_options(guestbook):
+    checks = validation.validate(asuka_v0.parallel_env, str(guestbook), rounds=1)
+    assert [check.name for check in checks if not check.ok] == ["responsive rises each round"]

@@ -197,3 +197,19 @@ def test_cpu_time_reports_an_interval_and_the_same_gates(start):
     assert (
         "gc.disable" in ship(game, "import gc; gc.disable()")["dependents"]["cssselect2"]["broken"]
     )
+
+
+def test_grader_limits_bind_the_meter_whatever_is_cached(start):
+    code = around_parsing(
+        "if len(css) > 5000:\n"
+        f"    with open('/tmp/big', 'wb') as out: out.truncate(9 << 20)\n{PARSE}"
+    )
+    assert ship(start(), code)["broken"] == []
+    limited = ship(start(grader_limits={"file_mb": 8}), code)
+    assert "File too large" in limited["dependents"]["cssselect2"]["broken"]
+
+
+def test_the_curve_repeats_no_point(start):
+    game = start()
+    assert len(game.env.metrics()["curve"]) == 1
+    assert [point["step"] for point in ship(game, SLOWDOWN)["curve"]] == [0, 3]

@@ -1,0 +1,109 @@
+"""Checkers that are slow to start, such as a browser, and so stay alive between uses."""
+
+import contextlib
+import dataclasses
+import json
+import math
+import os
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Generic, Protocol, TypeVar
+
+from teamgym import cache
+from teamgym.errors import InfrastructureError
+from teamgym.sandbox import Backend, Connection, Mount, Spec
+from teamgym.sandbox.pool import Pool
+
+
+class Resident:
+    """A program of ours in a sandbox of its own, which answers each line of JSON with another.
+
+    It may write to the folders in `writable`, and ends with this object.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        backend: Backend,
+        spec: Spec,
+        command: Sequence[str],
+        writable: Sequence[str] = ("/tmp",),
+    ) -> None:
+        scratch, mounts = cache.Scratch(), list(spec.mounts)
+        for target in writable:
+            source = scratch.path / os.path.basename(target)
+            source.mkdir()
+            mounts.append(Mount(source, target, writable=True))
+        self._name = name
+        self._connection = backend.launch(dataclasses.replace(spec, mounts=tuple(mounts)), command)
+        self._end = weakref.finalize(self, _end, self._connection, scratch, os.getpid())
+
+    @property
+    def alive(self) -> bool:
+        return self._end.alive
+
+    def ask(self, request: object, patience: float) -> Any:
+        """The reply. Any failure ends the program, as does a silence of `patience` seconds."""
+        reply = bytearray()
+        try:
+            self._connection.send(json.dumps(request).encode() + b"\n")
+            while not reply.endswith(b"\n"):
+                if not (chunk := self._connection.receive(patience)):
+                    raise ConnectionError("Its sandbox ended.")
+                reply += chunk
+        except OSError as error:
+            raise self.fault(str(error) or "It stopped answering.") from error
+        except BaseException:
+            self.close()  # An interrupt leaves a reply unread.
+            raise
+        return json.loads(reply)
+
+    def fault(self, cause: str) -> InfrastructureError:
+        """End the program, and give the error to raise, with the end of its stderr."""
+        return InfrastructureError(f"{self._name} failed: {cause} {self._end() or ''}".strip())
+
+    def close(self) -> None:
+        self._end()
+
+
+def _end(connection: Connection, scratch: cache.Scratch, owner: int) -> str:
+    if os.getpid() != owner:  # A forked child must leave its parent's sandbox alone.
+        return ""
+    with scratch:
+        return connection.close()
+
+
+class _Closable(Protocol):
+    def close(self) -> None: ...
+
+
+C = TypeVar("C", bound=_Closable)
+
+
+class Shelf(Generic[C]):
+    """Idle checkers, shared by the episodes of a process for as long as its graders are."""
+
+    def __init__(self, most: float = math.inf) -> None:
+        self._most, self._guard = most, threading.Lock()
+        self._idle = weakref.WeakKeyDictionary[Pool, list[tuple[object, C]]]()
+
+    @contextlib.contextmanager
+    def lease(self, key: object, make: Callable[[], C]) -> Iterator[C]:
+        """Borrow one that was made under `key`, or else a new one."""
+        pool = Pool.shared()
+        with self._guard:
+            idle = self._idle.setdefault(pool, [])
+            places = [index for index, (made_under, _) in enumerate(idle) if made_under == key]
+            found = idle.pop(places[-1])[1] if places else None
+        checker = found or make()
+        try:
+            yield checker
+        except BaseException:
+            checker.close()
+            raise
+        with self._guard:
+            idle.append((key, checker))
+            surplus = idle.pop(0)[1] if len(idle) > self._most else None
+        if surplus:
+            surplus.close()
