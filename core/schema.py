@@ -84,7 +84,9 @@ def read_document(path: Path, model: type[M]) -> M:
 
 def check_format(found: object, newest: int, source: object) -> None:
     """Refuse stored data whose `format` number this release doesn't know."""
-    if not isinstance(found, int) or not 1 <= found <= newest:
+    if not isinstance(found, int) or found < 1:
+        raise TaskError(f"{source}: format must be a whole number such as 1, not {found!r:.80}.")
+    if found > newest:
         raise TaskError(
             f"{source} has format {found!r}, and this teamgym reads up to format {newest}. "
             "If a newer release wrote it, upgrade teamgym."

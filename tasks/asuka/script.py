@@ -1,4 +1,4 @@
-"""The script language: what a user does, and what they then expect. See docs/asuka.md."""
+"""The script language: what a user does, and what they then expect. See docs/asuka-tasks.md."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, field_validator
 
 from teamgym import cache
 from teamgym.errors import TaskError, unknown
@@ -39,6 +39,14 @@ class Manifest(Model):
     values: dict[str, str] = Field(default_factory=dict)
     routines: dict[str, str] = Field(default_factory=dict)
     criteria: dict[str, Entry] = Field(min_length=1)
+
+    @field_validator("words")
+    @classmethod
+    def _check_words(cls, words: dict[str, str]) -> dict[str, str]:
+        for name, choices in words.items():
+            if not all(choice.strip() for choice in choices.split("|")):
+                raise ValueError(f"{name!r} has an empty choice, which any page would match.")
+        return words
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ function kept(compute, answers) {
 const style = kept((element) => getComputedStyle(element), new WeakMap());
 const box = (element) => element.getBoundingClientRect();
 const escaped = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-const tidy = (text) => text.replace(/[‘’]/g, "'").replace(/[−–]/g, "-").replace(/\s+/g, " ");
+const tidy = (text) =>
+  text.normalize().replace(/[‘’]/g, "'").replace(/[−–]/g, "-").replace(/\s+/g, " ");
 
 function* lineage(element) {
   for (; element; element = up(element)) yield element;

@@ -63,6 +63,8 @@ def test_a_script_is_read_into_outcomes_with_routines_expanded():
         ('needs = ["form"]', 'need = ["form"]', "Did you mean 'needs'"),
         ('a = "word"', 'a = "int 5"', "wrong arguments"),
         ("format = 1", "format = 2", "upgrade teamgym"),
+        ("format = 1", 'format = "1"', "must be a whole number such as 1, not '1'"),
+        ('"name|guest|who"', '"name|guest|"', "words: 'name' has an empty choice"),
     ],
 )
 def test_a_mistake_names_the_file_and_the_fix(folder, old, new, message):

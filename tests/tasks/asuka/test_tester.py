@@ -194,3 +194,9 @@ def test_an_add_form_is_not_taken_for_a_missing_editor(judge, control):
 )
 def test_any_usual_editor_is_found(judge, row):
     assert judge(f"{ADD_FORM}<ul><li>{row}</ul>", EDIT).passed
+
+
+@pytest.mark.parametrize(("shown", "sought"), [("e\u0301", "\xe9"), ("\xe9", "e\u0301")])
+def test_an_accent_matches_however_it_is_composed(judge, shown, sought):
+    script = f"> Asked. => field Pr{sought}nom; see Pr{sought}nom"
+    assert judge(f"<label>Pr{shown}nom <input></label>", script).passed
