@@ -1,8 +1,6 @@
 """`teamgym run`."""
 
 import json
-import os
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -78,8 +76,6 @@ def run(
     policy = policy or []
     if bool(policy) == ("policy" in swept):
         raise TaskError("Give either --policy NAME or --sweep policy=A,B.")
-    if any(":" in str(name) for name in (env, *policy, *swept.get("policy", ()))):
-        sys.path.insert(0, os.getcwd())
     team, shared = _players(policy, model or [], base_url or [], llm or [], swept)
     if not board.available():
         terminal.err.print(f"No TensorBoard events without {extras.install_command('ray')}.")
@@ -103,7 +99,9 @@ def run(
         )
     report.report([done.folder], export)
     if left := done.planned - len(done.results):
-        terminal.out.print(f"Stopped at --total-tokens with {left} episodes left.")
+        terminal.out.print(
+            f"Stopped at --total-tokens with {terminal.count(left, 'episode')} left."
+        )
     if done.errors:
         terminal.err.print("The same command plays the episodes with errors again.")
         raise typer.Exit(3)
