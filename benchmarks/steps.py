@@ -69,6 +69,13 @@ def reset_and_fork(image: str) -> None:
         for agent in running.agents
     }
     running.step(edit)
+
+    def first_fork() -> float:
+        with asyncode_v0.parallel_env() as original:
+            original.reset(seed=0)
+            original.step(edit)
+            return ours(lambda: first_results(original.fork()))
+
     originals = [peers.mini_docker(image, running.task) for _ in edit]
     for container, action in zip(originals, edit.values(), strict=True):
         peers.run(container, action["arguments"]["command"])
@@ -98,21 +105,24 @@ def reset_and_fork(image: str) -> None:
             peers.docker("rmi", "--no-prune", *{each.config.image for each in started})
         return seconds
 
-    new, again, containers, fork, committed = compare(
+    new, again, containers, first, fork, committed = compare(
         "Two agents, up to each one's first result",
         {
             "reset of a new environment": lambda: ours(lambda: reset(asyncode_v0.parallel_env())),
             "reset of a used one": lambda: timed(lambda: reset(reused)),
             "two Docker containers, started together": lambda: theirs(commit=False),
-            "fork": lambda: ours(lambda: first_results(running.fork())),
+            "first fork": first_fork,
+            "fork, after another has closed": lambda: ours(lambda: first_results(running.fork())),
             "docker commit and run, together": lambda: theirs(commit=True),
         },
         15,
     ).values()
     ratio("new reset, faster than the containers", containers / new, least=5)
     ratio("used reset, faster than the containers", containers / again, least=5)
-    ratio("fork over a new reset", fork / new, most=1)
-    ratio("fork, faster than commit and run", committed / fork, least=1)
+    ratio("first fork over a new reset", first / new, most=1)
+    ratio("later fork over a new reset", fork / new, most=1)
+    ratio("later fork over a used reset", fork / again)
+    ratio("first fork, faster than commit and run", committed / first, least=1)
     peers.remove(*originals)
     running.close()
     reused.close()

@@ -209,13 +209,14 @@ class TeamEnv(ParallelEnv[str, str, Any]):
 
     def fork(self) -> Self:
         """An independent copy of the running episode."""
-        saved, clone = self.snapshot(), object.__new__(type(self))
+        self._check_sound()
+        clone = object.__new__(type(self))
         vars(clone).update(vars(self))
-        clone._stage, clone.tasks = None, [*self.tasks]
+        clone._stage, clone.tasks = self.episode.stage.twin(), [*self.tasks]
         clone.possible_agents = [*self.possible_agents]
         clone.observation_spaces, clone.action_spaces = {}, {}
         clone._admit(clone.possible_agents)
-        clone.restore(saved)
+        clone.restore(self.snapshot())
         return clone
 
     def export(self, folder: str | os.PathLike[str]) -> Path:
@@ -231,9 +232,12 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         return self.episode.render() if self.render_mode == "ansi" else None
 
     def close(self) -> None:
-        """Release the sandboxes. A finished episode's `metrics` stay available."""
+        """Release the sandboxes. A finished episode's `metrics` stay available.
+
+        A fork leaves them to the next fork of its original, and they end when that closes.
+        """
         if self._stage:
-            self._stage.close()
+            (self._stage.close if self._failed else self._stage.release)()
         self._stage = self._episode = self._pool = None
         self.agents = []
 
@@ -276,8 +280,8 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         )
         episode.stage = self._stage
         self._admit(episode.team())
-        specs = {agent: episode.spec(agent) for agent in episode.team()}
-        self._stage.set(episode.origins(), specs, deltas)
+        self._stage.start({agent: episode.spec(agent) for agent in episode.team()})
+        self._stage.set(episode.origins(), deltas)
 
     def _observe(self) -> Start:
         state = self.episode.state

@@ -1,5 +1,7 @@
 """The live parts of an episode: a sandbox for each agent, and the store of commits."""
 
+import threading
+import weakref
 from collections.abc import Mapping
 
 from teamgym.folders import File, Files, overlay
@@ -9,6 +11,8 @@ from teamgym.sandbox.sandbox import layout
 from teamgym.sandbox.spec import MEGABYTE
 
 Delta = Mapping[str, File | None]
+_MOST_SPARES = 8
+_guard = threading.Lock()
 
 
 class Stage:
@@ -20,19 +24,17 @@ class Stage:
         self.origins: Mapping[str, Origin] = {}
         self._store: Store | None = None
         self._start: Files = {}
+        self._original: weakref.ref[Stage] | None = None
+        self._spares: list[Stage] = []
+        """The stages of closed forks, whose runners the next forks take over."""
 
     @property
     def store(self) -> Store:
         assert self._store is not None
         return self._store
 
-    def set(
-        self,
-        origins: Mapping[str, Origin],
-        specs: Mapping[str, Spec],
-        deltas: Mapping[str, Delta] | None = None,
-    ) -> None:
-        """Give each agent a checkout of every origin, in a folder of that name, plus its delta."""
+    def start(self, specs: Mapping[str, Spec]) -> None:
+        """Have a sandbox for each of these agents, and no other. It doesn't wait for runners."""
         for agent in list(self.sandboxes):
             if self.sandboxes[agent].spec != specs.get(agent):
                 self.sandboxes.pop(agent).close()
@@ -40,6 +42,21 @@ class Stage:
             if agent not in self.sandboxes:
                 self.sandboxes[agent] = Sandbox(self.backend, spec)
             self.sandboxes[agent].start()
+
+    def twin(self) -> "Stage":
+        """A stage for a fork. Its runners start while the snapshot is taken."""
+        original = self._family()
+        with _guard:
+            spare = original._spares.pop() if original._spares else None
+        twin = spare or Stage(self.backend)
+        twin._original = weakref.ref(original)
+        if not spare:
+            twin.origins, twin._start = self.origins, self._start
+        twin.start({agent: sandbox.spec for agent, sandbox in self.sandboxes.items()})
+        return twin
+
+    def set(self, origins: Mapping[str, Origin], deltas: Mapping[str, Delta] | None) -> None:
+        """Give each agent a checkout of every origin, in a folder of that name, plus its delta."""
         if self._store and not (origins == self.origins and self._store.recycle()):
             self._store.close()
             self._store = None
@@ -72,12 +89,29 @@ class Stage:
         for sandbox in self.sandboxes.values():
             sandbox.stop()
 
+    def release(self) -> None:
+        """Leave this stage to the next fork of the same original, or else close it."""
+        with _guard:
+            original = self._family()
+            if original is not self and len(original._spares) < _MOST_SPARES:
+                original._spares.append(self)
+                return
+        self.close()
+
     def close(self) -> None:
-        while self.sandboxes:
-            self.sandboxes.popitem()[1].close()
+        with _guard:
+            sandboxes, self.sandboxes = self.sandboxes, {}
+            spares, self._spares = self._spares, []
+        for closable in (*sandboxes.values(), *spares):
+            closable.close()
         if self._store:
             self._store.close()
             self._store = None
+
+    def _family(self) -> "Stage":
+        """The stage that keeps the spares: the original's while that is open, or else this."""
+        original = self._original() if self._original else None
+        return original if original and original.sandboxes else self
 
 
 def _prefix(repo: str) -> str:
