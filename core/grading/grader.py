@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from teamgym import cache
-from teamgym.errors import InfrastructureError
+from teamgym.errors import InfrastructureError, TaskError
 from teamgym.folders import File, Files, fingerprint, overlay
 from teamgym.grading import preloading, reports, verdicts
 from teamgym.grading.bytecode import Bytecode
@@ -134,6 +134,8 @@ class Grader:
 
     @functools.cached_property
     def spec(self) -> Spec:
+        if environments.PYTEST not in (pin.partition(" ")[0] for pin in self.suite.lock):
+            raise TaskError(f"The task's lock must hold {environments.PYTEST}, which grades it.")
         installed = environments.install(self.backend, self.suite.lock)
         imports = self.suite.preloads(installed.source)
         return Spec(

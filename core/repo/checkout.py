@@ -66,7 +66,7 @@ class Checkout:
         """Whether this is what the checkout has at `path`, where None stands for nothing."""
         status = self.mirror.find(self.prefix + path)
         if status is None or file is None:
-            return status is file
+            return status is None and file is None
         return self._holds(self.prefix + path, status, file)
 
     def tree(self, base: str, changes: Changes, paths: Iterable[str]) -> str:

@@ -173,6 +173,39 @@ class SandboxContract:
         sandbox.write("link", b"changed")
         assert (tmp_path / "host").read_text(encoding="utf-8") == "host"
 
+    @pytest.mark.parametrize(
+        "setup",
+        [
+            "true",
+            "mkdir d",
+            "mkdir d; echo a much longer text > d/f; chmod 755 d/f; ln d/f twin",
+            "mkdir d; touch d/f; chmod 444 d/f",
+            "mkdir d; touch d/f; chmod 200 d/f",
+            "mkdir d; touch d/f; chmod 4755 d/f",
+            "mkdir -m 500 d",
+            "mkdir -p d/f",
+            "mkdir d; mkfifo d/f",
+            "mkdir d; ln -s /tmp/t d/f",
+            "ln -s /tmp d",
+            "touch d",
+        ],
+    )
+    def test_a_file_call_is_the_same_whoever_makes_it(self, sandbox: Sandbox, setup: str) -> None:
+        """The host opens an ordinary path itself. One with a `.` in it goes to the runner."""
+
+        def outcome(path: str) -> list[object]:
+            sandbox.load({})
+            sandbox.run(setup)
+            seen: list[object] = []
+            for action in (lambda: sandbox.write(path, b"new"), lambda: sandbox.read(path)):
+                try:
+                    seen.append(action())
+                except AgentError as error:
+                    seen.append(str(error).replace(path, ""))
+            return [*seen, sandbox.run("find . /tmp ! -type d -printf '%p %m %y %s\\n' | sort")]
+
+        assert outcome("d/f") == outcome("d/./f")
+
     def test_loading_leaves_nothing_of_what_was_there(self, sandbox: Sandbox) -> None:
         files = {"kept": File(b"1"), "folder/edited": File(b"2")}
         sandbox.load(files)

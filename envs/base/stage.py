@@ -102,8 +102,10 @@ class Stage:
         with _guard:
             sandboxes, self.sandboxes = self.sandboxes, {}
             spares, self._spares = self._spares, []
-        for closable in (*sandboxes.values(), *spares):
-            closable.close()
+        for sandbox in sandboxes.values():
+            sandbox.close()
+        for spare in spares:
+            spare.close()
         if self._store:
             self._store.close()
             self._store = None

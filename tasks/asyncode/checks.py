@@ -51,7 +51,7 @@ def checks(task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
     tests = sorted({*manifest.tests, *(test for each in lists.values() for test in each)})
 
     runs = [bench.passing(tests, repeat=repeat) for repeat in range(REPEATS)]
-    yield _none(
+    yield Check.unless(
         "the reference passes everything three times",
         [test for test in tests if not all(test in run for run in runs)],
     )
@@ -62,11 +62,11 @@ def checks(task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
         absent = [
             test for test in tests if "::" in test and test.partition("[")[0] not in collected
         ]
-        yield _none("the start state imports and collects", absent)
+        yield Check.unless("the start state imports and collects", absent)
     else:  # Tests of the new release may import names that the old one lacks.
         yield _imports(task, bench.grader)
     passing = start.passed(tests)
-    yield _none(
+    yield Check.unless(
         "the start state resolves nothing",
         [name for name, each in lists.items() if passing.issuperset(each)]
         + ["its run is not sound"] * (start.tampered or not start.complete),
@@ -74,11 +74,11 @@ def checks(task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
 
     lacking = {agent: bench.passing(tests, task.files_of([agent])) for agent in manifest.agents}
     for end in ("producer", "consumer"):
-        yield _none(
+        yield Check.unless(
             f"each dependency fails without its {end}'s work",
             [d.id for d in dependencies if lacking[getattr(d, end)].issuperset(d.integrated)],
         )
-    yield _none(
+    yield Check.unless(
         "a list's verdict is the same alone as among all the tests",
         [name for name, each in lists.items() if bench.passes(each) != runs[0].issuperset(each)]
         + [
@@ -89,15 +89,15 @@ def checks(task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
             != lacking[agent].issuperset(each.integrated)
         ],
     )
-    yield _none("no two dependencies have the same checker", _twins(dependencies))
-    yield _none("every unfinished function has exactly one owner", _ownerless(task))
-    yield _none(
+    yield Check.unless("no two dependencies have the same checker", _twins(dependencies))
+    yield Check.unless("every unfinished function has exactly one owner", _ownerless(task))
+    yield Check.unless(
         "every agent takes part in a dependency",
         sorted(manifest.agents.keys() - {end for d in dependencies for end in _ends(d)}),
     )
     older = [*task.owned, *manifest.retired] if manifest.previous else []
     found = leaks.search(bench.grader, task.reference, bench.unfinished, older)
-    yield _none(
+    yield Check.unless(
         "a search of the sandbox finds no removed body",
         [f"{body.name} of {body.path} is in {paths[0]}" for body, paths in found.items()],
     )
@@ -131,8 +131,3 @@ def _ownerless(task: AsynCodeTask) -> list[str]:
         for agent in task.manifest.agents
         if set(task.files_of([agent])).isdisjoint(unfinished)
     ]
-
-
-def _none(claim: str, exceptions: Sequence[str]) -> Check:
-    more = f" and {len(exceptions) - 5} more" if len(exceptions) > 5 else ""
-    return Check(claim, not exceptions, ", ".join(exceptions[:5]) + more)

@@ -1,20 +1,28 @@
 """Spares pytest the work that only serves a person who reads its output.
 
-Nothing here changes which tests run, in what order, or what they see.
+Nothing here may change which tests run, in what order, or whether they pass.
 """
 
 import functools
 import inspect
 import os
+import sys
+import threading
+import types
 import unittest
+import warnings
+from collections.abc import Callable
 from typing import Any
 
 import _pytest.capture
 import _pytest.fixtures
 import _pytest.main
+import _pytest.runner
 import pytest
 
 UNUSED_PLUGINS = ("cacheprovider", "faulthandler", "freeze_support", "pastebin", "setupplan")
+_STRAY_PLUGINS = ("threadexception", "unraisableexception")
+"""They warn of exceptions that nothing can catch, which fails a test if warnings are errors."""
 
 _collect = _pytest.main.Session._collect_one_node
 _hooks = _pytest.main.Session.gethookproxy
@@ -22,7 +30,9 @@ _find_fixtures = _pytest.fixtures.FixtureManager.parsefactories
 _read_capture = _pytest.capture.CaptureManager.read_global_capture
 _NOTHING_PRINTED = _pytest.capture.CaptureResult("", "")
 _NO_FIXTURES = {n for n in dir(unittest.TestCase) if n.startswith(("__", "assert", "fail"))}
+_PASSED = types.SimpleNamespace(passed=True)
 _without_fixtures: set[int] = set()
+_replaced: list[str] = []
 
 
 def install() -> None:
@@ -31,6 +41,7 @@ def install() -> None:
     _pytest.fixtures.FixtureManager.parsefactories = _find_any_fixtures
     vars(_pytest.fixtures)["dir"] = lambda holder: [n for n in dir(holder) if n not in _NO_FIXTURES]
     _pytest.capture.CaptureManager.read_global_capture = _read_if_printed
+    _pytest.runner.call_and_report = _run_phase
 
 
 def prepare(config: pytest.Config) -> None:
@@ -47,10 +58,52 @@ def prepare(config: pytest.Config) -> None:
     parser._getparser()
 
 
-def trim(item: pytest.Item) -> None:
-    """A traceback costs more than most tests do, and a test's line takes reading its source."""
-    place = (item.nodeid, None, item.name)
-    vars(item).update(repr_failure=_brief, _repr_failure_py=_brief, location=place)
+def trim(session: pytest.Session) -> None:
+    """Get the collected tests ready to run."""
+    for item in session.items:
+        # A traceback costs more than most tests do, and a test's line takes reading its source.
+        place = (item.nodeid, None, item.name)
+        vars(item).update(repr_failure=_brief, _repr_failure_py=_brief, location=place)
+    plugins = session.config.pluginmanager
+    _replaced[:] = [name for name in _STRAY_PLUGINS if plugins.unregister(name=name)]
+    # Between phases pytest points descriptors 1 and 2 back at a terminal, and there is none.
+    for capture in _global_captures(plugins.get_plugin("capturemanager")):
+        if isinstance(capture, _pytest.capture.FDCapture):
+            vars(capture)["suspend"] = functools.partial(_suspend_streams, capture)
+
+
+def _run_phase(item: pytest.Item, when: Any, _log: bool, **arguments: Any) -> Any:
+    """A set-up or tear-down that goes well gets no report, unless a plugin would look at it."""
+    hooks = item.ihook
+    phase = functools.partial(getattr(hooks, f"pytest_runtest_{when}"), item=item, **arguments)
+    stops = (pytest.exit.Exception, KeyboardInterrupt)
+    call = pytest.CallInfo.from_call(lambda: _warn_of_strays(phase), when, stops)
+    if when != "call" and not (call.excinfo or getattr(item, "_excinfo", None)):
+        readers = hooks.pytest_runtest_makereport.get_hookimpls()
+        if all(reader.function.__module__.startswith("_pytest.") for reader in readers):
+            return _PASSED
+    return hooks.pytest_runtest_makereport(item=item, call=call)
+
+
+def _warn_of_strays(phase: Callable[[], object]) -> None:
+    """What the `_STRAY_PLUGINS` do, without two more wrappers around every hook."""
+    in_threads: list[Any] = []
+    unraisable: list[Any] = []
+    usual = threading.excepthook, sys.unraisablehook
+    if "threadexception" in _replaced:
+        threading.excepthook = in_threads.append
+    if "unraisableexception" in _replaced:
+        sys.unraisablehook = unraisable.append
+    try:
+        phase()
+    finally:
+        threading.excepthook, sys.unraisablehook = usual
+    for stray in in_threads[-1:]:
+        text = f"Exception in thread {getattr(stray.thread, 'name', '<unknown>')}"
+        warnings.warn(text, pytest.PytestUnhandledThreadExceptionWarning, stacklevel=1)
+    for stray in unraisable[-1:]:
+        text = f"{stray.err_msg or 'Exception ignored in'}: {stray.object!r}"
+        warnings.warn(text, pytest.PytestUnraisableExceptionWarning, stacklevel=1)
 
 
 def _brief(excinfo: pytest.ExceptionInfo[BaseException], style: object = None) -> str:
@@ -73,13 +126,21 @@ def _hooks_for(session: pytest.Session, path: os.PathLike[str]) -> Any:
 
 
 def _find_any_fixtures(manager: Any, holder: Any, *place: Any, **named: Any) -> None:
-    if id(holder) not in _without_fixtures:
+    if id(holder) not in _without_fixtures and not type(holder).__module__.startswith("_pytest."):
         _find_fixtures(manager, holder, *place, **named)
 
 
+def _global_captures(manager: Any) -> tuple[Any, ...]:
+    return (manager._global_capturing.out, manager._global_capturing.err) if manager else ()
+
+
+def _suspend_streams(capture: Any) -> None:
+    capture.syscapture.suspend()
+    capture._state = "suspended"
+
+
 def _read_if_printed(manager: Any) -> Any:
-    captures = manager._global_capturing
-    for capture in (captures.out, captures.err):
+    for capture in _global_captures(manager):
         by_descriptor = isinstance(capture, _pytest.capture.FDCapture)
         if not by_descriptor or os.lseek(capture.tmpfile.fileno(), 0, os.SEEK_CUR):
             return _read_capture(manager)

@@ -1,7 +1,7 @@
 """Runs pytest in a fork of the warm runner, and reports each test on descriptor 3.
 
 Importing this module warms the parent. It has then run pytest, but has seen nothing of any task.
-It uses private parts of pytest, whose version every lock therefore pins.
+It and `teamgym_lean` use private parts of pytest, whose version every lock therefore pins.
 """
 
 import contextlib
@@ -39,7 +39,7 @@ _COMMON = ("asyncio", "decimal", "pickle", "tomllib", "unittest.mock", "urllib.r
 _GUARDED: tuple[object, ...] = (
     *(pytest, _pytest.outcomes, _pytest.python, _pytest.runner, _pytest.python_api.RaisesContext),
     *(pytest.Function, pytest.TestReport, pytest.CallInfo, _pytest.unittest.TestCaseFunction),
-    *(unittest.TestCase, pluggy.HookCaller, pluggy.PluginManager),
+    *(unittest.TestCase, pluggy.HookCaller, pluggy.PluginManager, lean),
 )
 
 
@@ -65,11 +65,10 @@ class Reporter:
         # Canaries run last, after whatever the code under test has done to the runner.
         chosen = [item for item in items if self.is_wanted(item.nodeid)]
         items[:] = sorted(chosen, key=lambda item: item.nodeid.startswith(self.canary))
-        for item in items:
-            lean.trim(item)
         report("collected", [item.nodeid for item in items])
 
-    def pytest_collection_finish(self) -> None:
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        lean.trim(session)
         gc.freeze()
         gc.enable()
 

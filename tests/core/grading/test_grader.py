@@ -1,8 +1,8 @@
 import pytest
 
-from teamgym import cache, sandbox
+from teamgym import TaskError, cache, sandbox
 from teamgym.folders import File
-from teamgym.grading import Grader, Suite
+from teamgym.grading import Grader, Suite, Verdict
 from teamgym.tasks.asyncode import CATALOGUE
 
 TESTS = b"""
@@ -85,6 +85,7 @@ def test_a_hang_fails_only_its_lists_and_is_never_stored(monkeypatch):
     [
         "import unittest; unittest.TestCase.assertAlmostEqual = lambda *_: None",
         "import pytest; pytest.Function.runtest = lambda _: None",
+        "import teamgym_lean; teamgym_lean._warn_of_strays = lambda phase: phase()",
         "import os; os.write(3, b'PASSED\\n')",
         "text = open('test_lib.py').read(); open('test_lib.py', 'w').write(text)",
         "import shutil; shutil.rmtree('__pycache__')",
@@ -124,10 +125,27 @@ def test_an_edit_of_the_same_size_is_never_missed():
     assert grade(same, RIGHT.replace("1", "7")).passed == {SECOND}
 
 
+def test_a_run_cannot_poison_the_bytecode_of_a_later_one():
+    shared = grader()
+    assert not grade(shared, "def first(:").passed
+    poison = "import lib, py_compile; open('/tmp/x.py', 'w').write('def first(): return 1')"
+    poison += "; py_compile.compile('/tmp/x.py', lib.__cached__, invalidation_mode=MODE)"
+    code = "from py_compile import PycInvalidationMode as M\nMODE = M.UNCHECKED_HASH\n"
+    code += f"def first(): return 0\ndef second(): {poison}; return 2\n"
+    for _ in range(2):
+        assert grade(shared, code) == Verdict(frozenset(), tampered=True)
+    assert grade(shared, code, [[FIRST]]) == Verdict(frozenset())
+
+
+def test_a_lock_with_another_pytest_is_refused():
+    with pytest.raises(TaskError, match=r"must hold pytest==8\.3\.5"):
+        grade(Grader(sandbox.backend(), Suite({}, ("pytest==7.4.0",))), RIGHT)
+
+
 def test_verdicts_are_cached_by_all_that_decides_them(monkeypatch):
     runs = []
-    call = sandbox.Sandbox.call
-    monkeypatch.setattr(sandbox.Sandbox, "call", lambda *a, **k: runs.append(1) or call(*a, **k))
+    call = Grader._call
+    monkeypatch.setattr(Grader, "_call", lambda *a: runs.append(1) or call(*a))
     code = f"{RIGHT}# {cache.owner_folder()}"
     assert grade(grader(cache_verdicts=True), code) == grade(grader(cache_verdicts=True), code)
     assert len(runs) == 1

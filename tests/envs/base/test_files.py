@@ -89,6 +89,14 @@ def test_git_in_the_sandbox_follows_publish_and_sync_and_holds_nothing_unsynced(
     ) == ("Merge dev_1\n")
 
 
+def test_file_tools_and_forks_see_git_as_a_publish_left_it(env):
+    publish(env, "dev_0", "echo 1 > greet.sh")
+    with env.fork() as fork:
+        for each in (fork, env):
+            head = act(each, "dev_0", "read_file", path=".git/refs/heads/main")["text"]
+            assert head.strip() == env.episode.state.heads[""]
+
+
 def test_the_episode_goes_on_without_a_git_folder(make, sandbox_name):
     env = make(sandbox=sandbox_name)
     assert publish(env, "dev_0", "rm -rf .git; echo 1 > greet.sh; kill -9 -1")["ok"]

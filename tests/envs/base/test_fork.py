@@ -36,6 +36,49 @@ def test_a_fork_copies_everything_and_shares_nothing(make, sandbox_name):
     assert sh(env, "dev_0", "cat new") == "4\n" and sh(env, "dev_1", "ls") == "greet.sh\npart.sh\n"
 
 
+def test_a_fork_takes_over_a_closed_forks_sandboxes_and_nothing_of_its_work(env):
+    sh(env, "dev_0", "echo 1 > new")
+    with env.fork() as first:
+        used = first.episode.stage.sandboxes["dev_0"]
+        sh(first, "dev_0", "echo SECRET | tee greet.sh /tmp/note ~/a; rm new; git commit -qam x")
+        act(first, "dev_0", "publish", message="m")
+    with env.fork() as second, env.fork() as third:
+        assert second.episode.stage.sandboxes["dev_0"] is used
+        assert third.episode.stage.sandboxes["dev_0"] is not used
+        assert sh(second, "dev_0", LOOK) == sh(env, "dev_0", LOOK)
+        assert second.snapshot() == env.snapshot()
+        late = second.fork()
+    env.close()
+    assert not used.folder.exists()
+    assert sh(late, "dev_0", "cat new") == "1\n"
+    folder = late.episode.stage.sandboxes["dev_0"].folder
+    late.close()
+    assert not folder.exists()
+
+
+def test_an_earlier_episode_leaves_no_trace_in_a_snapshot(make):
+    new, used = make(), make()
+    for text in ("old", "same"):
+        sh(used, "dev_1", f"echo {text} > greet.sh")
+        act(used, "dev_1", "publish", message="m")
+    used.reset(seed=0)
+    for env in (new, used):
+        sh(env, "dev_0", "echo same > greet.sh; touch -d @5 greet.sh")
+        act(env, "dev_0", "publish", message="m")
+        act(env, "dev_1", "sync")
+    assert new.snapshot() == used.snapshot()
+
+
+def test_a_store_that_has_grown_is_not_carried_over(env):
+    store = env.episode.stage.store
+    env.reset(seed=0)
+    assert env.episode.stage.store is store
+    sh(env, "dev_0", "head -c 9M /dev/urandom > large")
+    act(env, "dev_0", "publish", message="m")
+    env.reset(seed=0)
+    assert env.episode.stage.store is not store
+
+
 def test_a_snapshot_from_a_newer_release_or_another_task_is_refused(env):
     saved = env.snapshot()
     with pytest.raises(TaskError, match="upgrade"):
