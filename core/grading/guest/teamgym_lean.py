@@ -126,7 +126,9 @@ def _hooks_for(session: pytest.Session, path: os.PathLike[str]) -> Any:
 
 
 def _find_any_fixtures(manager: Any, holder: Any, *place: Any, **named: Any) -> None:
-    if id(holder) not in _without_fixtures and not type(holder).__module__.startswith("_pytest."):
+    """Pass over pytest's own plugins that have none. Its nodes stand for the task's files."""
+    is_own = id(holder) in _without_fixtures or type(holder).__module__.startswith("_pytest.")
+    if not is_own or isinstance(holder, pytest.File):
         _find_fixtures(manager, holder, *place, **named)
 
 

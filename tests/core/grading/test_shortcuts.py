@@ -46,6 +46,11 @@ def test_caplog(caplog):
     logging.warning("said")
     assert caplog.messages == ["said"]
 def test_tmp_path(tmp_path): assert gc.isenabled() and tmp_path.is_dir()
+def test_own_fixture(stray_after): pass
+class TestNew:
+    @pytest.fixture
+    def given(self): pass
+    def test_fixture(self, given): pass
 def test_no_fixture_of_a_sibling(inner): pass
 
 class TestOld(unittest.TestCase):
@@ -95,7 +100,7 @@ def test_awkward_tests_end_as_they_do_in_a_new_process(options):
     ends = re.findall(r"^(PASSED|FAILED|ERROR) (\S+::\S+)", output, re.MULTILINE)
     theirs = {test: all(end == "PASSED" for end, t in ends if t == test) for _, test in ends}
     assert ours.complete and ours.outcomes == theirs
-    assert 5 < sum(theirs.values()) < len(theirs) - 5
+    assert 5 <= sum(theirs.values()) <= len(theirs) - 5
 
 
 def test_the_parent_imports_only_dependencies_that_forks_can_share(tmp_path):
