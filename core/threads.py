@@ -1,8 +1,8 @@
 """Work that mostly waits, on threads that never hold up Ctrl-C."""
 
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
 from typing import ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -21,3 +21,16 @@ def start(work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> Future[R]:
 
     threading.Thread(target=run, daemon=True).start()
     return future
+
+
+def side_by_side(jobs: Iterable[Callable[[], object]]) -> None:
+    """Run all of `jobs`, and then raise the first failure."""
+    futures = []
+    for job in jobs:
+        try:
+            futures.append(start(job))
+        except RuntimeError:  # Python starts no thread once it is shutting down.
+            job()
+    wait(futures)
+    for future in futures:
+        future.result()

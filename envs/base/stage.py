@@ -4,6 +4,7 @@ import threading
 import weakref
 from collections.abc import Mapping
 
+from teamgym import threads
 from teamgym.folders import File, Files, overlay
 from teamgym.repo import Checkout, Origin, Store
 from teamgym.sandbox import Backend, Sandbox, Spec
@@ -102,13 +103,9 @@ class Stage:
         with _guard:
             sandboxes, self.sandboxes = self.sandboxes, {}
             spares, self._spares = self._spares, []
-        for sandbox in sandboxes.values():
-            sandbox.close()
-        for spare in spares:
-            spare.close()
-        if self._store:
-            self._store.close()
-            self._store = None
+            store, self._store = self._store, None
+        parts: list[Sandbox | Stage | Store | None] = [store, *sandboxes.values(), *spares]
+        threads.side_by_side(part.close for part in parts if part)
 
     def _family(self) -> "Stage":
         """The stage that keeps the spares: the original's while that is open, or else this."""

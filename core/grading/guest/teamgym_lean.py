@@ -5,17 +5,19 @@ Nothing here may change which tests run, in what order, or whether they pass.
 
 import functools
 import inspect
+import itertools
 import os
 import sys
 import threading
 import types
 import unittest
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import _pytest.capture
 import _pytest.fixtures
+import _pytest.logging
 import _pytest.main
 import _pytest.runner
 import pytest
@@ -32,6 +34,7 @@ _NOTHING_PRINTED = _pytest.capture.CaptureResult("", "")
 _NO_FIXTURES = {n for n in dir(unittest.TestCase) if n.startswith(("__", "assert", "fail"))}
 _PASSED = types.SimpleNamespace(passed=True)
 _without_fixtures: set[int] = set()
+_reads = itertools.count()
 _replaced: list[str] = []
 
 
@@ -40,7 +43,8 @@ def install() -> None:
     _pytest.main.Session.gethookproxy = _hooks_for
     _pytest.fixtures.FixtureManager.parsefactories = _find_any_fixtures
     vars(_pytest.fixtures)["dir"] = lambda holder: [n for n in dir(holder) if n not in _NO_FIXTURES]
-    _pytest.capture.CaptureManager.read_global_capture = _read_if_printed
+    _pytest.capture.CaptureManager.read_global_capture = _read_now_and_then
+    _pytest.logging.LoggingPlugin._runtest_for = _log_for_caplog
     _pytest.runner.call_and_report = _run_phase
 
 
@@ -67,7 +71,8 @@ def trim(session: pytest.Session) -> None:
     plugins = session.config.pluginmanager
     _replaced[:] = [name for name in _STRAY_PLUGINS if plugins.unregister(name=name)]
     # Between phases pytest points descriptors 1 and 2 back at a terminal, and there is none.
-    for capture in _global_captures(plugins.get_plugin("capturemanager")):
+    captures = getattr(plugins.get_plugin("capturemanager"), "_global_capturing", None)
+    for capture in (captures.out, captures.err) if captures else ():
         if isinstance(capture, _pytest.capture.FDCapture):
             vars(capture)["suspend"] = functools.partial(_suspend_streams, capture)
 
@@ -106,6 +111,15 @@ def _warn_of_strays(phase: Callable[[], object]) -> None:
         warnings.warn(text, pytest.PytestUnraisableExceptionWarning, stacklevel=1)
 
 
+def _log_for_caplog(plugin: Any, item: pytest.Item, when: str) -> Iterator[None]:
+    """pytest captures each record twice: for `caplog`, and for a failure's report."""
+    with _pytest.logging.catching_logs(plugin.caplog_handler, plugin.log_level) as handler:
+        handler.reset()
+        item.stash[_pytest.logging.caplog_records_key][when] = handler.records
+        item.stash[_pytest.logging.caplog_handler_key] = handler
+        yield
+
+
 def _brief(excinfo: pytest.ExceptionInfo[BaseException], style: object = None) -> str:
     return excinfo.typename
 
@@ -132,18 +146,11 @@ def _find_any_fixtures(manager: Any, holder: Any, *place: Any, **named: Any) -> 
         _find_fixtures(manager, holder, *place, **named)
 
 
-def _global_captures(manager: Any) -> tuple[Any, ...]:
-    return (manager._global_capturing.out, manager._global_capturing.err) if manager else ()
-
-
 def _suspend_streams(capture: Any) -> None:
     capture.syscapture.suspend()
     capture._state = "suspended"
 
 
-def _read_if_printed(manager: Any) -> Any:
-    for capture in _global_captures(manager):
-        by_descriptor = isinstance(capture, _pytest.capture.FDCapture)
-        if not by_descriptor or os.lseek(capture.tmpfile.fileno(), 0, os.SEEK_CUR):
-            return _read_capture(manager)
-    return _NOTHING_PRINTED
+def _read_now_and_then(manager: Any) -> Any:
+    """Nobody sees what tests print. Reading it empties its file, which must not grow for ever."""
+    return _NOTHING_PRINTED if next(_reads) % 12 else _read_capture(manager)
