@@ -13,10 +13,9 @@ from typing import Any
 from teamgym.baselines.plan import flat, shown
 from teamgym.baselines.report.estimates import Estimate, estimate
 from teamgym.baselines.results import CONFIG, EpisodeResult, read_results
+from teamgym.envs.base.options import MACHINE_OPTIONS
 from teamgym.errors import TaskError
 from teamgym.schema import read_data
-
-_IGNORED = ("sandbox", "image", "cache_verdicts", "render_mode")
 
 
 @dataclass(frozen=True)
@@ -137,7 +136,7 @@ def _scored(episodes: Iterable[Episode]) -> list[EpisodeResult]:
 
 
 def _options(result: EpisodeResult) -> dict[str, Any]:
-    options = flat({k: value for k, value in result.options.items() if k not in _IGNORED})
+    options = flat({k: value for k, value in result.options.items() if k not in MACHINE_OPTIONS})
     if options.get("max_cycles") == 20 * options.get("max_turns", 0):  # It only follows the other.
         del options["max_cycles"]
     return options | {"token_budget": result.token_budget}

@@ -16,7 +16,7 @@ from teamgym.envs.base import loop, snapshot
 from teamgym.envs.base.expectations import Expectation, scores
 from teamgym.envs.base.loop import AnyEpisode
 from teamgym.envs.base.observations import observe
-from teamgym.envs.base.options import Options
+from teamgym.envs.base.options import MACHINE_OPTIONS, Options
 from teamgym.envs.base.panels import Panel
 from teamgym.envs.base.snapshot import Snapshot
 from teamgym.envs.base.spaces import MAX_OBSERVATION, UnicodeText
@@ -36,9 +36,6 @@ Outcome: TypeAlias = tuple[
 ]
 PolicyFactory: TypeAlias = Callable[["TeamEnv", str], Policy]
 """Makes the player of one seat, given the environment after its reset."""
-
-_MACHINE_OPTIONS = ("sandbox", "image", "cache_verdicts", "render_mode")
-"""These don't change an episode's course, so a snapshot restores under other values."""
 
 
 class TeamEnv(ParallelEnv[str, str, Any]):
@@ -196,7 +193,7 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         task = next((t for t in self.tasks if t.hash == saved.task_hash), None)
         if (task := task or self.catalogue.load(saved.task)).hash != saved.task_hash:
             raise TaskError(f"The task {saved.task} has changed since the snapshot was taken.")
-        here = {name: getattr(self.options, name) for name in _MACHINE_OPTIONS}
+        here = {name: getattr(self.options, name) for name in MACHINE_OPTIONS}
         self.options = self.options_type.parse(saved.options | here, "The snapshot's options")
         self.max_cycles = saved.options["max_cycles"]
         episode = self.new_episode(task)

@@ -8,6 +8,9 @@ from teamgym.errors import TaskError
 from teamgym.sandbox import Limits, backends
 from teamgym.schema import Model
 
+MACHINE_OPTIONS = ("sandbox", "image", "cache_verdicts", "render_mode")
+"""These don't change an episode's course, so snapshots and reports disregard them."""
+
 
 class Options(Model):
     sandbox: str = "auto"

@@ -12,11 +12,10 @@ from teamgym.folders import Files, fingerprint, read_files, write_files
 from teamgym.grading import Suite
 from teamgym.repo import Origin
 from teamgym.sandbox.sandbox import source_digest
-from teamgym.schema import check_format, read_data
 from teamgym.sources import environments
 from teamgym.tasks.asyncode import stubs, trees, upgrades
 from teamgym.tasks.asyncode.manifest import FILENAME, FORMAT, Manifest
-from teamgym.tasks.catalogue import Catalogue
+from teamgym.tasks.catalogue import Catalogue, read_manifest
 
 _BUILDERS = (Path(__file__), Path(stubs.__file__), Path(trees.__file__))
 
@@ -31,11 +30,7 @@ class AsynCodeTask:
 
     @classmethod
     def read(cls, folder: Path) -> "AsynCodeTask":
-        path = folder / FILENAME
-        data = read_data(path)
-        if isinstance(data, dict):
-            check_format(data.get("format", FORMAT), FORMAT, path)
-        return cls(folder, Manifest.parse(data, path))
+        return cls(folder, read_manifest(folder / FILENAME, Manifest, FORMAT))
 
     def files_of(self, agents: Iterable[str]) -> list[str]:
         return [path for agent in agents for path in self.manifest.agents[agent].files]
