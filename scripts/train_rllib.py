@@ -20,7 +20,7 @@ def rllib(
         list[str] | None,
         typer.Option(metavar="NAME", help="Repeat it for more. By default 12 quick train tasks."),
     ] = None,
-    steps: Annotated[int, typer.Option(min=1, help="Environment steps in all.")] = 16_000,
+    steps: Annotated[int, typer.Option(min=1, help="Environment steps in all.")] = 50_000,
     seed: Annotated[int, typer.Option(min=0, help="The training seed.")] = 0,
     drift_seeds: Annotated[int, typer.Option(min=1, help="Sets of renames for each task.")] = 4,
     batch: Annotated[int, typer.Option(min=32, help="Environment steps for each update.")] = 500,

@@ -18,7 +18,7 @@ from teamgym.schema import Model, check_format, read_document
 from teamgym.wrappers.coordination import GAME, Coordination
 
 FORMAT = 1
-STEPS = 16_000
+STEPS = 50_000
 TASKS = (
     *("case-converter", "dictdiffer-trio", "colorlog", "deepmerge", "smmap", "pyotp-trio"),
     *("dpath", "case-converter-trio", "pyee", "pyotp", "whatthepatch", "smmap-trio"),

@@ -24,7 +24,7 @@ from teamgym.baselines.rllib.recipe import STEPS, Iteration, Recipe, TrainingFol
 from teamgym.errors import InfrastructureError
 
 SHARED = "shared"
-_ENTROPY: Any = [[0, 0.2], [13_000, 0.02]]
+_ENTROPY: Any = [[0, 0.2], [STEPS * 4 // 5, 0.02]]
 """By step. It starts high, or the team settles on finishing fast before it finds rework."""
 _LEARNING_RATE: Any = [[0, 3e-3], [STEPS, 3e-4]]
 

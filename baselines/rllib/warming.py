@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 
+from teamgym import threads
 from teamgym.baselines.rllib.players import random_moves
 from teamgym.baselines.rllib.recipe import Recipe
 from teamgym.baselines.rollout import rollout
@@ -10,16 +11,24 @@ from teamgym.envs import asyncode_v0
 
 _CHANCES = (0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 """How often each warming episode's team moves at random."""
+_LANES = 2
 
 
-def warm(recipe: Recipe, on_task: Callable[[str], object] = lambda _: None) -> None:
-    """Play every task and drift seed with teams from perfect to random.
+def warm(
+    recipe: Recipe, on_task: Callable[[str], object] = lambda _: None, *, repeats: int = 8
+) -> None:
+    """Play every task and drift seed with teams from perfect to random, `repeats` times each.
 
     A tree that they don't reach is graded when training first does.
     """
-    for task in recipe.tasks:
-        with asyncode_v0.parallel_env(task, **recipe.env_options) as env:
-            for seed in range(recipe.drift_seeds * len(_CHANCES)):
-                chance = _CHANCES[seed // recipe.drift_seeds]
-                rollout(env, functools.partial(random_moves, chance=chance), seed)
-        on_task(task)
+    remaining = iter(recipe.tasks)
+
+    def lane() -> None:
+        for task in remaining:
+            with asyncode_v0.parallel_env(task, **recipe.env_options) as env:
+                for seed in range(recipe.drift_seeds * len(_CHANCES) * repeats):
+                    chance = _CHANCES[seed // recipe.drift_seeds % len(_CHANCES)]
+                    rollout(env, functools.partial(random_moves, chance=chance), seed)
+            on_task(task)
+
+    threads.side_by_side([lane] * _LANES)
