@@ -28,13 +28,21 @@ class Mirror:
         self._root = f"{folder}/"
         self._written: dict[str, tuple[File, _Stamp]] = {}
         self._owed: list[Callable[[], None]] = []
+        self._loaded: Files | None = None
+        """What `load` last took, for as long as only the host has written here."""
+        self._touched: dict[str, File] = {}
 
     def defer(self, writing: Callable[[], None]) -> None:
         """Put off writes inside a `.git` folder, since no command may ever come to look."""
         self._owed.append(writing)
 
+    def expose(self) -> None:
+        """Call this before anything but the mirror uses the folder."""
+        self.settle()
+        self._loaded = None
+
     def settle(self) -> None:
-        """Make the deferred writes. Call it before any sandboxed code runs."""
+        """Make the deferred writes."""
         while self._owed:
             self._owed.pop(0)()
 
@@ -77,6 +85,7 @@ class Mirror:
         for folder in itertools.accumulate(folders, "{}/{}".format):
             if self._mode(folder) & ~0o077 != stat.S_IFDIR | 0o700:
                 return None
+        self._touch(path)
         is_open = self._mode(path) & ~0o177 in (0, stat.S_IFREG | 0o600)
         return self._root + path if is_open else None
 
@@ -114,9 +123,11 @@ class Mirror:
         return {path: self.read(path, status) for path, status in found}
 
     def load(self, entries: Files) -> None:
-        """Make the folder hold exactly `entries`, which list its folders too."""
+        """Make the folder hold exactly `entries`, which list its folders too and never change."""
         self._owed.clear()
-        kept: set[str] = set()
+        # If the host alone has written since the same entries were loaded, it knows where to look.
+        kept = entries.keys() - with_folders(self._touched) if entries is self._loaded else set()
+        self._loaded, self._touched = None, {}
         self._sweep("", entries, kept)
         missing = sorted(entries.keys() - kept)
         folders = [path for path in missing if stat.S_ISDIR(entries[path].mode)]
@@ -134,9 +145,11 @@ class Mirror:
             if stat.S_ISDIR(entries[path].mode):
                 os.utime(self._root + path, (EPOCH, EPOCH))
             self._written[path] = (entries[path], _stamp(os.lstat(self._root + path)))
+        self._loaded = entries
 
     def put(self, path: str, file: File | None) -> list[str]:
         """Write or delete one file. Returns the new names of things that had to be moved aside."""
+        self._touch(path)
         moved: list[str] = []
         *parents, _ = path.split("/")
         for depth in range(1, len(parents) + 1):
@@ -163,6 +176,10 @@ class Mirror:
             self._written[path] = (file, _stamp(os.lstat(self._root + path)))
         return moved
 
+    def _touch(self, path: str) -> None:
+        if self._loaded is not None:
+            self._touched[path] = File(b"")
+
     def _mode(self, path: str) -> int:
         """An entry's `st_mode`, or 0 if there is none."""
         try:
@@ -171,6 +188,7 @@ class Mirror:
             return 0
 
     def move_aside(self, path: str) -> str:
+        self._loaded = None
         folder, slash, name = path.rpartition("/")
         target, number = f"{folder}{slash}{name[:60]}~yours", 1
         while self._mode(target):
@@ -185,7 +203,8 @@ class Mirror:
         """
         whole = True
         for name in os.listdir(self._root + folder):
-            path = folder + name
+            if (path := folder + name) in kept:
+                continue
             status, file = os.lstat(self._root + path), wanted.get(path)
             same = file is not None and self.untouched(path, status) == file
             if file and stat.S_ISDIR(status.st_mode) and stat.S_ISDIR(file.mode):
@@ -204,6 +223,7 @@ class Mirror:
         needed = 0o500 if stat.S_ISDIR(status.st_mode) else 0o400
         if status.st_mode & needed == needed:
             return status
+        self._touch(path)
         os.chmod(self._root + path, status.st_mode & 0o777 | needed)
         return os.lstat(self._root + path)
 

@@ -10,6 +10,9 @@ from teamgym.errors import AgentError
 from teamgym.folders import EPOCH, EXECUTABLE, REGULAR, SYMLINK, File, write_files
 from teamgym.repo.blobs import Blobs
 
+Entries = tuple[tuple[str, tuple[pygit2.Oid, int] | None], ...]
+"""Paths, each with its blob and its mode, or with None to delete it."""
+
 SKELETON = {
     "HEAD": File(b"ref: refs/heads/main\n"),
     "refs/heads/.keep": File(b""),
@@ -27,21 +30,23 @@ def git_mode(mode: int) -> int:
     return SYMLINK if mode == SYMLINK else EXECUTABLE if mode & 0o100 else REGULAR
 
 
-def write_tree(
-    repository: pygit2.Repository,
-    blobs: Blobs,
-    base: str | None,
-    changes: Iterable[tuple[str, File | None]],
-) -> str:
-    """The tree `base` with `changes`, where None deletes. One file at a time is in memory."""
+def write_blobs(blobs: Blobs, changes: Iterable[tuple[str, File | None]]) -> Entries:
+    """One file at a time is in memory."""
+    return tuple(
+        (path, (blobs.write(file.data), git_mode(file.mode)) if file else None)
+        for path, file in changes
+    )
+
+
+def write_tree(repository: pygit2.Repository, base: str | None, entries: Entries) -> str:
+    """The tree `base` with `entries`."""
     index = pygit2.Index()
     if base:
         index.read_tree(repository[base].peel(pygit2.Tree))
-    for path, file in changes:
-        if file:
-            blob = blobs.write(file.data)
+    for path, entry in entries:
+        if entry:
             try:
-                index.add(pygit2.IndexEntry(path, blob, FileMode(git_mode(file.mode))))
+                index.add(pygit2.IndexEntry(path, entry[0], FileMode(entry[1])))
             except (pygit2.GitError, ValueError, OSError) as error:
                 raise AgentError(f"Git cannot store the path {path!r}.") from error
         elif path in index:

@@ -78,7 +78,8 @@ class Origin:
         git = folder / ".git"
         repository = objects.bare_repository(git)
         try:
-            tree = objects.write_tree(repository, Blobs(repository), None, self.files.items())
+            entries = objects.write_blobs(Blobs(repository), self.files.items())
+            tree = objects.write_tree(repository, None, entries)
         except AgentError as error:
             raise TaskError(str(error)) from error
         commit = objects.write_commit(repository, tree, [], "teamgym", "Starting point")

@@ -1,5 +1,6 @@
 """Episodes' git objects. No sandbox ever sees them, beyond the history its agent has synced."""
 
+import functools
 import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
@@ -37,6 +38,9 @@ class Store:
         self._git = objects.bare_repository(self._scratch.path)
         self._objects = f"{self._scratch.path}/objects/"
         self._blobs = Blobs(self._git)
+        self._write_tree = functools.lru_cache(256)(
+            functools.partial(objects.write_tree, self._git)
+        )
         self._lock = threading.Lock()
         self._made: set[str] = set()
         """This episode's trees and commits."""
@@ -70,7 +74,8 @@ class Store:
 
     def edit(self, tree: str, changes: Iterable[tuple[str, File | None]]) -> str:
         """A new tree: `tree` with files written, or deleted where None is given."""
-        return self._note(objects.write_tree(self._git, self._blobs, tree, changes))
+        entries = objects.write_blobs(self._blobs, changes)
+        return self._note(self._write_tree(self.tree(tree), entries))
 
     def commit(
         self, tree: str, parents: Sequence[str], author: str, message: str, step: int

@@ -90,13 +90,18 @@ class Sandbox:
         self.spec = spec or Spec()
         self._scratch = cache.Scratch()
         self.folder = self._scratch.path
-        self.workspace = self.folder / "workspace"
         self.mirror = Mirror(self.folder)
         self.load({})
         self._connection: Connection | None = None
         self._finalizer: weakref.finalize[..., Sandbox] | None = None
         self._ready = False
         self._buffer = bytearray()
+
+    @property
+    def workspace(self) -> Path:
+        """The workspace on the host, to look at or to change until the next `load`."""
+        self.mirror.expose()
+        return self.folder / "workspace"
 
     def start(self) -> None:
         """Launch the runner without waiting for it, so that several sandboxes start together."""
@@ -250,7 +255,7 @@ class Sandbox:
         raise InfrastructureError(f"The {self.backend.name} sandbox keeps dying.")
 
     def _ask(self, operation: str, arguments: dict[str, object], timeout: float) -> list[bytes]:
-        self.mirror.settle()
+        self.mirror.expose()
         request = _request(operation, arguments)
         for _ in range(3):
             self.start()

@@ -3,6 +3,7 @@
 Only wheels are installed, so no package's code runs on the host.
 """
 
+import functools
 import os
 import re
 import subprocess
@@ -86,7 +87,7 @@ def install(backend: Backend, pins: Sequence[str]) -> Mount:
             if sandbox.run(command, timeout=900).stopped:
                 raise InfrastructureError("Compiling a task's dependencies was cut short.")
 
-    key = cache.digest(sorted(pins), python.version, python.platform)
+    key = _key(tuple(pins), python.version, python.platform)
     return Mount(cache.entry("environment", key, build), TARGET)
 
 
@@ -97,6 +98,11 @@ def variables(import_roots: Sequence[str]) -> tuple[tuple[str, str], ...]:
         ("PATH", f"{TARGET}/bin:/usr/local/bin:/usr/bin:/bin"),
         ("PYTHONPATH", ":".join([*roots, TARGET])),
     )
+
+
+@functools.lru_cache(maxsize=256)
+def _key(pins: tuple[str, ...], version: str, platform: str) -> str:
+    return cache.digest(sorted(pins), version, platform)
 
 
 def _linux(version: str) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Reading an action, in any of its forms, as a list of tool calls."""
 
 import json
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,14 +33,17 @@ def as_text(action: object) -> str:
 
 def parse(action: object, limits: Limits) -> list[Call]:
     """Never raises: what is wrong with an action is the agent's to read."""
-    text = as_text(action)
-    size = len(text.encode(errors="replace"))
-    if size > limits.action_bytes:
-        return _refused(f"The action is {size} bytes, and the limit is {limits.action_bytes}.")
-    try:
-        value = json.loads(text, strict=False)
-    except (ValueError, RecursionError) as error:
-        return _refused(f"The action is not valid JSON ({error}). Send a call such as {_EXAMPLE}.")
+    value: Any = action
+    if isinstance(action, str) or _most_bytes(action) > limits.action_bytes:
+        text = as_text(action)
+        size = len(text.encode(errors="replace"))
+        if size > limits.action_bytes:
+            return _refused(f"The action is {size} bytes, and the limit is {limits.action_bytes}.")
+        try:
+            value = json.loads(text, strict=False)
+        except (ValueError, RecursionError) as error:
+            problem = f"The action is not valid JSON ({error})."
+            return _refused(f"{problem} Send a call such as {_EXAMPLE}.")
     if isinstance(value, dict) and "tool_calls" in value:  # A whole assistant message.
         value = value["tool_calls"] or []
     items = value if isinstance(value, list) else [value]
@@ -57,6 +61,17 @@ def words(action: str) -> str:
     except (ValueError, RecursionError, LookupError, TypeError):
         return ""
     return content if isinstance(content, str) else ""
+
+
+def _most_bytes(value: object, depth: int = 4) -> float:
+    """A bound on its size as JSON. Finite only for text, lists and dicts, which JSON keeps."""
+    if type(value) is str:
+        return 6 * len(value) + 4
+    if depth and type(value) is list:
+        return 4 + sum(_most_bytes(item, depth - 1) for item in value)
+    if depth and type(value) is dict:
+        return 4 + sum(_most_bytes(k, 0) + _most_bytes(v, depth - 1) for k, v in value.items())
+    return math.inf
 
 
 def _call(item: object, default_id: str) -> Call:

@@ -51,7 +51,7 @@ class Episode(Rules[T, O, S]):
         whatever it starts ends when it returns. Only files last."""
         return workspace.bash(self.stage.sandboxes[agent], command, self.options.command_timeout)
 
-    @tool(local=True)
+    @tool(local=True, quick=True)
     def read_file(
         self,
         agent: str,
@@ -61,14 +61,14 @@ class Episode(Rules[T, O, S]):
         """Read a text file."""
         return workspace.read_file(self.stage.sandboxes[agent], path, start_line)
 
-    @tool(local=True)
+    @tool(local=True, quick=True)
     def write_file(
         self, agent: str, path: _Path, content: Annotated[str, "The whole text."]
     ) -> str:
         """Create or replace a file, and the folders that lead to it."""
         return workspace.write_file(self.stage.sandboxes[agent], path, content)
 
-    @tool(local=True)
+    @tool(local=True, quick=True)
     def edit_file(
         self,
         agent: str,

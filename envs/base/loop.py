@@ -31,8 +31,10 @@ def step(episode: AnyEpisode, chosen: Mapping[str, object], max_cycles: int) -> 
         state.seats[agent].turns += 1
     while any(turns.values()):
         # Work in private sandboxes runs side by side. Then shared effects apply in seeded order.
-        busy = [agent for agent, calls in turns.items() if _next_is_local(episode, calls)]
-        _side_by_side(episode, busy, lambda agent: _run(episode, agent, turns[agent], local=True))
+        slow = [agent for agent, calls in turns.items() if _has_slow_call(episode, calls)]
+        _side_by_side(episode, slow, lambda agent: _run(episode, agent, turns[agent], local=True))
+        for agent, calls in turns.items():
+            _run(episode, agent, calls, local=True)
         for agent, calls in turns.items():
             _run(episode, agent, calls, local=False)
     for agent in turns:
@@ -88,6 +90,11 @@ def show(
 def _next_is_local(episode: AnyEpisode, calls: deque[Call]) -> bool:
     tool = tools_of(type(episode)).get(calls[0].name) if calls else None
     return tool is not None and tool.local
+
+
+def _has_slow_call(episode: AnyEpisode, calls: deque[Call]) -> bool:
+    tools = (tools_of(type(episode)).get(call.name) for call in calls)
+    return any(tool and tool.local and not tool.quick for tool in tools)
 
 
 def _run(episode: AnyEpisode, agent: str, calls: deque[Call], *, local: bool) -> None:

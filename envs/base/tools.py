@@ -16,10 +16,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Tool:
-    def __init__(self, method: Callable[..., Any], local: bool) -> None:
+    def __init__(self, method: Callable[..., Any], local: bool, quick: bool) -> None:
         self._method = method
         self.name = method.__name__
-        self.local = local
+        self.local, self.quick = local, quick
 
     @functools.cached_property
     def _arguments(self) -> type[Model]:
@@ -56,16 +56,17 @@ class Tool:
             raise AgentError(f"Bad arguments for {self.name}: {problems}") from None
 
 
-def tool(*, local: bool = False) -> Callable[[F], F]:
+def tool(*, local: bool = False, quick: bool = False) -> Callable[[F], F]:
     """Offer the method `(self, agent, ...)` to agents. Its docstring is the description.
 
     Describe an argument with `Annotated[str, "..."]`. Return text or a `Result`, and raise
     `AgentError` to refuse. A `local` tool touches only the agent's own sandbox and seat, so it runs
-    alongside other agents' calls. The rest run one at a time, in the step's seeded order.
+    alongside other agents' calls, unless it is too `quick` to be worth a thread. The rest run one
+    at a time, in the step's seeded order.
     """
 
     def mark(method: F) -> F:
-        vars(method)["tool"] = Tool(method, local)
+        vars(method)["tool"] = Tool(method, local, quick)
         return method
 
     return mark

@@ -52,7 +52,7 @@ class Rename:
         return f"the {interface.kind} `{interface.name}` becomes `{self.new}` ({places})"
 
     def occurs_in(self, text: str) -> bool:
-        return self.new in text and re.search(rf"\b{self.new}\b", text) is not None
+        return self.new in _words(f"{self.interface.name}_", text)
 
 
 def draw(interfaces: Sequence[Interface], seed: int) -> tuple[Rename, ...]:
@@ -64,5 +64,15 @@ def draw(interfaces: Sequence[Interface], seed: int) -> tuple[Rename, ...]:
 
 def mentioned(interfaces: Iterable[Interface], text: str) -> list[Rename]:
     """The renames whose new names `text` holds, be it a request, a message or source code."""
-    possible = (Rename(i, new) for i in interfaces if f"{i.name}_" in text for new in i.new_names)
-    return [rename for rename in possible if rename.occurs_in(text)]
+    return [
+        Rename(interface, new)
+        for interface in interfaces
+        if (words := _words(f"{interface.name}_", text))
+        for new in interface.new_names
+        if new in words
+    ]
+
+
+def _words(start: str, text: str) -> set[str]:
+    """The words that begin with `start`. A pattern that begins with `\\b` is far slower."""
+    return set(re.findall(rf"{start}(?<!\w{start})\w+", text)) if start in text else set()

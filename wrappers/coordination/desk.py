@@ -16,7 +16,7 @@ from teamgym.wrappers.coordination.workers import Order, Worker, reference_worke
 
 CHUNKS = 3
 HORIZON = 16
-DRAFT = "/tmp/draft"
+DRAFT = "/tmp/draft.py"
 
 
 class Move(enum.IntEnum):
@@ -183,7 +183,7 @@ class Desk:
         notes.written_with[chunk] = notes.known
         notes.stale = tuple(other for other in notes.stale if other != chunk)
         if not self._is_written():
-            return [write(f"{DRAFT}{chunk}.py", b"".join(map(self._text, pieces)))]
+            return [write(DRAFT, b"".join(map(self._text, pieces)))]
         notes.unpublished = True
         paths = dict.fromkeys(piece.path for piece in (self.pieces if first_time else pieces))
         return [write(path, self._file(path)) for path in paths]

@@ -69,6 +69,19 @@ def test_an_earlier_episode_leaves_no_trace_in_a_snapshot(make):
     assert new.snapshot() == used.snapshot()
 
 
+def test_a_reset_undoes_an_episode_in_which_no_command_ran(make):
+    new, used = make(), make()
+    for _ in range(2):
+        for path in ("greet.sh", "new", "/tmp/note", "/home/agent/a"):
+            assert act(used, "dev_0", "write_file", path=path, content="x")["ok"]
+        act(used, "dev_0", "publish", message="m")
+        act(used, "dev_1", "sync")
+        assert all(used.snapshot().files.values())
+        used.reset(seed=0)
+        assert used.snapshot() == new.snapshot()
+    assert all(sh(used, agent, LOOK) == sh(new, agent, LOOK) for agent in new.agents)
+
+
 def test_a_store_that_has_grown_is_not_carried_over(env):
     store = env.episode.stage.store
     env.reset(seed=0)
