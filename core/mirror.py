@@ -17,7 +17,6 @@ from teamgym.folders import EPOCH, FOLDER, SYMLINK, File, Files, create, remove
 MAX_PATH = 700
 """Bytes. Longer paths are not looked at, since the host's own prefix must fit too."""
 
-_Stamp = tuple[int, ...]
 _stamp = operator.attrgetter("st_ino", "st_mode", "st_size", "st_mtime_ns", "st_ctime_ns")
 
 
@@ -26,11 +25,12 @@ class Mirror:
 
     def __init__(self, folder: Path) -> None:
         self._root = f"{folder}/"
-        self._written: dict[str, tuple[File, _Stamp]] = {}
+        self._written: dict[str, tuple[File, os.stat_result]] = {}
         self._owed: list[Callable[[], None]] = []
         self._loaded: Files | None = None
         """What `load` last took, for as long as only the host has written here."""
-        self._touched: dict[str, File] = {}
+        self._touched: set[str] = set()
+        """What the host has written since, and the folders that lead there."""
 
     def defer(self, writing: Callable[[], None]) -> None:
         """Put off writes inside a `.git` folder, since no command may ever come to look."""
@@ -92,7 +92,8 @@ class Mirror:
     def untouched(self, path: str, status: os.stat_result) -> File | None:
         """What was written at `path`, if nothing has changed it since."""
         written = self._written.get(path)
-        return written[0] if written and written[1] == _stamp(status) else None
+        same = written and (written[1] is status or _stamp(written[1]) == _stamp(status))
+        return written[0] if written and same else None
 
     def intact(self, path: str) -> bool:
         """Whether a file is as it was written. Changing it and changing it back shows too."""
@@ -126,8 +127,8 @@ class Mirror:
         """Make the folder hold exactly `entries`, which list its folders too and never change."""
         self._owed.clear()
         # If the host alone has written since the same entries were loaded, it knows where to look.
-        kept = entries.keys() - with_folders(self._touched) if entries is self._loaded else set()
-        self._loaded, self._touched = None, {}
+        kept = entries.keys() - self._touched if entries is self._loaded else set()
+        self._loaded, self._touched = None, set()
         self._sweep("", entries, kept)
         missing = sorted(entries.keys() - kept)
         folders = [path for path in missing if stat.S_ISDIR(entries[path].mode)]
@@ -144,7 +145,7 @@ class Mirror:
         for path in changed:
             if stat.S_ISDIR(entries[path].mode):
                 os.utime(self._root + path, (EPOCH, EPOCH))
-            self._written[path] = (entries[path], _stamp(os.lstat(self._root + path)))
+            self._written[path] = (entries[path], os.lstat(self._root + path))
         self._loaded = entries
 
     def put(self, path: str, file: File | None) -> list[str]:
@@ -173,12 +174,12 @@ class Mirror:
             os.unlink(self._root + path)
         if file:
             create(self._root + path, file)
-            self._written[path] = (file, _stamp(os.lstat(self._root + path)))
+            self._written[path] = (file, os.lstat(self._root + path))
         return moved
 
     def _touch(self, path: str) -> None:
         if self._loaded is not None:
-            self._touched[path] = File(b"")
+            self._touched.update(itertools.accumulate(path.split("/"), "{}/{}".format))
 
     def _mode(self, path: str) -> int:
         """An entry's `st_mode`, or 0 if there is none."""
@@ -219,7 +220,8 @@ class Mirror:
         return whole
 
     def _readable(self, path: str) -> os.stat_result:
-        status = os.lstat(self._root + path)
+        as_loaded = self._loaded is not None and path in self._loaded and path not in self._touched
+        status = self._written[path][1] if as_loaded else os.lstat(self._root + path)
         needed = 0o500 if stat.S_ISDIR(status.st_mode) else 0o400
         if status.st_mode & needed == needed:
             return status

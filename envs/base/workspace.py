@@ -85,6 +85,8 @@ def _encode(path: str, text: str, encoding: str) -> bytes:
 
 def _declared(path: str, data: bytes) -> str | None:
     """The encoding that a Python file names, if it is one that text editors know."""
+    if b"coding" not in data:
+        return None
     try:
         name = codecs.lookup(tokenize.detect_encoding(io.BytesIO(data).readline)[0]).name
     except (SyntaxError, LookupError, ValueError):
