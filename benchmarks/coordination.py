@@ -28,6 +28,7 @@ STARTS = (
 )
 """Tell after a forced request, sync in place of telling, and sit the window out."""
 FIRST_UNSEEN_SEED = 100
+SHOWN_UPDATES = (1, 4, 8, 14, 20, 40, 60)
 
 
 def schedule(text: str) -> Schedule:
@@ -90,7 +91,7 @@ def search(tasks: list[str]) -> None:
 def evaluate(runs: list[Path], schedules: list[str], seeds: int, tasks: list[str]) -> None:
     policies = {
         **{f"PPO, {run.name}": f"rllib:{run}" for run in runs},
-        "Hand-written rules": players.rules,
+        "Scripted rules": players.rules,
         **{f"Schedule: {text}": schedule(text) for text in schedules},
         "`silent`": "silent",
         "Random moves": players.random_moves,
@@ -116,7 +117,8 @@ def evaluate(runs: list[Path], schedules: list[str], seeds: int, tasks: list[str
 def curve(runs: list[Path]) -> None:
     histories = {run.name: TrainingFolder(run).history() for run in runs}
     print(f"| Steps | {' | '.join(histories)} |\n|---{'|---' * len(runs)}|")
-    for row in zip(*histories.values(), strict=False):
+    rows = list(zip(*histories.values(), strict=False))
+    for row in [*(rows[at - 1] for at in SHOWN_UPDATES if at < len(rows)), rows[-1]]:
         cells = " | ".join(f"{each.adpr:.2f}, {each.mean_return:.2f}" for each in row)
         print(f"| {row[0].steps} | {cells} |")
     print("\n| Run | Wall s | CPU s | Environment steps per CPU s | RLlib steps per CPU s |")

@@ -154,7 +154,7 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         for episode in [self._episode] if self._episode and agent in self.agents else idle:
             if agent in episode.team():
                 tools = tools_of(type(episode))
-                return [copy.deepcopy(tools[name].schema) for name in episode.tool_names(agent)]
+                return [tools[name].schema for name in episode.tool_names(agent)]
         raise TaskError(unknown("agent", agent, self.possible_agents))
 
     def metrics(self) -> dict[str, Any]:

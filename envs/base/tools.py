@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import json
 import typing
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -34,9 +35,14 @@ class Tool:
             )
         return pydantic.create_model(self.name, __base__=Model, **fields)
 
-    @functools.cached_property
+    @property
     def schema(self) -> ToolSchema:
-        """In the form of OpenAI's function tools."""
+        """In the form of OpenAI's function tools. Each caller gets a copy of its own."""
+        schema: ToolSchema = json.loads(self._schema_text)
+        return schema
+
+    @functools.cached_property
+    def _schema_text(self) -> str:
         parameters = self._arguments.model_json_schema()
         del parameters["title"]
         for field in parameters["properties"].values():
@@ -46,7 +52,7 @@ class Tool:
                 field.update(field.pop("anyOf", [{}])[0])
         description = " ".join((self._method.__doc__ or "").split())
         function = {"name": self.name, "description": description, "parameters": parameters}
-        return {"type": "function", "function": function}
+        return json.dumps({"type": "function", "function": function})
 
     def check(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         try:
