@@ -95,6 +95,7 @@ def evaluate(runs: list[Path], schedules: list[str], seeds: int, tasks: list[str
         **{f"Schedule: {text}": schedule(text) for text in schedules},
         "`silent`": "silent",
         "Random moves": players.random_moves,
+        "`random`": "random",
     }
     names = tasks or [n for n in CATALOGUE.names("test") if CATALOGUE.load(n).manifest.drift]
     unseen = range(FIRST_UNSEEN_SEED, FIRST_UNSEEN_SEED + seeds)
