@@ -140,7 +140,7 @@ def main() -> None:
     parser.add_argument("runs", nargs="*", type=Path, help="folders of `teamgym train rllib`")
     parser.add_argument("--schedule", action="append", default=[], help="moves, between spaces")
     parser.add_argument("--task", action="append", default=[])
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=5)
     arguments, _warm_graders = parser.parse_args(), Pool.shared()
     if arguments.what == "search":
         search(arguments.task)

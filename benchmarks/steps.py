@@ -3,13 +3,15 @@
 import asyncio
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from benchmarks import peers
 from benchmarks.harness import compare, ratio, timed
-from teamgym import call
+from teamgym import call, threads
 from teamgym.envs import asyncode_v0
 from teamgym.envs.base import TeamEnv
+from teamgym.sandbox import Sandbox
 
 TRUE = call("bash", command="true")
 
@@ -80,6 +82,13 @@ def reset_and_fork(image: str) -> None:
     for container, action in zip(originals, edit.values(), strict=True):
         peers.run(container, action["arguments"]["command"])
 
+    def runners() -> float:
+        specs = [each.spec for each in running.episode.stage.sandboxes.values()]
+        pair = [Sandbox(running.episode.stage.backend, spec) for spec in specs]
+        seconds = timed(lambda: threads.side_by_side(partial(s.run, "true") for s in pair))
+        threads.side_by_side(each.close for each in pair)
+        return seconds
+
     def reset(env: TeamEnv) -> TeamEnv:
         env.reset(seed=0)
         return first_results(env)
@@ -105,7 +114,7 @@ def reset_and_fork(image: str) -> None:
             peers.docker("rmi", "--no-prune", *{each.config.image for each in started})
         return seconds
 
-    new, again, containers, first, fork, committed = compare(
+    new, again, containers, first, fork, committed, *_ = compare(
         "Two agents, up to each one's first result",
         {
             "reset of a new environment": lambda: ours(lambda: reset(asyncode_v0.parallel_env())),
@@ -114,8 +123,10 @@ def reset_and_fork(image: str) -> None:
             "first fork": first_fork,
             "fork, after another has closed": lambda: ours(lambda: first_results(running.fork())),
             "docker commit and run, together": lambda: theirs(commit=True),
+            "part of both: starting two empty sandboxes": runners,
+            "part of a fork: the snapshot": lambda: timed(running.snapshot),
         },
-        15,
+        31,
     ).values()
     ratio("new reset, faster than the containers", containers / new, least=5)
     ratio("used reset, faster than the containers", containers / again, least=5)

@@ -26,7 +26,7 @@ class Coordinator(Scripted):
 
 
 def by_rules(seen: Features) -> Move:
-    """The hand-written strategy."""
+    """The scripted strategy that learned ones are compared with."""
     rules = (
         (seen.stale, Move.REWORK),
         (seen.supplier_unread and not seen.supplier_silent, Move.SYNC),
