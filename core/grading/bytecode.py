@@ -58,7 +58,9 @@ class Bytecode:
         with contextlib.suppress(KeyError):
             return _edits[key]
         request = f"{WORKSPACE}/{path}\0".encode() + source
-        ending = sandbox.call("teamgym_warm:compile_source", request)
+        for _ in range(3):
+            if (ending := sandbox.call("teamgym_warm:compile_source", request)).stopped != "died":
+                break
         compiled = File(ending.report) if ending.ok else None
         if len(_edits) >= _MOST_EDITS:
             _edits.clear()

@@ -130,7 +130,8 @@ class Grader:
         """
         spec = replace(self.spec, modules=(*self.spec.modules, module))
         with self._pool.lease(self.backend, spec) as sandbox:
-            return self._call(sandbox, module, self.suite.files, fingerprint({}), tests, extra)
+            files = {**self._bytecode(sandbox, self.suite.files), **self.suite.files}
+            return self._call(sandbox, module, files, fingerprint({}), tests, extra)
 
     @functools.cached_property
     def spec(self) -> Spec:
@@ -181,12 +182,12 @@ class Grader:
     def _run(
         self, sandbox: Sandbox, files: Files, tree: str, tests: Sequence[str]
     ) -> tuple[reports.Run, Completed]:
-        ending, canary = self._call(sandbox, _PYTEST, files, tree, tests, {})
+        bytecode = self._bytecode(sandbox, files)
+        ending, canary = self._call(sandbox, _PYTEST, {**bytecode, **files}, tree, tests, {})
         run = reports.read(ending.report, canary)
         # The workspace is writable, as tests expect, so code could rewrite them before they load.
         pristine = [path for path in files if files[path] == self.suite.files.get(path)]
-        guarded = [canary, *(path for path in pristine if path.endswith(".py"))]
-        guarded += self._bytecode(sandbox, files)
+        guarded = [canary, *bytecode, *(path for path in pristine if path.endswith(".py"))]
         if not all(sandbox.mirror.intact(f"workspace/{path}") for path in guarded):
             run = replace(run, tampered=True)
         return run, ending
@@ -213,9 +214,7 @@ class Grader:
             "tests": tests,
         }
         for _ in range(3):
-            sandbox.load(
-                {**self._bytecode(sandbox, files), **files, canary: File(reports.CANARIES)}
-            )
+            sandbox.load({**files, canary: File(reports.CANARIES)})
             ending = sandbox.call(
                 f"{module.stem}:run",
                 json.dumps(request).encode(),

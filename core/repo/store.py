@@ -18,6 +18,8 @@ from teamgym.repo.origin import Origin
 
 _MOST_CARRIED, _BLOCK = 8 << 20, 4096
 """The bytes that a store may carry over from earlier episodes, and the least that a file takes."""
+_NO_DELTAS = b"[pack]\n\tdeltaCacheSize = 1\n"
+"""libgit2 seeks no delta for an object over this size, and so packs several times sooner."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Store:
 
     def __init__(self, origins: Iterable[Origin]) -> None:
         self._scratch = cache.Scratch()
+        write_files(self._scratch.path, {"config": File(_NO_DELTAS)})
         self._git = objects.bare_repository(self._scratch.path)
         self._objects = f"{self._scratch.path}/objects/"
         self._blobs = Blobs(self._git)
@@ -191,7 +194,8 @@ class Store:
             elif isinstance(found := self._git[item], pygit2.Commit):
                 names |= self._loose(str(found.tree_id))
             elif isinstance(found, pygit2.Tree):
-                names.update(*(self._loose(str(entry.id)) for entry in found))
+                for entry in found:
+                    names |= self._loose(str(entry.id))
             self._beneath[item] = frozenset(names)
         return self._beneath[item]
 

@@ -137,6 +137,21 @@ def test_a_run_cannot_poison_the_bytecode_of_a_later_one():
     assert grade(shared, code, [[FIRST]]) == Verdict(frozenset())
 
 
+@pytest.mark.parametrize("deaths", [1, 3])
+def test_a_sandbox_that_dies_while_compiling_spoils_no_verdict(monkeypatch, deaths):
+    call, left = sandbox.Sandbox.call, [deaths]
+
+    def dying(box, function, *arguments, **options):
+        if "compile" in function and left[0]:
+            left[0] -= 1
+            return sandbox.Completed("", None, "died")
+        return call(box, function, *arguments, **options)
+
+    monkeypatch.setattr(sandbox.Sandbox, "call", dying)
+    assert grade(grader(), f"{RIGHT}# {deaths} deaths") == Verdict(frozenset({FIRST, SECOND}))
+    assert left == [0]
+
+
 def test_a_lock_with_another_pytest_is_refused():
     with pytest.raises(TaskError, match=r"must hold pytest==8\.3\.5"):
         grade(Grader(sandbox.backend(), Suite({}, ("pytest==7.4.0",))), RIGHT)

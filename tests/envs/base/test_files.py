@@ -142,6 +142,13 @@ def test_very_deep_folders_stop_nothing(env):
     assert sh(env, "dev_0", "ls") == "greet.sh\npart.sh\n"
 
 
+def test_the_deepest_file_that_can_be_published_reaches_a_teammate(env):
+    assert publish(env, "dev_0", f"mkdir -p {'d/' * 340}; echo 1 > {'d/' * 340}f")["ok"]
+    act(env, "dev_1", "sync")
+    with env.fork() as fork:
+        assert sh(fork, "dev_1", f"git status --short; git show HEAD:{'d/' * 340}f") == "1\n"
+
+
 def test_export_is_an_ordinary_repository(env, tmp_path):
     publish(env, "dev_0", "echo 1 > greet.sh")
     publish(env, "dev_1", "echo 2 > part.sh")
