@@ -154,7 +154,11 @@ class RunFolder:
     def _check(self, stored: Any) -> None:
         found = stored.get("format") if isinstance(stored, dict) else None
         check_format(found, FORMAT, self.path / CONFIG)
-        old, new = flat(stored.get("config", {})), flat(self._plan.config)
+        configs = [stored.get("config", {}), self._plan.config]
+        sweeps = [sorted(filter(None, config.get("variants", ()))) for config in configs]
+        if sweeps[0] != sweeps[1]:  # Their other differences can't be paired.
+            configs = [{"the sweep": " ".join(sweep) or None} for sweep in sweeps]
+        old, new = map(flat, configs)
         changed = [
             f"{key.removeprefix('variants.')} was {old.get(key)!r:.60}, not {new.get(key)!r:.60}"
             for key in old | new

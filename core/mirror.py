@@ -27,6 +27,8 @@ class Mirror:
         self._root = f"{folder}/"
         self._written: dict[str, tuple[File, os.stat_result]] = {}
         self._owed: list[Callable[[], None]] = []
+        self._unlocked: dict[str, os.stat_result] = {}
+        """What the host has made readable in order to look, and how each was before."""
         self._loaded: Files | None = None
         """What `load` last took, for as long as only the host has written here."""
         self._touched: set[str] = set()
@@ -39,6 +41,7 @@ class Mirror:
     def expose(self) -> None:
         """Call this before anything but the mirror uses the folder."""
         self.settle()
+        self._lock_again()
         self._loaded = None
 
     def settle(self) -> None:
@@ -51,7 +54,7 @@ class Mirror:
     ) -> Iterator[tuple[str, os.stat_result]]:
         """Every entry under `top` (empty, or ending in a slash), in the folders that pass `enter`.
 
-        An entry that its owner can't read is made readable.
+        An entry that its owner can't read is readable until the folder is next changed or exposed.
         """
         pending = [top]
         while pending:
@@ -65,7 +68,7 @@ class Mirror:
                         pending.append(path + "/")
 
     def find(self, path: str) -> os.stat_result | None:
-        """An entry as `walk` would find it: made readable, and reached through folders alone."""
+        """An entry as `walk` would find it: readable, and reached through folders alone."""
         folder = path.rpartition("/")[0]
         if folder and not ((above := self.find(folder)) and stat.S_ISDIR(above.st_mode)):
             return None
@@ -79,6 +82,7 @@ class Mirror:
 
         That takes open folders, which lead to an open file or to nothing, and no deferred write.
         """
+        self._lock_again()
         *folders, name = path.split("/")
         if len(path) > 255 or not {"", ".", "..", ".git"}.isdisjoint((*folders, name)):
             return None
@@ -126,30 +130,30 @@ class Mirror:
     def load(self, entries: Files) -> None:
         """Make the folder hold exactly `entries`, which list its folders too and never change."""
         self._owed.clear()
+        self._unlocked.clear()
         # If the host alone has written since the same entries were loaded, it knows where to look.
         kept = entries.keys() - self._touched if entries is self._loaded else set()
         self._loaded, self._touched = None, set()
         self._sweep("", entries, kept)
         missing = sorted(entries.keys() - kept)
-        folders = [path for path in missing if stat.S_ISDIR(entries[path].mode)]
         for path in missing:
             if stat.S_ISDIR(entries[path].mode):
                 with contextlib.suppress(FileExistsError):
                     os.mkdir(self._root + path)
             else:
                 create(self._root + path, entries[path])
-        for path in reversed(folders):
-            os.chmod(self._root + path, entries[path].mode & 0o777)
         changed = {*missing, *(path.rpartition("/")[0] for path in missing)} - {""}
         self._written = {path: self._written[path] for path in kept}
-        for path in changed:
+        for path in sorted(changed, reverse=True):  # A folder is locked after all that it holds.
             if stat.S_ISDIR(entries[path].mode):
+                os.chmod(self._root + path, entries[path].mode & 0o777)
                 os.utime(self._root + path, (EPOCH, EPOCH))
             self._written[path] = (entries[path], os.lstat(self._root + path))
         self._loaded = entries
 
     def put(self, path: str, file: File | None) -> list[str]:
         """Write or delete one file. Returns the new names of things that had to be moved aside."""
+        self._open_folders(path)
         self._touch(path)
         moved: list[str] = []
         *parents, _ = path.split("/")
@@ -157,8 +161,6 @@ class Mirror:
             parent = "/".join(parents[:depth])
             mode = self._mode(parent)
             if stat.S_ISDIR(mode):
-                if mode & 0o700 != 0o700:
-                    os.chmod(self._root + parent, mode & 0o777 | 0o700)
                 continue
             if file is None:
                 return moved
@@ -189,6 +191,7 @@ class Mirror:
             return 0
 
     def move_aside(self, path: str) -> str:
+        self._open_folders(path)
         self._loaded = None
         folder, slash, name = path.rpartition("/")
         target, number = f"{folder}{slash}{name[:60]}~yours", 1
@@ -220,14 +223,30 @@ class Mirror:
         return whole
 
     def _readable(self, path: str) -> os.stat_result:
+        if path in self._unlocked:
+            return self._unlocked[path]
         as_loaded = self._loaded is not None and path in self._loaded and path not in self._touched
         status = self._written[path][1] if as_loaded else os.lstat(self._root + path)
         needed = 0o500 if stat.S_ISDIR(status.st_mode) else 0o400
-        if status.st_mode & needed == needed:
-            return status
-        self._touch(path)
-        os.chmod(self._root + path, status.st_mode & 0o777 | needed)
-        return os.lstat(self._root + path)
+        if status.st_mode & needed != needed:
+            self._touch(path)
+            os.chmod(self._root + path, stat.S_IMODE(status.st_mode) | needed)
+            self._unlocked[path] = status
+        return status
+
+    def _lock_again(self) -> None:
+        while self._unlocked:
+            path, status = self._unlocked.popitem()
+            os.chmod(self._root + path, stat.S_IMODE(status.st_mode))
+
+    def _open_folders(self, path: str) -> None:
+        """Let the host write in the folders that lead to `path`, as far as they are folders."""
+        self._lock_again()
+        for folder in itertools.accumulate(path.split("/")[:-1], "{}/{}".format):
+            if not stat.S_ISDIR(mode := self._mode(folder)):
+                return
+            if mode & 0o700 != 0o700:
+                os.chmod(self._root + folder, mode & 0o777 | 0o700)
 
 
 def with_folders(files: Files) -> dict[str, File]:

@@ -42,7 +42,7 @@ def environment(name: str) -> Any:
             return pkgutil.resolve_name(f"{module}:parallel_env")
     if ":" in name:
         return load("environment", name)
-    raise TaskError(unknown("environment", name, ENVIRONMENTS))
+    raise TaskError(unknown("environment", name, ENVIRONMENTS) + " Name your own as module:Class.")
 
 
 def load(kind: str, name: str) -> Any:

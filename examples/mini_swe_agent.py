@@ -1,8 +1,10 @@
 """mini-swe-agent, with its own loop, prompts and model layer, in every seat.
 
     pip install mini-swe-agent
-    MSWEA_MODEL_NAME=openai/NAME OPENAI_BASE_URL=URL \\
+    MSWEA_MODEL_NAME=openai/NAME OPENAI_BASE_URL=URL OPENAI_API_KEY=KEY \\
         teamgym run asyncode --policy examples.mini_swe_agent:agent
+
+Its model layer wants a key even for a server that takes none. Any text will do.
 """
 
 from typing import Any

@@ -4,21 +4,21 @@ Run this file to see its oracle play, and the episode replay.
 """
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from teamgym import Action, cache, call, registry
 from teamgym.baselines import replay, rollout
-from teamgym.envs.base import Episode, Options, Scripted, State, TeamEnv, aec
+from teamgym.envs.base import Episode, Options, Scripted, State, TeamEnv, aec, scores
 from teamgym.folders import File
 from teamgym.policy import Info, ToolSchema
 from teamgym.repo import Origin
-from teamgym.sandbox import Spec
+from teamgym.sandbox import Backend, Spec
 from teamgym.sandbox.pool import Pool
 from teamgym.schema import Model, read_document
-from teamgym.tasks.catalogue import Catalogue
+from teamgym.tasks.catalogue import Catalogue, Check
 from teamgym.wrappers import Record
 
 
@@ -95,6 +95,12 @@ class ShellEnv(TeamEnv):
     catalogue = Catalogue(Path(__file__).with_name("shell_tasks"), "task.toml", ShellTask)
     default_task = "greeting"
     policies = {"oracle": Oracle}  # noqa: RUF012
+    expectations = (scores("oracle", 1), scores("noop", 0))
+
+    def checks(self, backend: Backend) -> Iterator[Check]:
+        manifest = self.task.manifest
+        given_away = [path for path, text in manifest.reference.items() if text in manifest.brief]
+        yield Check.unless("the brief holds no answer", given_away)
 
 
 parallel_env = ShellEnv

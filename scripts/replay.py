@@ -11,7 +11,7 @@ from teamgym.scripts.terminal import SandboxName, Settings
 
 def replay(
     trajectory: Annotated[Path, typer.Argument(help="A file that `teamgym run` wrote.")],
-    env: Annotated[str | None, typer.Option(help="An unregistered one, as module:Class.")] = None,
+    env: Annotated[str | None, typer.Option(help="One of your own, as module:Class.")] = None,
     task: Annotated[str | None, typer.Option(help="The task's folder, if it has moved.")] = None,
     sandbox: SandboxName = None,
     settings: Settings = None,

@@ -24,7 +24,8 @@ def list_tasks(env: Env, split: Split = None, as_json: Json = False) -> None:
     if as_json:
         terminal.print_json(rows)
     else:
-        terminal.out.print(terminal.table(list(rows[0]), (row.values() for row in rows)))
+        table = terminal.table(list(rows[0]), (row.values() for row in rows))
+        terminal.wide.print(table)
 
 
 @app.command()

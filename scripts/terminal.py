@@ -14,8 +14,10 @@ from teamgym.errors import TaskError
 # With markup off, brackets in an agent's or a user's text stay text.
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+wide = Console(markup=False, highlight=False, emoji=False, width=1000)
+"""For tables that keep each row on one line, to copy from or to search."""
 
-Env = Annotated[str, typer.Argument(help="asyncode, swecraft, icae or asuka.")]
+Env = Annotated[str, typer.Argument(help="asyncode, swecraft, icae, asuka or module:Class.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 SandboxName = Annotated[str | None, typer.Option("--sandbox", help="auto, bubblewrap or docker.")]
 Settings = Annotated[

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 def grpo(
     model: Annotated[str, typer.Option(metavar="NAME", help="On the Hub, or a folder.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="New or empty.")] = Path("runs/grpo"),
-    env: Annotated[str, typer.Option(help="asyncode, swecraft, icae or asuka.")] = "asyncode",
+    env: Annotated[
+        str, typer.Option(help="asyncode, swecraft, icae, asuka or module:Class.")
+    ] = "asyncode",
     task: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Repeat it for more. By default the train split."),

@@ -200,6 +200,8 @@ class Episode(Rules[T, O, S]):
         """Merge the integrated tree into an agent's files, and return the conflicts."""
         bases, head = self.state.seats[agent].bases, self.state.heads[repo]
         if bases[repo] == head:
+            # The agent may have moved its branch. Its `git status` then shows what it has undone.
+            self.stage.checkout(agent, repo).point_git_at(head, head)
             return ()
         conflicts = self.stage.checkout(agent, repo).merge_in(bases[repo], head)
         bases[repo] = head

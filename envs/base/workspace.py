@@ -37,6 +37,8 @@ def read_file(sandbox: Sandbox, path: str, start_line: int) -> Result:
     limit = sandbox.spec.limits.output_bytes
     text = data.decode(_encoding(path, data), errors="replace")
     if start_line > 1:
+        if start_line > (lines := text.count("\n") + (not text.endswith("\n"))):
+            raise AgentError(f"{path} ends at line {lines}.")
         text = "\n".join(text.split("\n", start_line - 1)[start_line - 1 :])
     if len(text) <= limit:
         return Result(text)
@@ -47,6 +49,8 @@ def read_file(sandbox: Sandbox, path: str, start_line: int) -> Result:
 
 
 def write_file(sandbox: Sandbox, path: str, content: str) -> str:
+    if path.endswith("/"):
+        raise AgentError(f"{path} names a folder. Give a file's path.")
     declared = _declared(path, content.encode())
     sandbox.write(path, _encode(path, content, declared or "utf-8"))
     return f"Wrote {path}."

@@ -101,6 +101,7 @@ def test_a_killed_run_resumes_to_the_same_results(tmp_path, how):
         ({"max_turns": 5}, "max_turns was 100, not 5"),
         ({"policy": "noop"}, "policy was 'oracle', not 'noop'"),
         ({"seeds": 2}, "seeds was"),
+        ({"sweep": {"max_turns": [5, 6]}}, "the sweep was None, not .max_turns=5 max_turns=6"),
     ],
 )
 def test_a_folder_with_another_configuration_is_refused_and_untouched(tmp_path, change, named):

@@ -237,6 +237,8 @@ class Runner:
             os.makedirs(os.path.dirname(target), exist_ok=True)
             with open(target, "wb") as file:
                 file.write(data)
+        except FileExistsError:
+            return [b"Not a directory"]
         except OSError as error:
             return [str(error.strerror).encode()]
         return [b""]

@@ -33,6 +33,7 @@ def as_nobody(command):
 def test_the_contract_holds_and_an_episode_runs_for_an_ordinary_user():
     tests = [
         "tests/core/sandbox/test_contract.py",
+        "tests/envs/base/test_fork.py::test_looking_at_locked_files_leaves_them_locked",
         "tests/envs/asyncode/test_protocols.py::test_peers_get_full_marks_beside_a_stray_file",
     ]
     command = [

@@ -97,6 +97,22 @@ def test_file_tools_and_forks_see_git_as_a_publish_left_it(env):
             assert head.strip() == env.episode.state.heads[""]
 
 
+def test_a_sync_shows_what_a_git_reset_has_undone(env):
+    publish(env, "dev_0", "echo 1 > greet.sh")
+    act(env, "dev_1", "sync")
+    sh(env, "dev_1", "git reset -q --hard HEAD~1")
+    act(env, "dev_1", "sync")
+    assert sh(env, "dev_1", "git status -s; git checkout -q .; cat greet.sh") == " M greet.sh\n1\n"
+
+
+def test_a_path_or_a_line_that_cannot_be_meant_is_refused(env):
+    sh(env, "dev_0", "seq 3 > numbers")
+    for path, reason in (("new/", "names a folder"), ("numbers/x", "Not a directory")):
+        assert reason in act(env, "dev_0", "write_file", path=path, content="")["text"]
+    assert act(env, "dev_0", "read_file", path="numbers", start_line=3)["text"] == "3\n"
+    assert "line 3" in act(env, "dev_0", "read_file", path="numbers", start_line=4)["text"]
+
+
 def test_the_episode_goes_on_without_a_git_folder(make, sandbox_name):
     env = make(sandbox=sandbox_name)
     assert publish(env, "dev_0", "rm -rf .git; echo 1 > greet.sh; kill -9 -1")["ok"]

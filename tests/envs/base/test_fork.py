@@ -36,6 +36,18 @@ def test_a_fork_copies_everything_and_shares_nothing(make, sandbox_name):
     assert sh(env, "dev_0", "cat new") == "4\n" and sh(env, "dev_1", "ls") == "greet.sh\npart.sh\n"
 
 
+def test_looking_at_locked_files_leaves_them_locked(env):
+    sh(env, "dev_0", "mkdir -p a/b; echo 1 | tee a/b/c /tmp/d; chmod 0 a/b/c a/b a /tmp/d")
+    look = "stat -c %a /tmp/d a; chmod 700 a; stat -c %a a/b; chmod 700 a/b; stat -c %a a/b/c"
+    assert "a/b/c" in act(env, "dev_0", "publish", message="m")["text"]
+    with env.fork() as fork, fork.fork() as second:
+        for each in (env, fork, second):
+            assert not act(each, "dev_0", "read_file", path="/tmp/d")["ok"]
+            assert sh(each, "dev_0", look) == "0\n0\n0\n0\n"
+    env.reset(seed=0)
+    assert sh(env, "dev_0", "ls . /tmp") == ".:\ngreet.sh\npart.sh\n\n/tmp:\n"
+
+
 def test_a_fork_takes_over_a_closed_forks_sandboxes_and_nothing_of_its_work(env):
     sh(env, "dev_0", "echo 1 > new")
     with env.fork() as first:
