@@ -1,6 +1,7 @@
 """TRL's own trainer on one seat: `python examples/train_trl.py MODEL OUT [TOKENS]`.
 
-MODEL is a name or a folder, with a chat template whose tool calls TRL can read.
+MODEL is a name or a folder, with a chat template whose tool calls TRL can read. SmolLM2's is not
+one, but the `model/` that `teamgym train grpo` makes of it has one.
 """
 
 import sys

@@ -88,8 +88,13 @@ def environment_factory(
     return type(probe.env.metadata["name"], (TRLSeat,), {"_make": make, **methods})
 
 
-def rows(tasks: Iterable[str], seeds: Iterable[int] = (0,), system: str = "") -> list[Any]:
-    """A data row for each task and seed. TRL appends the brief to the empty last message."""
+def rows(tasks: Iterable[str], seeds: int | Iterable[int] = 1, system: str = "") -> list[Any]:
+    """A data row for each task and seed. TRL appends the brief to the empty last message.
+
+    `tasks` may be one name, and `seeds` a count.
+    """
+    tasks = [tasks] if isinstance(tasks, str) else tasks
+    seeds = range(seeds) if isinstance(seeds, int) else seeds
     opening = [{"role": "system", "content": system}] if system else []
     prompt, seeds = [*opening, {"role": "user", "content": ""}], list(seeds)
     return [{"prompt": prompt, "task": task, "seed": seed} for task in tasks for seed in seeds]
@@ -98,7 +103,7 @@ def rows(tasks: Iterable[str], seeds: Iterable[int] = (0,), system: str = "") ->
 def offered(schemas: Sequence[ToolSchema], names: Iterable[str] | None) -> list[ToolSchema]:
     """The tools that are named, or all, in the alphabetical order that TRL shows them in."""
     known = {schema["function"]["name"]: schema for schema in schemas}
-    chosen = sorted(known if names is None else set(names))
+    chosen = sorted(known if names is None else {names} if isinstance(names, str) else set(names))
     for name in chosen:
         if name not in known:
             raise TaskError(unknown("tool", name, known))

@@ -161,3 +161,20 @@ def test_bad_input_is_refused_by_name():
                 env.step({PRODUCER: action})
         with pytest.raises(TaskError, match="dev_9"):
             env.step({"dev_9": 0})
+
+
+def test_a_worker_returns_text_or_bytes():
+    plain = asyncode_v0.parallel_env("cachetools", **GAME)
+    with pytest.raises(TaskError, match="A worker is a function"):
+        Coordination(plain, "oracle")
+    with Coordination(plain, lambda order: "# café\n", chunks=1) as env:
+        env.reset(seed=0)
+        env.step({"dev_0": Move.WORK})
+        path = plain.episode.owns("dev_0")[0]
+        assert plain.episode.stage.sandboxes["dev_0"].read(path) == "# café\n".encode()
+        with pytest.raises(TaskError, match="dict of moves"):
+            env.step(Move.WORK)
+    with Coordination(plain, lambda order: None) as env:
+        env.reset(seed=0)
+        with pytest.raises(TaskError, match="not None"):
+            env.step({"dev_0": Move.WORK})

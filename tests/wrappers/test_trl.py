@@ -7,7 +7,7 @@ from transformers.utils import get_json_schema
 
 from teamgym import InfrastructureError, registry
 from teamgym.sandbox import Sandbox
-from teamgym.wrappers.trl import OVER, environment_factory, rows
+from teamgym.wrappers.trl import OVER, environment_factory, offered, rows
 
 SHELL = "examples.shell_v0:ShellEnv"
 BENCHMARKS = ["asyncode", "swecraft", "icae", "asuka"]
@@ -100,3 +100,9 @@ def test_our_fault_is_kept_from_the_model_and_raised_in_place_of_a_reward(make, 
         env.get_reward()
     env.reset()
     assert env.get_reward() == 0.5
+
+
+def test_one_name_is_not_taken_for_its_letters():
+    assert rows("tinydb", seeds=2) == rows(["tinydb"], seeds=[0, 1])
+    bash = {"function": {"name": "bash"}}
+    assert offered([bash], "bash") == [bash]

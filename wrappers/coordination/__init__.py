@@ -1,7 +1,7 @@
 """AsynCode as a game of when to tell, publish, sync and redo, with the coding left to a worker."""
 
 from teamgym.wrappers.coordination.desk import FEATURES, Desk, Features, Move
-from teamgym.wrappers.coordination.workers import ModelWorker, Worker, reference_worker
+from teamgym.wrappers.coordination.workers import ModelWorker, Order, Worker, reference_worker
 from teamgym.wrappers.coordination.wrapper import GAME, Coordination
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Features",
     "ModelWorker",
     "Move",
+    "Order",
     "Worker",
     "reference_worker",
 ]

@@ -179,7 +179,9 @@ class Desk:
         for piece in pieces:
             file, text = self._file(piece.path), self._text(piece)
             order = Order(self.task, piece, notes.brief, file, text, notes.known)
-            notes.texts[piece] = self.worker(order)
+            if not isinstance(written := self.worker(order), bytes | str):
+                raise TaskError(f"A worker returns the part's text, not {written!r:.80}.")
+            notes.texts[piece] = written.encode() if isinstance(written, str) else written
         notes.written_with[chunk] = notes.known
         notes.stale = tuple(other for other in notes.stale if other != chunk)
         if not self._is_written():

@@ -30,7 +30,7 @@ class Order:
 
 
 class Worker(Protocol):
-    def __call__(self, order: Order, /) -> bytes:
+    def __call__(self, order: Order, /) -> bytes | str:
         """The finished text of the piece."""
 
 

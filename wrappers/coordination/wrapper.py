@@ -41,6 +41,8 @@ class Coordination(TeamWrapper):
         check_game(unwrap(env))
         if not isinstance(chunks, int) or chunks < 1:
             raise TaskError(f"chunks must be a whole number from 1, not {chunks!r}.")
+        if not callable(worker):
+            raise TaskError(f"A worker is a function from an Order to text, not {worker!r:.80}.")
         super().__init__(env)
         self.worker, self.chunks = worker, chunks
         self.desks: dict[str, Desk] = {}
@@ -61,6 +63,8 @@ class Coordination(TeamWrapper):
         return self._see(observations, infos), infos
 
     def step(self, actions: Mapping[str, Any]) -> NumericOutcome:
+        if not isinstance(actions, Mapping):
+            raise TaskError("step takes a dict of moves by agent id.")
         moves = {agent: _move(agent, action) for agent, action in actions.items()}
         seats = unwrap(self.env).episode.state.seats
         turns = {
