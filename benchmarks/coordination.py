@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import functools
 import statistics
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from teamgym.baselines.rllib import players
 from teamgym.baselines.rllib.players import Coordinator, Schedule
 from teamgym.baselines.rllib.recipe import TASKS, Recipe, TrainingFolder
 from teamgym.envs import asyncode_v0
+from teamgym.errors import unknown
 from teamgym.sandbox.pool import Pool
 from teamgym.tasks.asyncode import CATALOGUE
 from teamgym.wrappers.coordination import GAME, Move
@@ -32,6 +34,8 @@ SHOWN_UPDATES = (1, 4, 8, 14, 20, 40, 60)
 
 
 def schedule(text: str) -> Schedule:
+    for name in set(text.upper().split()).difference(Move.__members__):
+        sys.exit(unknown("move", name.lower(), map(str.lower, Move.__members__)))
     return Schedule(tuple(Move[name.upper()] for name in text.split()))
 
 
@@ -117,6 +121,8 @@ def evaluate(runs: list[Path], schedules: list[str], seeds: int, tasks: list[str
 
 def curve(runs: list[Path]) -> None:
     histories = {run.name: TrainingFolder(run).history() for run in runs}
+    for name in (name for name, history in histories.items() if len(history) < 2):
+        sys.exit(f"{name} is not a training run of two updates or more.")
     print(f"| Steps | {' | '.join(histories)} |\n|---{'|---' * len(runs)}|")
     rows = list(zip(*histories.values(), strict=False))
     for row in [*(rows[at - 1] for at in SHOWN_UPDATES if at < len(rows)), rows[-1]]:

@@ -50,7 +50,11 @@ def rllib(
     from teamgym.baselines.rllib.training import train
 
     terminal.out.print("  steps  episodes  ADPR  return  entropy  seconds  CPU seconds")
-    train(out, recipe, steps=steps, runners=runners, on_iteration=_show)
+    try:
+        train(out, recipe, steps=steps, runners=runners, on_iteration=_show)
+    except KeyboardInterrupt:
+        terminal.err.print("Stopped. Each update above is saved, and the same command resumes.")
+        raise
     terminal.out.print(f"Play it with --policy rllib:{terminal.plain(out)}", soft_wrap=True)
 
 

@@ -1,5 +1,6 @@
 """What decides a fine-tuning run."""
 
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
@@ -65,7 +66,13 @@ class Recipe(Model):
         return trl.rows(tasks, range(self.seed * seeds, (self.seed + 1) * seeds), self.system)
 
     def check(self) -> None:
-        """Refuse a bad task, option, seat, policy or tool. It starts nothing."""
+        """Refuse a bad model folder, task, option, seat, policy or tool. It starts nothing."""
+        folder = Path(self.model)
+        if folder.is_dir() and not (folder / "config.json").exists():
+            hint = f" Did you mean {folder / 'model'}?" if (folder / "model").is_dir() else ""
+            raise TaskError(f"{folder} holds no model: it has no config.json.{hint}")
+        if not folder.exists() and (folder.is_absolute() or len(folder.parts) > 2):
+            raise TaskError(f"There is no folder {folder}, and that is no name on the Hub.")
         env = unwrap(self.make_env())
         players.check(env, self.teacher)
         if self.all_seats:
@@ -74,4 +81,4 @@ class Recipe(Model):
         self.factory()
         for task in env.tasks:
             if self.agent not in env.new_episode(task).team():
-                raise TaskError(f"The task {task.name} has no {self.agent}.")
+                raise TaskError(f"The task {task.name} has no {self.agent}. Name tasks that do.")

@@ -120,10 +120,23 @@ def _algorithm(
             with contextlib.ExitStack() as stack:
                 stack.callback(algorithm.stop)
                 if checkpoint:
-                    algorithm.restore_from_path(str(checkpoint.resolve()))
+                    _restore(algorithm, checkpoint)
                 yield algorithm
         except RayError as error:
             raise InfrastructureError(f"An environment runner failed: {error}") from error
+
+
+def _restore(algorithm: Any, checkpoint: Path) -> None:
+    """RLlib's own restore leaves the runners untrained and the entropy schedule at its start.
+
+    One update from there would undo much of what was learned.
+    """
+    algorithm.restore_from_path(str(checkpoint.resolve()))
+    weights, steps = algorithm.env_runner.module.get_state(), int(checkpoint.name)
+    algorithm.env_runner_group.foreach_env_runner(lambda runner: runner.module.set_state(weights))
+    algorithm.learner_group.foreach_learner(
+        lambda learner: learner.entropy_coeff_schedulers_per_module[SHARED].update(timestep=steps)
+    )
 
 
 def _export(algorithm: Any) -> Network:

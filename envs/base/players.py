@@ -27,6 +27,10 @@ def factory(env: type[TeamEnv], player: Player) -> PolicyFactory:
         return factory(env, registry.load("policy", registry.POLICIES.get(player, player)))
     if isinstance(player, Policy) and not isinstance(player, type):
         return lambda _env, _agent: player.fork()
+    if not callable(player) and hasattr(player, "act"):
+        raise TaskError(
+            f"{type(player).__name__} has `act` but no `fork`, and a policy needs both."
+        )
     if not callable(player):
         raise TaskError(f"{player!r:.80} is neither a policy nor a factory(env, agent).")
     return player

@@ -8,9 +8,9 @@ import torch
 from ray.rllib.core.rl_module import RLModule
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from teamgym.baselines.rllib import network, players
+from teamgym.baselines.rllib import network, players, training
 from teamgym.baselines.rllib.adapter import CoordinationEnv
-from teamgym.baselines.rllib.recipe import TASKS, TrainingFolder
+from teamgym.baselines.rllib.recipe import TASKS, Recipe, TrainingFolder
 from teamgym.wrappers.coordination import FEATURES, GAME, Features
 from tests.playing import command
 
@@ -61,3 +61,12 @@ def test_the_example_trains_and_the_command_resumes_it(tmp_path):
     seen = torch.rand(200, len(FEATURES), generator=torch.Generator().manual_seed(0)).round()
     logits = module.forward_inference({"obs": seen})["action_dist_inputs"]
     assert [second(Features(*row)) for row in seen.tolist()] == logits.argmax(1).tolist()
+
+    # A resumed run's first batch is played with those weights too.
+    recipe = Recipe(tasks=TASKS[:2], drift_seeds=2, batch=128)
+    with training._algorithm(recipe, 2, TrainingFolder(out).checkpoint(), 2) as resumed:
+        played = resumed.env_runner_group.foreach_env_runner(
+            lambda runner: runner.module["shared"].pi.net.mlp[-1].bias.tolist(),
+            local_env_runner=False,
+        )
+    assert played == [pytest.approx(second.layers[-1].biases)] * 2

@@ -51,6 +51,7 @@ def test_the_contract_holds_and_an_episode_runs_for_an_ordinary_user():
             os.chown(home, NOBODY, NOBODY)
             command = as_nobody(command)
         variables = os.environ | {"HOME": home, "TMPDIR": home, "TEAMGYM_CACHE": f"{home}/a cäche"}
+        variables["UV_CACHE_DIR"] = f"{home}/uv"
         done = subprocess.run(command, cwd=ROOT, env=variables, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout[-5000:] + done.stderr
         assert (Path(home) / "a cäche").stat().st_uid != 0
