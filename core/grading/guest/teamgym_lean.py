@@ -31,7 +31,7 @@ _hooks = _pytest.main.Session.gethookproxy
 _find_fixtures = _pytest.fixtures.FixtureManager.parsefactories
 _read_capture = _pytest.capture.CaptureManager.read_global_capture
 _NOTHING_PRINTED = _pytest.capture.CaptureResult("", "")
-_NO_FIXTURES = {n for n in dir(unittest.TestCase) if n.startswith(("__", "assert", "fail"))}
+_NO_FIXTURES = {n for n in dir(unittest.TestCase) if n.startswith(("__", "assert"))}
 _PASSED = types.SimpleNamespace(passed=True)
 _without_fixtures: set[int] = set()
 _reads = itertools.count()

@@ -46,7 +46,9 @@ def test_caplog(caplog):
     logging.warning("said")
     assert caplog.messages == ["said"]
 def test_tmp_path(tmp_path): assert gc.isenabled() and tmp_path.is_dir()
-def test_own_fixture(stray_after): pass
+@pytest.fixture
+def fail(): pass
+def test_own_fixtures(stray_after, fail): pass
 class TestNew:
     @pytest.fixture
     def given(self): pass
