@@ -1,6 +1,7 @@
 """Real GRPO updates of a tiny model, whose calls run in real sandboxes."""
 
 import runpy
+import shutil
 import sys
 
 import pytest
@@ -107,14 +108,22 @@ def test_a_bad_recipe_is_refused(untrained, tmp_path, settings, message):
 
 
 def test_a_folder_in_use_and_a_missing_model_are_refused(untrained, tmp_path):
+    model, out = tmp_path / "run/model", tmp_path / "out"
+    with pytest.raises(TaskError, match="There is no folder"):
+        train(out, recipe(str(model)))
+    model.mkdir(parents=True)
+    with pytest.raises(TaskError, match=r"holds no model.*Did you mean"):
+        train(out, recipe(str(model.parent)))
+    (model / "config.json").write_text("{")
     with pytest.raises(TaskError, match="Cannot load the model"):
-        train(tmp_path, recipe(str(tmp_path / "none")))
+        train(out, recipe(str(model)))
     with pytest.raises(TaskError, match="not an empty folder"):
         train(untrained, recipe(untrained))
 
 
 def test_a_template_that_cannot_be_replaced_is_refused(untrained, tmp_path):
     AutoTokenizer.from_pretrained(untrained, eos_token="</s>").save_pretrained(tmp_path / "other")
+    shutil.copy(f"{untrained}/config.json", tmp_path / "other")
     with pytest.raises(TaskError, match="can't read tool calls"):
         train(tmp_path / "out", recipe(str(tmp_path / "other")))
 
