@@ -11,13 +11,11 @@ from teamgym.envs import asyncode_v0
 
 _CHANCES = (0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 """How often each warming episode's team moves at random."""
-_LANES = 2
+_REPEATS, _LANES = 8, 2
 
 
-def warm(
-    recipe: Recipe, on_task: Callable[[str], object] = lambda _: None, *, repeats: int = 8
-) -> None:
-    """Play every task and drift seed with teams from perfect to random, `repeats` times each.
+def warm(recipe: Recipe, on_task: Callable[[str], object] = lambda _: None) -> None:
+    """Play every task and drift seed with teams from perfect to random, several times each.
 
     A tree that they don't reach is graded when training first does.
     """
@@ -26,7 +24,7 @@ def warm(
     def lane() -> None:
         for task in remaining:
             with asyncode_v0.parallel_env(task, **recipe.env_options) as env:
-                for seed in range(recipe.drift_seeds * len(_CHANCES) * repeats):
+                for seed in range(recipe.drift_seeds * len(_CHANCES) * _REPEATS):
                     chance = _CHANCES[seed // recipe.drift_seeds % len(_CHANCES)]
                     rollout(env, functools.partial(random_moves, chance=chance), seed)
             on_task(task)
