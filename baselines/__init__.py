@@ -3,9 +3,9 @@
 from teamgym.baselines.group import Continuation, sample_group
 from teamgym.baselines.llm import LLM, LLMPolicy
 from teamgym.baselines.replay import replay
-from teamgym.baselines.results import EpisodeResult, read_results
 from teamgym.baselines.rollout import Rollout, rollout
-from teamgym.baselines.run import Run, run
+from teamgym.baselines.runner.results import EpisodeResult, read_results
+from teamgym.baselines.runner.run import Run, run
 
 __all__ = [
     "LLM",

@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.harness import megabytes, ratio, timed
 from teamgym import Action, baselines, cache, call, threads
 from teamgym.baselines import report
-from teamgym.baselines.results import DETAILS, RESULTS
+from teamgym.baselines.runner.results import DETAILS, RESULTS
 from teamgym.policy import Info, ToolSchema
 
 EPISODES = 64

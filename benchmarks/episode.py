@@ -51,7 +51,7 @@ def ours(trees: list[folders.Files] | None = None) -> None:
             for agent in env.agents:
                 env.step({agent: call("publish", message="Work")})
                 if trees is not None:
-                    trees.append(env.episode.stage.store.files(env.episode.state.heads[""]))
+                    trees.append(env.episode.runtime.store.files(env.episode.state.heads[""]))
         metrics = env.end()[4]["dev_0"]["metrics"]
         assert metrics["pass_rate"] == 1 and len(env.episode.state.grades) == 5
 

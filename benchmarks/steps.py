@@ -83,8 +83,8 @@ def reset_and_fork(image: str) -> None:
         peers.run(container, action["arguments"]["command"])
 
     def runners() -> float:
-        specs = [each.spec for each in running.episode.stage.sandboxes.values()]
-        pair = [Sandbox(running.episode.stage.backend, spec) for spec in specs]
+        specs = [each.spec for each in running.episode.runtime.sandboxes.values()]
+        pair = [Sandbox(running.episode.runtime.backend, spec) for spec in specs]
         seconds = timed(lambda: threads.side_by_side(partial(s.run, "true") for s in pair))
         threads.side_by_side(each.close for each in pair)
         return seconds

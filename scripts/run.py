@@ -70,14 +70,14 @@ def run(
     Exits with 3 if any episode had an error.
     """
     from teamgym import baselines
-    from teamgym.baselines import board
+    from teamgym.baselines.runner import event_files
 
     swept = dict(map(_swept, sweep or ()))
     policy = policy or []
     if bool(policy) == ("policy" in swept):
         raise TaskError("Give either --policy NAME or --sweep policy=A,B.")
     team, shared = _players(policy, model or [], base_url or [], llm or [], swept)
-    if not board.available():
+    if not event_files.available():
         terminal.err.print(f"No TensorBoard events without {extras.install_command('ray')}.")
     with _Bar() as bar:
         done = baselines.run(

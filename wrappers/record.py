@@ -100,7 +100,7 @@ class Record(TeamWrapper):
             **copy.deepcopy(dict(zip(_RETURNED, outcome, strict=True))),
             "trees": episode.trees(acted),
             "diffs": {
-                repo: episode.stage.store.diff(heads[repo], head)[:_MOST_DIFF]
+                repo: episode.runtime.store.diff(heads[repo], head)[:_MOST_DIFF]
                 for repo, head in episode.state.heads.items()
                 if head != heads[repo]
             },

@@ -15,11 +15,11 @@ from trl import chat_template_utils as templates
 from trl.trainer.grpo_config import GRPOConfig
 from trl.trainer.grpo_trainer import GRPOTrainer
 
-from teamgym.baselines import board
 from teamgym.baselines.grpo import warm_up
 from teamgym.baselines.grpo.chat import Chat
 from teamgym.baselines.grpo.recipe import Recipe
 from teamgym.baselines.grpo.team import TeamTrainer
+from teamgym.baselines.runner import event_files
 from teamgym.envs.base import actions
 from teamgym.errors import TaskError
 from teamgym.policy import call
@@ -132,7 +132,7 @@ def _trainer(model: Any, chat: Chat, folder: Path, stack: contextlib.ExitStack) 
         save_steps=_SAVE_EVERY,
         save_total_limit=1,
         save_only_model=True,
-        report_to="tensorboard" if board.available() else "none",
+        report_to="tensorboard" if event_files.available() else "none",
         **_machine(recipe),
     )
     shared: dict[str, Any] = {"args": config, "train_dataset": Dataset.from_list(recipe.rows())}

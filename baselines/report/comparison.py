@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from teamgym.baselines.plan import flat, shown
 from teamgym.baselines.report.estimates import Estimate, estimate
-from teamgym.baselines.results import CONFIG, EpisodeResult, read_results
+from teamgym.baselines.runner.plan import flat, shown
+from teamgym.baselines.runner.results import CONFIG, EpisodeResult, read_results
 from teamgym.envs.base.options import MACHINE_OPTIONS
 from teamgym.errors import TaskError
 from teamgym.schema import read_data

@@ -9,7 +9,7 @@ from typing import Any
 
 from teamgym.baselines.llm import LLM, LLMPolicy, Transcript
 from teamgym.baselines.report.comparison import Comparison, Episode
-from teamgym.baselines.results import TRAJECTORY, TRANSCRIPTS
+from teamgym.baselines.runner.results import TRAJECTORY, TRANSCRIPTS
 from teamgym.envs.base import actions
 from teamgym.model import Message, Reply, Usage
 from teamgym.policy import Info, ToolSchema

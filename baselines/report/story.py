@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from teamgym.baselines.report.comparison import Episode
-from teamgym.baselines.results import DETAILS, TRAJECTORY
+from teamgym.baselines.runner.results import DETAILS, TRAJECTORY
 from teamgym.envs.base import actions
 from teamgym.errors import TaskError
 from teamgym.sandbox import Limits

@@ -15,12 +15,12 @@ from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 from ray.tune.registry import register_env
 
 from teamgym import cache
-from teamgym.baselines import cluster
-from teamgym.baselines.board import Events
 from teamgym.baselines.rllib.adapter import CoordinationEnv
 from teamgym.baselines.rllib.meter import Meter, report
 from teamgym.baselines.rllib.network import Network
 from teamgym.baselines.rllib.recipe import STEPS, Iteration, Recipe, TrainingFolder
+from teamgym.baselines.runner import cluster
+from teamgym.baselines.runner.event_files import Events
 from teamgym.errors import InfrastructureError
 
 SHARED = "shared"

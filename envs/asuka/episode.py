@@ -60,7 +60,7 @@ class AsukaEpisode(RoundsEpisode[Task, AsukaOptions, AsukaState]):
 
     def begin(self) -> None:
         # A missing browser should stop the episode before an agent has spent anything on it.
-        runtime.chromium(self.stage.backend, self.options.chromium)
+        runtime.chromium(self.runtime.backend, self.options.chromium)
         super().begin()
 
     def tool_names(self, agent: str) -> list[str]:
@@ -91,7 +91,7 @@ class AsukaEpisode(RoundsEpisode[Task, AsukaOptions, AsukaState]):
     ) -> Result:
         """Open your workspace's app in a browser with empty storage, take the steps, and see the
         page's accessibility tree and its console errors. Each call starts afresh."""
-        rig = self.options.rig(self.stage.backend)
+        rig = self.options.rig(self.runtime.backend)
         try:
             site = rig.build(self._files(self.working_tree(agent)))
         except builder.BuildError as error:
@@ -140,7 +140,7 @@ class AsukaEpisode(RoundsEpisode[Task, AsukaOptions, AsukaState]):
         model = options.model_for("tester")
         tester = ModelTester(model, options.tester_replies) if model else None
         inspector = Inspector(
-            options.rig(self.stage.backend),
+            options.rig(self.runtime.backend),
             self.task,
             options.threshold,
             tester or play,
@@ -163,5 +163,5 @@ class AsukaEpisode(RoundsEpisode[Task, AsukaOptions, AsukaState]):
         return over
 
     def _files(self, tree: str) -> dict[str, bytes]:
-        files = self.stage.store.files(tree)
+        files = self.runtime.store.files(tree)
         return {path: file.data for path, file in files.items() if file.mode != SYMLINK}

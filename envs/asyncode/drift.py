@@ -118,7 +118,7 @@ class Drifting(AsynCodeEpisode):
 
     def pull(self, agent: str, repo: str) -> tuple[str, ...]:
         conflicts = super().pull(agent, repo)
-        merged = self.stage.store.changes(self.task.origin.commit, self.state.heads[REPO])
+        merged = self.runtime.store.changes(self.task.origin.commit, self.state.heads[REPO])
         held = [
             rename
             for rename in self.renames
@@ -196,14 +196,14 @@ class Drifting(AsynCodeEpisode):
 
     def _given(self, agent: str) -> set[str]:
         """The tests that came with renames, and are still as we left them."""
-        checkout = self.stage.checkout(agent, REPO)
+        checkout = self.runtime.checkout(agent, REPO)
         return {path for path, file in self._tests(agent).items() if checkout.holds(path, file)}
 
     def _update_tests(self, agent: str, renames: Iterable[Rename]) -> None:
         names = self.state.tested.get(agent, [])
         if not (fresh := {rename.new for rename in renames}.difference(names)):
             return
-        given, checkout = self._given(agent), self.stage.checkout(agent, REPO)
+        given, checkout = self._given(agent), self.runtime.checkout(agent, REPO)
         self.state.tested[agent] = sorted(fresh.union(names))
         for path, file in self._tests(agent).items():
             if path in given or checkout.holds(path, self.task.start.get(path)):

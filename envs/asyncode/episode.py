@@ -93,7 +93,7 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
     def spec(self, agent: str) -> Spec:
         manifest = self.task.manifest
         return Spec(
-            mounts=(environments.install(self.stage.backend, manifest.lock),),
+            mounts=(environments.install(self.runtime.backend, manifest.lock),),
             environment=self.task.variables,
             limits=self.options.limits,
         )
@@ -219,7 +219,7 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         """The starting tree's grade and this one's. If both are new, they run side by side."""
         if not self._rates_all_tests:
             return Grade(), self.grade(tree)  # A valid task starts with nothing resolved.
-        start = self.stage.store.tree(self.task.origin.commit)
+        start = self.runtime.store.tree(self.task.origin.commit)
         if start == tree or start in self.state.grades:
             return self.grade(start), self.grade(tree)
         pending = threads.start(self._run_checkers, start, whole=True)
@@ -243,7 +243,7 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
             for test in manifest.tests:
                 by_file.setdefault(test.partition("::")[0], []).append(test)
             lists += by_file.values()
-        changes = self.stage.store.changes(self.task.origin.commit, tree)
+        changes = self.runtime.store.changes(self.task.origin.commit, tree)
         owned = {path: file for path, file in changes.items() if path in self.task.owned}
         verdict = self._grader.grade(owned, lists)
         passing = {
@@ -261,7 +261,7 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
     @functools.cached_property
     def _grader(self) -> Grader:
         return Grader(
-            self.stage.backend,
+            self.runtime.backend,
             self.graded()[1],
             limits=self.options.grader_limits,
             test_timeout=self.options.test_timeout,
@@ -273,5 +273,5 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
     ) -> Checkpoint:
         state = self.state
         turns = sum(seat.turns for seat in state.seats.values())
-        tree = self.stage.store.tree(commit or state.heads[REPO])
+        tree = self.runtime.store.tree(commit or state.heads[REPO])
         return Checkpoint(kind, cause, agent, state.step, turns, tree)

@@ -18,9 +18,9 @@ from teamgym.envs.base.loop import AnyEpisode
 from teamgym.envs.base.observations import observe
 from teamgym.envs.base.options import MACHINE_OPTIONS, Options
 from teamgym.envs.base.panels import Panel
+from teamgym.envs.base.runtime import Delta, Runtime
 from teamgym.envs.base.snapshot import Snapshot
 from teamgym.envs.base.spaces import MAX_OBSERVATION, UnicodeText
-from teamgym.envs.base.stage import Delta, Stage
 from teamgym.envs.base.state import SeatState
 from teamgym.envs.base.tools import tools_of
 from teamgym.errors import InfrastructureError, TaskError, unknown
@@ -75,7 +75,7 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         self.action_spaces = {}
         self._admit(self.possible_agents)
         self._episode: AnyEpisode | None = None
-        self._stage: Stage | None = None
+        self._runtime: Runtime | None = None
         self._pool: Pool | None = None
         self._failed = False
         self._last_metrics: dict[str, Any] | None = None
@@ -100,8 +100,8 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         task = self._find(wanted) if wanted else random.Random(f"task {seed}").choice(self.tasks)
         episode = self.new_episode(task)
         with self._changing():
-            self._set_stage(episode, None)
-            heads = {repo: origin.commit for repo, origin in episode.stage.origins.items()}
+            self._prepare_runtime(episode, None)
+            heads = {repo: origin.commit for repo, origin in episode.runtime.origins.items()}
             seats = {agent: SeatState(bases=dict(heads)) for agent in episode.team()}
             episode.state = episode.state_type(seed=seed, seats=seats, heads=heads)
             episode.begin()
@@ -198,8 +198,8 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         self.max_cycles = saved.options["max_cycles"]
         episode = self.new_episode(task)
         with self._changing():
-            self._set_stage(episode, saved.deltas())
-            episode.stage.store.load(saved.objects)
+            self._prepare_runtime(episode, saved.deltas())
+            episode.runtime.store.load(saved.objects)
             episode.state = saved.read_state(episode.state_type)
             self._episode = episode
             return self._observe()
@@ -209,7 +209,7 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         self._check_sound()
         clone = object.__new__(type(self))
         vars(clone).update(vars(self))
-        clone._stage, clone.tasks = self.episode.stage.twin(), [*self.tasks]
+        clone._runtime, clone.tasks = self.episode.runtime.twin(), [*self.tasks]
         clone.possible_agents = [*self.possible_agents]
         clone.observation_spaces, clone.action_spaces = {}, {}
         clone._admit(clone.possible_agents)
@@ -222,7 +222,7 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
             raise TaskError(f"Cannot export to {target}: it exists and is not an empty folder.")
         for repo, head in episode.state.heads.items():
-            episode.stage.store.export(episode.stage.origins[repo], head, target / repo)
+            episode.runtime.store.export(episode.runtime.origins[repo], head, target / repo)
         return target
 
     def render(self) -> str | None:
@@ -233,9 +233,9 @@ class TeamEnv(ParallelEnv[str, str, Any]):
 
         A fork leaves them to the next fork of its original, and they end when that closes.
         """
-        if self._stage:
-            (self._stage.close if self._failed else self._stage.release)()
-        self._stage = self._episode = self._pool = None
+        if self._runtime:
+            (self._runtime.close if self._failed else self._runtime.release)()
+        self._runtime = self._episode = self._pool = None
         self.agents = []
 
     def observation_space(self, agent: str) -> Any:
@@ -268,17 +268,17 @@ class TeamEnv(ParallelEnv[str, str, Any]):
                 self.observation_spaces[agent] = UnicodeText(MAX_OBSERVATION)
                 self.action_spaces[agent] = UnicodeText(self.options.limits.action_bytes)
 
-    def _set_stage(self, episode: AnyEpisode, deltas: Mapping[str, Delta] | None) -> None:
+    def _prepare_runtime(self, episode: AnyEpisode, deltas: Mapping[str, Delta] | None) -> None:
         self._last_metrics, self._pool = None, Pool.shared()
-        if self._stage and self._failed:  # Whatever failed may be one of its parts.
-            self._stage.close()
-        self._stage = self._stage or Stage(
+        if self._runtime and self._failed:  # Whatever failed may be one of its parts.
+            self._runtime.close()
+        self._runtime = self._runtime or Runtime(
             sandbox.backend(self.options.sandbox, self.options.image)
         )
-        episode.stage = self._stage
+        episode.runtime = self._runtime
         self._admit(episode.team())
-        self._stage.start({agent: episode.spec(agent) for agent in episode.team()})
-        self._stage.set(episode.origins(), deltas)
+        self._runtime.start({agent: episode.spec(agent) for agent in episode.team()})
+        self._runtime.set(episode.origins(), deltas)
 
     def _observe(self) -> Start:
         state = self.episode.state

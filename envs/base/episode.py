@@ -49,7 +49,7 @@ class Episode(Rules[T, O, S]):
     def bash(self, agent: str, command: Annotated[str, "A bash command or script."]) -> Result:
         """Run a command in a new shell in your workspace. It has no input and no network, and
         whatever it starts ends when it returns. Only files last."""
-        return workspace.bash(self.stage.sandboxes[agent], command, self.options.command_timeout)
+        return workspace.bash(self.runtime.sandboxes[agent], command, self.options.command_timeout)
 
     @tool(local=True, quick=True)
     def read_file(
@@ -59,14 +59,14 @@ class Episode(Rules[T, O, S]):
         start_line: Annotated[PositiveInt, "The first line to show."] = 1,
     ) -> Result:
         """Read a text file."""
-        return workspace.read_file(self.stage.sandboxes[agent], path, start_line)
+        return workspace.read_file(self.runtime.sandboxes[agent], path, start_line)
 
     @tool(local=True, quick=True)
     def write_file(
         self, agent: str, path: _Path, content: Annotated[str, "The whole text."]
     ) -> str:
         """Create or replace a file, and the folders that lead to it."""
-        return workspace.write_file(self.stage.sandboxes[agent], path, content)
+        return workspace.write_file(self.runtime.sandboxes[agent], path, content)
 
     @tool(local=True, quick=True)
     def edit_file(
@@ -77,7 +77,7 @@ class Episode(Rules[T, O, S]):
         new: Annotated[str, "What replaces it."],
     ) -> str:
         """Replace one passage in a file."""
-        return workspace.edit_file(self.stage.sandboxes[agent], path, old, new)
+        return workspace.edit_file(self.runtime.sandboxes[agent], path, old, new)
 
     @tool()
     def publish(
@@ -105,7 +105,7 @@ class Episode(Rules[T, O, S]):
         for name in self.state.heads if repo is None else [self.repository(repo)]:
             prefix = f"{name}/" if name else ""
             base, head = self.state.seats[agent].bases[name], self.state.heads[name]
-            updated += [prefix + path for path in self.stage.store.changes(base, head)]
+            updated += [prefix + path for path in self.runtime.store.changes(base, head)]
             conflicts += [prefix + path for path in self.pull(agent, name)]
         text = f"Synced {listed(updated)}." if updated else "Already up to date."
         if conflicts:
@@ -165,7 +165,7 @@ class Episode(Rules[T, O, S]):
     ) -> Submission:
         """Commit the `allowed` changes in an agent's checkout. Nothing is merged or moved yet."""
         self.check_length(message)
-        checkout, base = self.stage.checkout(agent, repo), self.state.seats[agent].bases[repo]
+        checkout, base = self.runtime.checkout(agent, repo), self.state.seats[agent].bases[repo]
         changes = checkout.changes(base)
         paths = tuple(filter(allowed, changes.paths))
         strays = [path for path in changes.paths if not allowed(path)]
@@ -173,7 +173,9 @@ class Episode(Rules[T, O, S]):
         if not paths:
             return Submission(None, paths, tuple(strays))
         tree = checkout.tree(base, changes, paths)
-        commit = self.stage.store.commit(tree, [base], agent, message or "Hand in", self.state.step)
+        commit = self.runtime.store.commit(
+            tree, [base], agent, message or "Hand in", self.state.step
+        )
         return Submission(commit, paths, tuple(strays))
 
     def integrate(self, agent: str, repo: str, commit: str) -> tuple[str, ...]:
@@ -181,7 +183,7 @@ class Episode(Rules[T, O, S]):
 
         The agent's workspace gets nothing of its teammates' work by this.
         """
-        store, head = self.stage.store, self.state.heads[repo]
+        store, head = self.runtime.store, self.state.heads[repo]
         base, merged = store.parent(commit), commit
         if base != head:
             merge = store.merge(base, commit, head)
@@ -193,7 +195,7 @@ class Episode(Rules[T, O, S]):
         self.state.heads[repo] = merged
         if self.state.seats[agent].bases[repo] == base:
             self.state.seats[agent].bases[repo] = commit
-            self.stage.checkout(agent, repo).point_git_at(commit, base)
+            self.runtime.checkout(agent, repo).point_git_at(commit, base)
         return ()
 
     def pull(self, agent: str, repo: str) -> tuple[str, ...]:
@@ -201,9 +203,9 @@ class Episode(Rules[T, O, S]):
         bases, head = self.state.seats[agent].bases, self.state.heads[repo]
         if bases[repo] == head:
             # The agent may have moved its branch. Its `git status` then shows what it has undone.
-            self.stage.checkout(agent, repo).point_git_at(head, head)
+            self.runtime.checkout(agent, repo).point_git_at(head, head)
             return ()
-        conflicts = self.stage.checkout(agent, repo).merge_in(bases[repo], head)
+        conflicts = self.runtime.checkout(agent, repo).merge_in(bases[repo], head)
         bases[repo] = head
         return conflicts
 
@@ -214,11 +216,11 @@ class Episode(Rules[T, O, S]):
         self.tell(self.others(agent), event)
 
     def integrated_tree(self, repo: str = "") -> str:
-        return self.stage.store.tree(self.state.heads[repo])
+        return self.runtime.store.tree(self.state.heads[repo])
 
     def working_tree(self, agent: str, repo: str = "") -> str:
         """An agent's files as they stand. Raises `AgentError` if they are past the limits."""
-        checkout, base = self.stage.checkout(agent, repo), self.state.seats[agent].bases[repo]
+        checkout, base = self.runtime.checkout(agent, repo), self.state.seats[agent].bases[repo]
         changes = checkout.changes(base)
         return checkout.tree(base, changes, changes.paths)
 

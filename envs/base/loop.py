@@ -140,7 +140,7 @@ def _side_by_side(episode: AnyEpisode, agents: Sequence[str], work: Callable[[st
             thread.join()
     except BaseException:  # Ctrl-C must not wait for the other agents' commands.
         while any(thread.is_alive() for thread in threads):
-            episode.stage.interrupt()
+            episode.runtime.interrupt()
             for thread in threads:
                 thread.join(0.05)
         raise
@@ -150,10 +150,10 @@ def _side_by_side(episode: AnyEpisode, agents: Sequence[str], work: Callable[[st
 
 def _deliver(episode: AnyEpisode) -> None:
     state = episode.state
-    due = [letter for letter in state.mail if letter.due <= state.step]
-    state.mail = [letter for letter in state.mail if letter.due > state.step]
-    for letter in due:
-        state.seats[letter.to].inbox.append(letter.event)
+    due = [pending for pending in state.mail if pending.due <= state.step]
+    state.mail = [pending for pending in state.mail if pending.due > state.step]
+    for pending in due:
+        state.seats[pending.to].inbox.append(pending.event)
     for agent, seat in state.seats.items():
         if seat.asleep and seat.inbox:
             episode.resume(agent)
@@ -166,7 +166,7 @@ def _break_deadlock(episode: AnyEpisode) -> None:
     sleepers = [agent for agent, seat in seats.items() if seat.asleep]
     if not sleepers:
         conclude(episode, "finished")  # Those left wait for someone who has gone.
-    elif not any(letter.to in sleepers for letter in episode.state.mail):
+    elif not any(pending.to in sleepers for pending in episode.state.mail):
         text = "Everyone is waiting or has finished, and nothing is on its way."
         episode.tell(sleepers, Event("deadlock", text))
         _deliver(episode)

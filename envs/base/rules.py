@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
 from teamgym.envs.base.options import Options
-from teamgym.envs.base.stage import Stage
-from teamgym.envs.base.state import Event, Letter, State
+from teamgym.envs.base.runtime import Runtime
+from teamgym.envs.base.state import Event, PendingEvent, State
 from teamgym.repo import Origin
 from teamgym.sandbox import Spec
 from teamgym.tasks.catalogue import Task
@@ -21,16 +21,21 @@ class Rules(abc.ABC, Generic[T, O, S]):
     """One episode. Keep all that changes in `state`: a fork gets a new instance and a copy of it.
 
     Making an instance must be cheap. `team`, `tool_names` and `owns` are asked before `state` and
-    `stage` are set.
+    `runtime` are set.
     """
 
     state_type: ClassVar[type[State]] = State
     potential_names: ClassVar[tuple[str, ...]] = ("score",)
     state: S
-    stage: Stage
+    runtime: Runtime
 
     def __init__(self, task: T, options: O) -> None:
         self.task, self.options = task, options
+
+    @property
+    def stage(self) -> Runtime:
+        """Another name for `runtime`, which environments written for teamgym 0.1 use."""
+        return self.runtime
 
     # What a benchmark defines.
 
@@ -117,7 +122,7 @@ class Rules(abc.ABC, Generic[T, O, S]):
     def tell(self, agents: str | Iterable[str], event: Event, delay: int = 0) -> None:
         """Put an event in the next observation, or in one `delay` steps later."""
         for agent in [agents] if isinstance(agents, str) else agents:
-            self.state.mail.append(Letter(agent, self.state.step + delay, event))
+            self.state.mail.append(PendingEvent(agent, self.state.step + delay, event))
 
     def pause(self, agent: str, *, asleep: bool = False) -> None:
         """Make a seat wait: for any event if `asleep`, and otherwise for `resume`."""

@@ -7,7 +7,7 @@ from typing import Any
 import pydantic
 
 from teamgym.envs.base.loop import AnyEpisode
-from teamgym.envs.base.stage import Delta
+from teamgym.envs.base.runtime import Delta
 from teamgym.envs.base.state import State
 from teamgym.folders import File
 
@@ -54,11 +54,11 @@ def take(episode: AnyEpisode, env: str, task: str, options: dict[str, Any]) -> S
         task_hash=episode.task.hash,
         options=options,
         state=_adapter(state_type).dump_json(episode.state),
-        objects=episode.stage.store.dump(),
+        objects=episode.runtime.store.dump(),
         files={
             agent: {
                 path: (file.data, file.mode, file.mtime_ns) if file else None
-                for path, file in episode.stage.delta(agent).items()
+                for path, file in episode.runtime.delta(agent).items()
             }
             for agent in episode.state.seats
         },

@@ -34,7 +34,7 @@ class Event:
 
 
 @dataclass
-class Letter:
+class PendingEvent:
     """An event on its way."""
 
     to: str
@@ -74,7 +74,7 @@ class State:
     seats: dict[str, SeatState] = field(default_factory=dict)
     heads: dict[str, str] = field(default_factory=dict)
     """For each repository, the integrated commit."""
-    mail: list[Letter] = field(default_factory=list)
+    mail: list[PendingEvent] = field(default_factory=list)
     potentials: dict[str, float] = field(default_factory=dict)
     views: dict[str, View] = field(default_factory=dict)
     end_reason: str | None = None

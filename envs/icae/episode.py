@@ -125,14 +125,14 @@ class IcaeEpisode(RoundsEpisode[Task, IcaeOptions, IcaeState]):
             state.judged = self.integrated_tree()
 
     def _project(self) -> Files:
-        return self.stage.store.files(self.integrated_tree())
+        return self.runtime.store.files(self.integrated_tree())
 
     def verdict(self) -> grader.Verdict:
         """The integrated tree's."""
         tree, options = self.integrated_tree(), self.options
         if tree not in self.state.verdicts:
             self.state.verdicts[tree] = grader.grade(
-                self.stage.backend,
+                self.runtime.backend,
                 self._project(),
                 self.task.cases,
                 limits=options.grader_limits,

@@ -60,7 +60,7 @@ class SWECraftEpisode(Forge):
     ) -> Result:
         """Run Python code under cProfile, and show the functions that take the most time."""
         folder = self.repository(repo) if repo else "."
-        sandbox, timeout = self.stage.sandboxes[agent], self.options.command_timeout
+        sandbox, timeout = self.runtime.sandboxes[agent], self.options.command_timeout
         command = f"cd {folder} && python3 -c '{_PROFILER}'"
         done = sandbox.run(command, timeout=timeout, stdin=code.encode(errors="replace"))
         return workspace.describe(done, self.options.limits, timeout)

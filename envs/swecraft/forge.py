@@ -56,7 +56,7 @@ class Forge(Maintenance):
             lines = [f"Step {post.step}: {post.author} {post.verb} it.", *post.text.splitlines()]
             parts.append("\n  ".join(lines))
         if thread.commit:
-            store = self.stage.store
+            store = self.runtime.store
             parts.append(store.diff(store.parent(thread.commit), thread.commit))
         text, half = "\n\n".join(parts), (self.options.limits.output_bytes + 1) // 2
         if (cut := len(text) - 2 * half) > 0:

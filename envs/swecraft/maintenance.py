@@ -45,7 +45,7 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
         return self.task.origins
 
     def spec(self, agent: str) -> Spec:
-        backend = self.stage.backend
+        backend = self.runtime.backend
         meter.identity(backend, self.options.meter)  # Says so now if Valgrind is missing.
         # The relative folders put the repository that a command runs in ahead of the releases.
         roots = sorted({package.import_root for package in self.task.packages}, reverse=True)
@@ -115,7 +115,7 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
         self.check_length(notes)
         earlier = [release.commit for release in self.state.releases if release.repo == repo]
         last, head = (earlier or [self.task.origins[repo].commit])[-1], self.state.heads[repo]
-        if self.stage.store.tree(last) == self.stage.store.tree(head):
+        if self.runtime.store.tree(last) == self.runtime.store.tree(head):
             raise AgentError(f"Nothing in {repo} is new since its last release. Publish first.")
         self.state.releases.append(Release(self.state.step, repo, agent, head))
         self._install(repo, self._library(repo, last) if earlier else {}, self._library(repo, head))
@@ -145,7 +145,7 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
 
     @functools.cached_property
     def _judge(self) -> Judge:
-        options, backend = self.options, self.stage.backend
+        options, backend = self.options, self.runtime.backend
         return Judge(
             self.task,
             backend,
@@ -157,7 +157,7 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
 
     def _library(self, repo: str, commit: str) -> Files:
         origin = self.task.origins[repo]
-        files = overlay(origin.files, self.stage.store.changes(origin.commit, commit))
+        files = overlay(origin.files, self.runtime.store.changes(origin.commit, commit))
         return self.task.package(repo).library(files)
 
     def _install(self, repo: str, old: Files, new: Files) -> None:
@@ -165,7 +165,7 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
         for agent in self.owners(repo) if self.isolated else self.team():
             for path in sorted(old.keys() - new.keys()) + sorted(new):
                 if old.get(path) != new.get(path):
-                    self.stage.sandboxes[agent].mirror.put(f"home/releases/{path}", new.get(path))
+                    self.runtime.sandboxes[agent].mirror.put(f"home/releases/{path}", new.get(path))
 
     def scored_heads(self) -> Mapping[str, str]:
         return self.state.measured

@@ -12,7 +12,7 @@ from teamgym.sandbox import Backend, Limits, Mount, Spec, Toolset
 from teamgym.sandbox.sandbox import source_digest
 from teamgym.tasks.asuka import runtime
 from teamgym.tasks.asuka.values import NOW
-from teamgym.tasks.residents import Resident
+from teamgym.tasks.services import Service
 
 Site = Mapping[str, bytes]
 """The files of a built app, by path."""
@@ -37,7 +37,7 @@ class Browser:
     ) -> None:
         self._backend, self._limits = backend, limits or Limits()
         self._chromium = runtime.chromium(backend, chromium)
-        self._driver: Resident | None = None
+        self._driver: Service | None = None
         self._site: Site = {}
         self.errors: list[str] = []
         """The console's errors since `open`."""
@@ -116,7 +116,7 @@ class Browser:
     def _toolsets(self) -> tuple[Toolset, ...]:
         return (runtime.node()[0], self._chromium.toolset)
 
-    def _start(self) -> Resident:
+    def _start(self) -> Service:
         mounts = (
             runtime.node()[1],
             Mount(cache.entry("driver", source_digest(_PROGRAM), _copy_program), "/opt/driver"),
@@ -128,7 +128,7 @@ class Browser:
         # Bash stays as process 1 to reap Chromium's children, which Node.js would leave.
         shell = ["bash", "-c", 'HOME=/tmp "$@"; exit', "driver"]
         command = [*shell, runtime.NODE, "/opt/driver/driver.js", *arguments]
-        self._driver = driver = Resident("The browser", self._backend, spec, command)
+        self._driver = driver = Service("The browser", self._backend, spec, command)
         self._send_site()
         return driver
 

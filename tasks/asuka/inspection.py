@@ -14,13 +14,13 @@ from teamgym.tasks.asuka.browser import BrokenPage, Browser, Site
 from teamgym.tasks.asuka.task import Criterion, Task
 from teamgym.tasks.asuka.tester import play
 from teamgym.tasks.asuka.verdicts import Verdict, failing, in_order
-from teamgym.tasks.residents import Shelf
+from teamgym.tasks.services import ServicePool
 
 Tester = Callable[[Browser, Task, Criterion, str], Verdict]
 
 MAX_FAILURE_SCREENSHOTS = 3
 _SOURCES = tuple(sorted(Path(__file__).parent.glob("*.py")))
-_BROWSERS = Shelf[Browser]()
+_BROWSERS = ServicePool[Browser]()
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from teamgym.sandbox.sandbox import GUEST, guest_folder, source_digest
 from teamgym.sandbox.spec import MEGABYTE
 from teamgym.schema import Model
 from teamgym.sources import environments
-from teamgym.tasks.residents import Resident, Shelf
+from teamgym.tasks.services import Service, ServicePool
 from teamgym.tasks.swecraft.staging import Releases, Stage
 from teamgym.tasks.swecraft.world import Dependent, World
 
@@ -89,7 +89,7 @@ class Meter:
         capped = {name: min(most, getattr(limits, name)) for name, most in _MOST.items()}
         self._limits = limits.model_copy(update=capped)
         self._stage = Stage(world, backend)
-        self._parent: Resident | None = None
+        self._parent: Service | None = None
         self._processes = 0
 
     def read(self, dependent: Dependent, releases: Releases, seed: int) -> Reading:
@@ -118,7 +118,7 @@ class Meter:
         self.stop()
         self._stage.close()
 
-    def _start(self) -> Resident:
+    def _start(self) -> Service:
         backend, limits = self._backend, self._limits
         mounts = (
             *self._stage.mounts,
@@ -127,7 +127,7 @@ class Meter:
         )
         spec = Spec(mounts=mounts, toolsets=toolsets(self._unit), limits=limits)
         command = ["python3", "-S", "-P", "-c", _BOOT]
-        parent = Resident("The meter", backend, spec, command, writable=("/tmp", "/dev/shm"))
+        parent = Service("The meter", backend, spec, command, writable=("/tmp", "/dev/shm"))
         setup = {
             "counting": self._unit == "instructions",
             "preload": self._world.preload,
@@ -144,7 +144,7 @@ class Meter:
         return parent
 
 
-_METERS = Shelf[Meter](most=5)
+_METERS = ServicePool[Meter](most=5)
 
 
 def lease(

@@ -13,8 +13,9 @@ import psutil
 import pytest
 
 from teamgym import InfrastructureError, TaskError, call
-from teamgym.baselines import cluster, read_results
+from teamgym.baselines import read_results
 from teamgym.baselines.random_policy import RandomPolicy
+from teamgym.baselines.runner import cluster
 from tests.baselines.scenes import SHELL, eventually, shell_run
 from tests.model_server import ModelServer
 

@@ -13,7 +13,7 @@ from transformers import AutoTokenizer
 from teamgym import baselines
 from teamgym.baselines import LLM, replay
 from teamgym.baselines.llm import Transcript
-from teamgym.baselines.results import TRANSCRIPTS
+from teamgym.baselines.runner.results import TRANSCRIPTS
 from tests.baselines.scenes import eventually
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

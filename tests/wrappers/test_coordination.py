@@ -145,7 +145,7 @@ def test_a_model_can_be_the_worker_and_is_told_what_the_agent_knows():
             asked = len(server.requests)
             play(env, CONSUMER, "work")
             for path in inner.episode.owns(CONSUMER):
-                assert inner.episode.stage.sandboxes[CONSUMER].read(path) == b"ANSWER = 42\n"
+                assert inner.episode.runtime.sandboxes[CONSUMER].read(path) == b"ANSWER = 42\n"
     told = [RENAME.new in repr(request) for request in server.requests]
     assert all(told[:asked])
     assert set(told[asked:]) == {False}
@@ -171,7 +171,7 @@ def test_a_worker_returns_text_or_bytes():
         env.reset(seed=0)
         env.step({"dev_0": Move.WORK})
         path = plain.episode.owns("dev_0")[0]
-        assert plain.episode.stage.sandboxes["dev_0"].read(path) == "# café\n".encode()
+        assert plain.episode.runtime.sandboxes["dev_0"].read(path) == "# café\n".encode()
         with pytest.raises(TaskError, match="dict of moves"):
             env.step(Move.WORK)
     with Coordination(plain, lambda order: None) as env:

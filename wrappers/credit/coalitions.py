@@ -11,10 +11,10 @@ class Coalitions:
     """The work that counts towards the potentials now. Nothing here changes the episode."""
 
     def __init__(self, episode: AnyEpisode) -> None:
-        self._episode, state, stage = episode, episode.state, episode.stage
+        self._episode, state, runtime = episode, episode.state, episode.runtime
         self._heads = episode.scored_heads()
         self._work = {
-            repo: stage.store.history(stage.origins[repo].commit, head)
+            repo: runtime.store.history(runtime.origins[repo].commit, head)
             for repo, head in self._heads.items()
         }
         authors = {author for work in self._work.values() for _, author in work}
@@ -27,10 +27,10 @@ class Coalitions:
 
     def _replay(self, repo: str, agents: Set[str]) -> str:
         """These agents' commits on the starting tree, less the files where they can't apply."""
-        store, work = self._episode.stage.store, self._work[repo]
+        store, work = self._episode.runtime.store, self._work[repo]
         if all(author in agents for _, author in work):
             return str(self._heads[repo])
-        tree = self._episode.stage.origins[repo].commit
+        tree = self._episode.runtime.origins[repo].commit
         for commit in (commit for commit, author in work if author in agents):
             parent = store.parent(commit)
             merge = store.merge(parent, commit, tree)

@@ -16,7 +16,7 @@ def publish(env, agent, command):
 
 
 def workspace(env, agent):
-    return env.episode.stage.sandboxes[agent].workspace
+    return env.episode.runtime.sandboxes[agent].workspace
 
 
 def test_encodings_and_line_ends_survive_edit_publish_and_sync(env):
@@ -137,7 +137,7 @@ def test_the_host_follows_no_link_and_runs_no_hook(make, sandbox_name, tmp_path)
         fork.end()
     assert [path.name for path in tmp_path.iterdir()] == ["secret"]
     assert b"SECRET" not in repr(env.snapshot().files).encode()
-    assert env.episode.stage.store.files(env.episode.state.heads[""])["link"].data.endswith(
+    assert env.episode.runtime.store.files(env.episode.state.heads[""])["link"].data.endswith(
         b"secret"
     )
 

@@ -51,19 +51,19 @@ def test_looking_at_locked_files_leaves_them_locked(env):
 def test_a_fork_takes_over_a_closed_forks_sandboxes_and_nothing_of_its_work(env):
     sh(env, "dev_0", "echo 1 > new")
     with env.fork() as first:
-        used = first.episode.stage.sandboxes["dev_0"]
+        used = first.episode.runtime.sandboxes["dev_0"]
         sh(first, "dev_0", "echo SECRET | tee greet.sh /tmp/note ~/a; rm new; git commit -qam x")
         act(first, "dev_0", "publish", message="m")
     with env.fork() as second, env.fork() as third:
-        assert second.episode.stage.sandboxes["dev_0"] is used
-        assert third.episode.stage.sandboxes["dev_0"] is not used
+        assert second.episode.runtime.sandboxes["dev_0"] is used
+        assert third.episode.runtime.sandboxes["dev_0"] is not used
         assert sh(second, "dev_0", LOOK) == sh(env, "dev_0", LOOK)
         assert second.snapshot() == env.snapshot()
         late = second.fork()
     env.close()
     assert not used.folder.exists()
     assert sh(late, "dev_0", "cat new") == "1\n"
-    folder = late.episode.stage.sandboxes["dev_0"].folder
+    folder = late.episode.runtime.sandboxes["dev_0"].folder
     late.close()
     assert not folder.exists()
 
@@ -95,13 +95,13 @@ def test_a_reset_undoes_an_episode_in_which_no_command_ran(make):
 
 
 def test_a_store_that_has_grown_is_not_carried_over(env):
-    store = env.episode.stage.store
+    store = env.episode.runtime.store
     env.reset(seed=0)
-    assert env.episode.stage.store is store
+    assert env.episode.runtime.store is store
     sh(env, "dev_0", "head -c 9M /dev/urandom > large")
     act(env, "dev_0", "publish", message="m")
     env.reset(seed=0)
-    assert env.episode.stage.store is not store
+    assert env.episode.runtime.store is not store
 
 
 def test_a_snapshot_from_a_newer_release_or_another_task_is_refused(env):
@@ -200,14 +200,14 @@ class NoWorkIsLost(RuleBasedStateMachine):
         self.env.restore(saved)
 
     def lines_of(self, agent):
-        folder = self.env.episode.stage.sandboxes[agent].workspace
+        folder = self.env.episode.runtime.sandboxes[agent].workspace
         paths = [path for path in (folder / "a", folder / "folder/b") if path.exists()]
         return {line for path in paths for line in path.read_text().split()}
 
     @invariant()
     def nothing_is_lost_or_invented(self):
         episode = self.env.episode
-        files = episode.stage.store.files(episode.state.heads[""]).values()
+        files = episode.runtime.store.files(episode.state.heads[""]).values()
         words = {word for file in files for word in file.data.decode().split()}
         assert {word for word in words if word.startswith("line")} == self.ledger.accepted
         assert all(lines <= self.lines_of(agent) for agent, lines in self.ledger.written.items())

@@ -214,7 +214,7 @@ def test_a_reset_leaves_nothing_of_the_last_episode(env):
 
 
 def test_a_fault_of_ours_is_an_error_and_spoils_the_episode_until_a_reset(env):
-    env.episode.stage.sandboxes["dev_0"].close()
+    env.episode.runtime.sandboxes["dev_0"].close()
     for _ in range(2):
         with pytest.raises(InfrastructureError):
             env.step({"dev_0": call("bash", command="ls")})

@@ -16,7 +16,7 @@ _MOST_SPARES = 8
 _guard = threading.Lock()
 
 
-class Stage:
+class Runtime:
     """It outlives its episodes, so that a reset keeps the runners and the untouched files."""
 
     def __init__(self, backend: Backend) -> None:
@@ -25,9 +25,9 @@ class Stage:
         self.origins: Mapping[str, Origin] = {}
         self._store: Store | None = None
         self._start: Files = {}
-        self._original: weakref.ref[Stage] | None = None
-        self._spares: list[Stage] = []
-        """The stages of closed forks, whose runners the next forks take over."""
+        self._original: weakref.ref[Runtime] | None = None
+        self._spares: list[Runtime] = []
+        """The runtimes of closed forks, whose runners the next forks take over."""
 
     @property
     def store(self) -> Store:
@@ -44,12 +44,12 @@ class Stage:
                 self.sandboxes[agent] = Sandbox(self.backend, spec)
             self.sandboxes[agent].start()
 
-    def twin(self) -> "Stage":
-        """A stage for a fork. Its runners start while the snapshot is taken."""
+    def twin(self) -> "Runtime":
+        """A runtime for a fork. Its runners start while the snapshot is taken."""
         original = self._family()
         with _guard:
             spare = original._spares.pop() if original._spares else None
-        twin = spare or Stage(self.backend)
+        twin = spare or Runtime(self.backend)
         twin._original = weakref.ref(original)
         if not spare:
             twin.origins, twin._start = self.origins, self._start
@@ -91,7 +91,7 @@ class Stage:
             sandbox.stop()
 
     def release(self) -> None:
-        """Leave this stage to the next fork of the same original, or else close it."""
+        """Leave this runtime to the next fork of the same original, or else close it."""
         with _guard:
             original = self._family()
             if original is not self and len(original._spares) < _MOST_SPARES:
@@ -104,11 +104,11 @@ class Stage:
             sandboxes, self.sandboxes = self.sandboxes, {}
             spares, self._spares = self._spares, []
             store, self._store = self._store, None
-        parts: list[Sandbox | Stage | Store | None] = [store, *sandboxes.values(), *spares]
+        parts: list[Sandbox | Runtime | Store | None] = [store, *sandboxes.values(), *spares]
         threads.side_by_side(part.close for part in parts if part)
 
-    def _family(self) -> "Stage":
-        """The stage that keeps the spares: the original's while that is open, or else this."""
+    def _family(self) -> "Runtime":
+        """The runtime that keeps the spares: the original's while that is open, or else this."""
         original = self._original() if self._original else None
         return original if original and original.sandboxes else self
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from teamgym import folders
-from teamgym.baselines.plan import Plan, flat
+from teamgym.baselines.runner.plan import Plan, flat
 from teamgym.errors import TaskError
 from teamgym.schema import Model, check_format, read_data, read_text
 from teamgym.wrappers.trajectory import as_line

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from teamgym import folders
-from teamgym.baselines.plan import Plan, slug
-from teamgym.baselines.results import DETAILS, EpisodeResult
+from teamgym.baselines.runner.plan import Plan, slug
+from teamgym.baselines.runner.results import DETAILS, EpisodeResult
 
 
 def available() -> bool:

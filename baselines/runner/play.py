@@ -11,11 +11,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from teamgym.baselines import results
 from teamgym.baselines.llm import Transcript
-from teamgym.baselines.plan import Job
-from teamgym.baselines.results import EpisodeResult
 from teamgym.baselines.rollout import rollout
+from teamgym.baselines.runner import results
+from teamgym.baselines.runner.plan import Job
+from teamgym.baselines.runner.results import EpisodeResult
 from teamgym.envs.base import TeamEnv, players
 from teamgym.envs.base.env import Outcome, Start
 from teamgym.envs.base.team import usage_of

@@ -16,7 +16,7 @@ from teamgym.sandbox import Backend, Connection, Mount, Spec
 from teamgym.sandbox.pool import Pool
 
 
-class Resident:
+class Service:
     """A program of ours in a sandbox of its own, which answers each line of JSON with another.
 
     It may write to the folders in `writable`, and ends with this object.
@@ -81,7 +81,7 @@ class _Closable(Protocol):
 C = TypeVar("C", bound=_Closable)
 
 
-class Shelf(Generic[C]):
+class ServicePool(Generic[C]):
     """Idle checkers, shared by the episodes of a process for as long as its graders are."""
 
     def __init__(self, most: float = math.inf) -> None:

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from teamgym import cache, extras, threads
-from teamgym.baselines import plan
-from teamgym.baselines.board import Board
-from teamgym.baselines.plan import Job
-from teamgym.baselines.play import Played, play
-from teamgym.baselines.results import EpisodeResult, RunFolder
+from teamgym.baselines.runner import plan
+from teamgym.baselines.runner.event_files import Board
+from teamgym.baselines.runner.plan import Job
+from teamgym.baselines.runner.play import Played, play
+from teamgym.baselines.runner.results import EpisodeResult, RunFolder
 from teamgym.envs.base.env import TaskName
 from teamgym.envs.base.players import Players
 from teamgym.errors import InfrastructureError, TaskError
@@ -90,7 +90,7 @@ def run(
         left = [job for job in planned.jobs if job.id not in folder.results]
         jobs = itertools.takewhile(lambda _: total_tokens is None or spent < total_tokens, left)
         if left and (workers or address):
-            from teamgym.baselines.workers import on_ray
+            from teamgym.baselines.runner.workers import on_ray
 
             outcomes = on_ray(planned, jobs, workers, address, concurrency)
         else:

@@ -12,9 +12,9 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from teamgym.baselines import cluster, shipping
-from teamgym.baselines.plan import Job, Plan
-from teamgym.baselines.play import Played, play, result_of
+from teamgym.baselines.runner import cluster, shipping
+from teamgym.baselines.runner.plan import Job, Plan
+from teamgym.baselines.runner.play import Played, play, result_of
 from teamgym.errors import InfrastructureError
 from teamgym.sandbox.pool import Pool
 

@@ -1,0 +1,1 @@
+"""Playing many episodes into a folder, in this process or on Ray."""
