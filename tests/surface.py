@@ -41,6 +41,8 @@ def parameters(value):
     """
     if not callable(value) or not getattr(value, "__module__", "").startswith("teamgym"):
         return None
+    if hasattr(value, "model_rebuild"):  # A pydantic model has no signature until it is built.
+        value.model_rebuild()
     try:
         signature = inspect.signature(value)
     except ValueError:  # An exception, or a dict.
