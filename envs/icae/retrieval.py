@@ -11,8 +11,8 @@ from typing import Literal
 import numpy as np
 import snowballstemmer  # type: ignore[import-untyped]
 
-from teamgym.envs.icae import encoder
-from teamgym.envs.icae.encoder import Array
+from teamgym import encoder
+from teamgym.encoder import Array
 from teamgym.schema import read_text
 from teamgym.tasks.icae.knowledge import Record
 from teamgym.tasks.icae.task import Task

@@ -3,7 +3,8 @@ import shutil
 import numpy as np
 import pytest
 
-from teamgym.envs.icae import encoder, user
+from teamgym import encoder
+from teamgym.envs.icae import user
 from teamgym.tasks.icae.task import CATALOGUE, Task
 
 TASK = CATALOGUE.load("identifier-names")

@@ -7,6 +7,7 @@ PyTorch is gigabytes, and ONNX Runtime reports to its maker unless it is told no
 import functools
 import hashlib
 import json
+import logging
 import math
 import re
 import threading
@@ -33,12 +34,19 @@ _SHA256 = {
     "tokenizer.json": "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
 }
 _LAYERS, _HEADS, _MAX_TOKENS = 6, 12, 128
+_log = logging.getLogger(__name__)
 _one_at_a_time = threading.Lock()
 _thread_pools = functools.cache(ThreadpoolController)
 
 
 def embed(text: str) -> Array:
-    """The unit vector for `text`. Texts are never batched, so no text's vector affects another."""
+    """The unit vector for `text`. The dot product of two vectors says how alike their texts are.
+
+    Texts are never batched, so that no text's vector depends on another.
+
+    Raises:
+        InfrastructureError: The model can't be downloaded, or its files are damaged.
+    """
     vocabulary, weights = _model()
     ids = [vocabulary[t] for t in ("[CLS]", *_tokens(text, vocabulary)[:_MAX_TOKENS], "[SEP]")]
     # On matrices this small, BLAS threads only spin against the other workers on a busy machine.
@@ -47,7 +55,7 @@ def embed(text: str) -> Array:
 
 
 def embed_and_keep(texts: Sequence[str]) -> Array:
-    """A row for each text, worked out once for all processes."""
+    """`embed` each text, as the rows of a matrix that is cached on disk for all processes."""
 
     def build(folder: Path) -> None:
         np.save(folder / "vectors.npy", np.array([embed(text) for text in texts]))
@@ -96,7 +104,11 @@ def _tokens(text: str, vocabulary: dict[str, int]) -> list[str]:
         while word:
             mark = "##" if pieces else ""
             end = next((n for n in range(len(word), 0, -1) if mark + word[:n] in vocabulary), 0)
-            pieces, word = ([*pieces, mark + word[:end]], word[end:]) if end else (["[UNK]"], "")
+            if not end:
+                pieces = ["[UNK]"]
+                break
+            pieces.append(mark + word[:end])
+            word = word[end:]
         tokens += pieces
     return tokens
 
@@ -114,12 +126,13 @@ def _model() -> tuple[dict[str, int], dict[str, Array]]:
 def _fetch(name: str) -> bytes:
     path = try_to_load_from_cache(MODEL, name, revision=REVISION)
     if not isinstance(path, str):
+        _log.info("Downloading %s of %s", name, MODEL)
         try:
             path = hf_hub_download(MODEL, name, revision=REVISION)
         except Exception as error:
             raise InfrastructureError(
-                f"Could not download {name} of {MODEL}, which the default user needs: {error}. "
-                'Set HF_ENDPOINT to a mirror, or pass user="lexical".'
+                f"Could not download {name} of {MODEL}, which compares texts: {error}. "
+                'Set HF_ENDPOINT to a mirror. In icae, user="lexical" needs no model.'
             ) from error
     data = Path(path).read_bytes()
     if hashlib.sha256(data).hexdigest() != _SHA256[name]:
