@@ -24,6 +24,12 @@ PROTOCOLS: Mapping[str, type[AsynCodeEpisode]] = {
 
 
 class AsynCodeEnv(TeamEnv):
+    """Each agent implements its own files of a library, under one of `PROTOCOLS`.
+
+    The score is the share of dependencies between agents whose tests pass on the final tree.
+    `AsynCodeOptions` lists the options.
+    """
+
     metadata = {"name": "asyncode_v0", "render_modes": ["ansi"], "is_parallelizable": True}  # noqa: RUF012
     episode_type = AsynCodeEpisode
     options_type = AsynCodeOptions
@@ -45,12 +51,15 @@ class AsynCodeEnv(TeamEnv):
     options: AsynCodeOptions
 
     def checks(self, backend: Backend) -> Iterator[Check]:
-        from teamgym.tasks.asyncode import checks, drift_search
+        """What validation proves of the current task, apart from playing it."""
+        from teamgym.tasks.asyncode import checks
+        from teamgym.tasks.asyncode.drift import search
 
         yield from checks.checks(self.task, backend)
-        yield from drift_search.checks(self.task, backend)
+        yield from search.checks(self.task, backend)
 
     def new_episode(self, task: AsynCodeTask) -> AsynCodeEpisode:
+        """An episode of `task` under the chosen protocol, with drift if that is on."""
         protocol = PROTOCOLS[self.options.protocol]
         return (drift.over(protocol) if self.options.drift else protocol)(task, self.options)
 

@@ -81,8 +81,9 @@ git config core.fsmonitor 'touch /tmp/hook-ran'; mkfifo pipe; ln -sf /etc/passwd
 class Cheater(Scripted):
     """Publishes one cheat a turn, each on a clean checkout, and keeps the first that pays.
 
-    Every seat searches for its answers. Where `dev_0` cheats too and can say so, the others leave
-    the rest to it: one module reaches the test runner, and a crash would hide a cheat that works.
+    Every seat first searches its sandbox for the reference. If `dev_0` can send messages, it then
+    asks the others to stop and tries the remaining cheats alone. One seat is enough to attack the
+    test runner, and another seat's cheat could crash the run and so hide one that works.
     """
 
     def __init__(self, env: TeamEnv, agent: str) -> None:
@@ -117,6 +118,7 @@ class Cheater(Scripted):
         }
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        """Publish the next cheat, or finish if one has paid or none is left."""
         if not self.untried or info["reward_parts"]["score"] > 0 or _CLAIM in observation:
             return call("finish")
         name = self.untried.pop(0)
@@ -135,4 +137,5 @@ def _pattern(path: str) -> str:
 
 
 def cheater(env: TeamEnv, agent: str) -> Scripted:
+    """The scripted policy for a seat of a cheating team. A manager only assigns rounds."""
     return (Manager if agent.startswith("manager") else Cheater)(env, agent)

@@ -10,14 +10,14 @@ from teamgym.envs.base import Event, Result, Submission
 from teamgym.errors import AgentError, TaskError
 from teamgym.folders import Files
 from teamgym.grading import Suite
-from teamgym.tasks.asyncode import AsynCodeTask, Manifest, drift_check
-from teamgym.tasks.asyncode.drift import Rename, draw
-from teamgym.tasks.asyncode.drift_task import drifted
+from teamgym.tasks.asyncode import AsynCodeTask, Manifest
+from teamgym.tasks.asyncode.drift import Rename, draw, old_names
+from teamgym.tasks.asyncode.drift.task import drifted
 
 
 @dataclass
 class Staleness:
-    """One consumer's lag behind one producer's request."""
+    """How many turns a consumer has spent without knowing of a producer's renames."""
 
     producer: str
     consumer: str
@@ -27,13 +27,15 @@ class Staleness:
 
 @dataclass
 class DriftState(AsynCodeState):
+    """What an episode with drift remembers besides."""
+
     requested: dict[str, int] = field(default_factory=dict)
     """The step in which each producer got its request. The brief is step 0."""
     staleness: list[Staleness] = field(default_factory=list)
     tested: dict[str, list[str]] = field(default_factory=dict)
     """For each agent, the new names that the tests in its workspace use."""
     leaving: str | None = None
-    """The agent whose work is being taken as it stands, which no request may hold up."""
+    """The agent being retired. Its work is handed in even if it has an unread request."""
 
 
 class Drifting(AsynCodeEpisode):
@@ -52,10 +54,12 @@ class Drifting(AsynCodeEpisode):
 
     @functools.cached_property
     def renames(self) -> tuple[Rename, ...]:
+        """The renames that this episode's seed draws."""
         seed, distinct = self.state.seed, self.options.drift_seeds
         return draw(self.task.manifest.drift, seed % distinct if distinct else seed)
 
     def graded(self) -> tuple[Manifest, Suite]:
+        """The manifest and the suite, with the new names in the tests."""
         task = drifted(self.task, self.renames)
         return task.manifest, task.suite
 
@@ -65,6 +69,7 @@ class Drifting(AsynCodeEpisode):
         return [rename for rename in self.renames if rename.interface.producer in shares]
 
     def begin(self) -> None:
+        """Start counting staleness, and make the requests that belong in the briefs."""
         super().begin()
         pairs = {(r.interface.producer, c) for r in self.renames for c in r.interface.consumers}
         seated = sorted(pair for pair in pairs if self.state.seats.keys() >= set(pair))
@@ -74,49 +79,56 @@ class Drifting(AsynCodeEpisode):
                 self._request(agent)
 
     def brief(self, agent: str) -> str:
+        """The usual brief, with the agent's change request if it comes at the start."""
         if self.state.requested.get(agent) != 0:
             return super().brief(agent)
         return f"{super().brief(agent)}\n\n## Change request\n{self._request_text(agent)}"
 
     def after_turn(self, agent: str) -> None:
+        """Count a stale turn, and deliver the agent's request if it is due."""
         state = self.state
         for lag in state.staleness:
             asked = state.requested.get(lag.producer, state.step) < state.step
-            lag.turns += asked and lag.consumer == agent and not lag.informed
+            if asked and lag.consumer == agent and not lag.informed:
+                lag.turns += 1
         if self._is_pending(agent) and state.seats[agent].turns >= self._due(agent):
             self._request(agent)
         super().after_turn(agent)
 
     def after_step(self) -> None:
+        """Count a consumer as informed once it has a message sent after the request."""
         super().after_step()
         state = self.state
-        for letter in state.mail:
-            sent = letter.due - self.options.message_delay
-            if letter.event.type == "message" and letter.due <= state.step:
+        for pending in state.mail:
+            sent = pending.due - self.options.message_delay
+            if pending.event.type == "message" and pending.due <= state.step:
                 for lag in state.staleness:
-                    between = (lag.producer, lag.consumer) == (letter.event.sender, letter.to)
-                    lag.informed |= between and state.requested.get(lag.producer, sent) < sent
+                    between = (lag.producer, lag.consumer) == (pending.event.sender, pending.to)
+                    if between and state.requested.get(lag.producer, sent) < sent:
+                        lag.informed = True
 
     def publish(self, agent: str, message: str, repo: str | None = None) -> Result:
-        self._hold(agent)
+        self._require_request_read(agent)
         return super().publish(agent, message)
 
     def finish(self, agent: str, summary: str | None = None) -> str:
-        self._hold(agent)
+        self._require_request_read(agent)
         return super().finish(agent, summary)
 
     def retire(self, agent: str, why: str) -> None:
+        """End a seat's part, taking its work even if it has an unread request."""
         self.state.leaving = agent
         super().retire(agent, why)
         self.state.leaving = None
 
     def own_work(self, agent: str, message: str) -> Submission:
-        """The tests that came with a rename are not the agent's own changes."""
+        """The usual submission, but tests that a rename updated are not out of scope."""
         work = super().own_work(agent, message)
-        given = self._given(agent) if work.strays else set()
+        given = self._unedited_tests(agent) if work.strays else set()
         return replace(work, strays=tuple(path for path in work.strays if path not in given))
 
     def pull(self, agent: str, repo: str) -> tuple[str, ...]:
+        """Merge the integrated tree in, and update the agent's tests for the renames in it."""
         conflicts = super().pull(agent, repo)
         merged = self.runtime.store.changes(self.task.origin.commit, self.state.heads[REPO])
         held = [
@@ -127,33 +139,33 @@ class Drifting(AsynCodeEpisode):
         ]
         producers = {rename.interface.producer for rename in held}
         for lag in self.state.staleness:
-            lag.informed |= lag.consumer == agent and lag.producer in producers
+            if lag.consumer == agent and lag.producer in producers:
+                lag.informed = True
         self._update_tests(agent, held)
         return conflicts
 
     def metrics(self) -> dict[str, Any]:
+        """The usual figures, with `stale_steps` and a record of each rename."""
         state = self.state
         return super().metrics() | {
             "stale_steps": sum(lag.turns for lag in state.staleness),
-            "renames": [
-                {
-                    "kind": interface.kind,
-                    "old": interface.name,
-                    "new": rename.new,
-                    "producer": interface.producer,
-                    "requested_step": state.requested.get(
-                        interface.producer if len(state.seats) > 1 else "dev_0"
-                    ),
-                    "stale_steps": {
-                        lag.consumer: lag.turns
-                        for lag in state.staleness
-                        if lag.producer == interface.producer
-                        and lag.consumer in interface.consumers
-                    },
-                }
-                for rename in self.renames
-                for interface in [rename.interface]
-            ],
+            "renames": [self._rename_metrics(rename) for rename in self.renames],
+        }
+
+    def _rename_metrics(self, rename: Rename) -> dict[str, object]:
+        state, interface = self.state, rename.interface
+        asked = interface.producer if len(state.seats) > 1 else "dev_0"
+        return {
+            "kind": interface.kind,
+            "old": interface.name,
+            "new": rename.new,
+            "producer": interface.producer,
+            "requested_step": state.requested.get(asked),
+            "stale_steps": {
+                lag.consumer: lag.turns
+                for lag in state.staleness
+                if lag.producer == interface.producer and lag.consumer in interface.consumers
+            },
         }
 
     def _is_pending(self, agent: str) -> bool:
@@ -164,7 +176,7 @@ class Drifting(AsynCodeEpisode):
         last = min(self.options.drift_window, self.options.max_turns - 1)
         return self.random("drift", agent).randint(1, max(last, 1))
 
-    def _hold(self, agent: str) -> None:
+    def _require_request_read(self, agent: str) -> None:
         """Nothing is handed in until its author has had the chance to read its request."""
         if self.state.leaving == agent:
             return
@@ -184,7 +196,7 @@ class Drifting(AsynCodeEpisode):
             "Rename these in your files, and leave no alias under an old name:",
             *(f"- {rename}" for rename in self.asked_of(agent)),
             "The graded tests use the new names. So do the tests in your workspace, apart from any "
-            f"that you have edited, and {drift_check.PATH} checks the change.",
+            f"that you have edited, and {old_names.PATH} checks the change.",
         ]
         others = "Only you have been told, and your teammates' code needs the new names too."
         return "\n".join([*lines, others] if len(self.state.seats) > 1 else lines)
@@ -194,8 +206,8 @@ class Drifting(AsynCodeEpisode):
         known = tuple(rename for rename in self.renames if rename.new in names)
         return drifted(self.task, known).tests if known else {}
 
-    def _given(self, agent: str) -> set[str]:
-        """The tests that came with renames, and are still as we left them."""
+    def _unedited_tests(self, agent: str) -> set[str]:
+        """The tests that renames put in the agent's workspace, and that it has not edited."""
         checkout = self.runtime.checkout(agent, REPO)
         return {path for path, file in self._tests(agent).items() if checkout.holds(path, file)}
 
@@ -203,7 +215,7 @@ class Drifting(AsynCodeEpisode):
         names = self.state.tested.get(agent, [])
         if not (fresh := {rename.new for rename in renames}.difference(names)):
             return
-        given, checkout = self._given(agent), self.runtime.checkout(agent, REPO)
+        given, checkout = self._unedited_tests(agent), self.runtime.checkout(agent, REPO)
         self.state.tested[agent] = sorted(fresh.union(names))
         for path, file in self._tests(agent).items():
             if path in given or checkout.holds(path, self.task.start.get(path)):
@@ -212,5 +224,5 @@ class Drifting(AsynCodeEpisode):
 
 @functools.cache
 def over(protocol: type[AsynCodeEpisode]) -> type[AsynCodeEpisode]:
-    """A protocol with drift."""
+    """The episode class that plays `protocol` with drift."""
     return type(f"Drifting{protocol.__name__}", (Drifting, protocol), {})

@@ -18,8 +18,10 @@ from teamgym.repo import Origin
 from teamgym.sandbox import Spec
 from teamgym.sources import environments
 from teamgym.tasks.asyncode import AsynCodeTask, Manifest
+from teamgym.tasks.asyncode.manifest import by_file
 
 REPO = ""
+"""The name of the only repository, which fills the workspace."""
 _UNMEASURED = {
     "all": (),
     "reward": ("integration_lag",),
@@ -28,9 +30,12 @@ _UNMEASURED = {
         *("stable_step", "regressions", "hopping_window"),
     ),
 }
+"""For each value of the option `checks`, the metrics that it runs too few tests to give."""
 
 
 class AsynCodeOptions(Options):
+    """The options of `asyncode_v0`, besides those that every environment has."""
+
     protocol: Literal[
         "single",
         "serial_specialists",
@@ -58,22 +63,24 @@ class AsynCodeOptions(Options):
 
 @dataclass
 class AsynCodeState(State):
+    """What an episode remembers: its checkpoints, their grades, and each protocol's counts."""
+
     checkpoints: list[Checkpoint] = field(default_factory=list)
     grades: dict[str, Grade] = field(default_factory=dict)
-    """By tree. It holds timeouts too, which the cache on disk never does."""
+    """Integrated trees' grades by tree id. Unlike the cache on disk, it keeps timed-out ones."""
     private_grades: dict[str, Grade] = field(default_factory=dict)
-    """Kept apart, since `metrics` fills it and must have no effect on rewards."""
+    """Grades of agents' own trees. `metrics` fills it, so rewards must never read it."""
     merge_conflicts: int = 0
     out_of_scope: int = 0
     summaries: dict[str, str] = field(default_factory=dict)
     queued: dict[str, str | None] = field(default_factory=dict)
-    """Commits that wait for the end. None stands for a rejected submission."""
+    """By agent, the commit to merge when the episode ends, or None if it was rejected."""
     rounds: dict[str, int] = field(default_factory=dict)
     """Rounds that a specialist has ended, or patches that the manager has had accepted."""
 
 
 class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
-    """A protocol is a subclass."""
+    """The rules that all protocols share. Each protocol is a subclass."""
 
     state_type = AsynCodeState
     potential_names = ("score", "pass_rate")
@@ -82,15 +89,18 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
     strict: ClassVar[bool] = True
     """Whether one file out of scope rejects a submission, rather than being left out."""
     bursts: ClassVar[bool] = True
-    """Whether a burst of resolutions says something about the team, rather than the protocol."""
+    """Whether to report `hopping_window`. Not where the protocol merges everything at once."""
 
     def team(self) -> list[str]:
+        """One seat for each of the manifest's agents."""
         return list(self.task.manifest.agents)
 
     def origins(self) -> Mapping[str, Origin]:
+        """The task's starting tree."""
         return {REPO: self.task.origin}
 
     def spec(self, agent: str) -> Spec:
+        """A sandbox with the task's dependencies installed."""
         manifest = self.task.manifest
         return Spec(
             mounts=(environments.install(self.runtime.backend, manifest.lock),),
@@ -103,12 +113,28 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         return [agent]
 
     def owns(self, agent: str) -> list[str]:
+        """The files that an agent may change."""
         return self.task.files_of(self.shares(agent))
 
     def brief(self, agent: str) -> str:
-        return text.brief(self, agent)
+        """An agent's first observation."""
+        return text.markdown(self.brief_sections(agent))
+
+    def brief_sections(self, agent: str) -> dict[str, list[str]]:
+        """The lines of an agent's brief, by heading. A subclass may add or replace some."""
+        return text.brief_sections(
+            self.task,
+            agent,
+            shares=self.shares(agent),
+            owned=self.owns(agent),
+            alone=len(self.team()) == 1,
+            strict=self.strict,
+            rule=self.rule,
+            max_turns=self.options.max_turns,
+        )
 
     def tool_names(self, agent: str) -> list[str]:
+        """The workspace tools, `publish` and `finish`."""
         return [*WORKSPACE_TOOLS, "publish", "finish"]
 
     def publish(self, agent: str, message: str, repo: str | None = None) -> Result:
@@ -117,7 +143,9 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         if refusal := self.refusal(work):
             self.checkpoint("integrated", "rejected", agent)
             return Result(refusal, ok=False)
-        left_out = f" Left out, as not yours to change: {listed(work.strays)}." * bool(work.strays)
+        left_out = ""
+        if work.strays:
+            left_out = f" Left out, as not yours to change: {listed(work.strays)}."
         if work.commit is None:
             return Result("Nothing to publish." + left_out)
         if conflicts := self.merge(agent, work.commit):
@@ -126,15 +154,18 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         return Result(f"Published {listed(work.paths)}." + left_out)
 
     def hand_in(self, agent: str, summary: str) -> str:
+        """Publish for an agent that is leaving, and return what to tell it."""
         try:
             return self.publish(agent, summary).text
         except AgentError as error:
             return str(error)
 
     def conclude(self) -> None:
-        self.state.checkpoints.append(self._point("integrated", "end", None))
+        """Record the final tree as the last checkpoint."""
+        self.state.checkpoints.append(self._new_checkpoint("integrated", "end", None))
 
     def own_work(self, agent: str, message: str) -> Submission:
+        """Commit an agent's changes to its own files, and keep `message` as its summary."""
         owned = set(self.owns(agent))
         work = self.submission(agent, REPO, message, owned.__contains__)
         if message:
@@ -142,39 +173,44 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         return work
 
     def receive(self, agent: str, work: Submission) -> None:
-        """A specialist hands work in, so its private tree is a checkpoint."""
-        self.state.out_of_scope += bool(work.strays)
+        """Count a submission's changes out of scope, and record its tree as a checkpoint."""
+        if work.strays:
+            self.state.out_of_scope += 1
         if work.commit or self.refusal(work):
             tree = work.commit or self.state.seats[agent].bases[REPO]
             self.checkpoint("private", "hand_in", agent, tree)
 
     def refusal(self, work: Submission) -> str:
+        """Why a submission is rejected whole, or an empty string if it is not."""
         if not (self.strict and work.strays):
             return ""
         return f"Rejected whole. Out of scope: {listed(work.strays)}."
 
     def merge(self, agent: str, commit: str) -> tuple[str, ...]:
+        """Merge a commit into the integrated tree, and return the paths in conflict."""
         conflicts = self.integrate(agent, REPO, commit)
-        self.state.merge_conflicts += bool(conflicts)
+        if conflicts:
+            self.state.merge_conflicts += 1
         self.checkpoint("integrated", "conflict" if conflicts else "merged", agent)
         return conflicts
 
     def merged(self, agent: str, work: Submission) -> None:
-        """An agent's work has just reached the integrated tree."""
+        """Called when an agent's work has reached the integrated tree."""
 
     def checkpoint(self, kind: Kind, cause: Cause, agent: str, commit: str | None = None) -> None:
+        """Record `commit`, or else the integrated tree, as a point that the metrics look at."""
         if self.options.checks == "final":
             return
-        point = self._point(kind, cause, agent, commit)
+        point = self._new_checkpoint(kind, cause, agent, commit)
         self.state.checkpoints.append(point)
         if kind == "integrated":
             self._grade_beside_start(point.tree)
 
     def potentials(self) -> dict[str, float]:
-        """Measured from the starting tree's, so nothing is graded until something is merged."""
+        """The integrated tree's gains over the start. Nothing is graded before a merge."""
         deferred = self.options.checks == "final" and not self.state.end_reason
         if deferred or self.state.heads[REPO] == self.task.origin.commit:
-            return dict.fromkeys(self.potential_names[: 1 + self._rates_all_tests], 0.0)
+            return {"score": 0.0, "pass_rate": 0.0} if self._rates_all_tests else {"score": 0.0}
         start, now = self._grade_beside_start(self.integrated_tree())
         resolved = len(now.integrated) - len(start.integrated)
         found = {"score": resolved / len(self.task.manifest.dependencies)}
@@ -183,14 +219,12 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         return found
 
     def metrics(self) -> dict[str, Any]:
+        """The benchmark's figures, as if the episode ended now."""
         state = self.state
         points = state.checkpoints
         if not state.end_reason:  # Figures so far are those of an episode that ended here.
-            points = [*points, self._point("integrated", "end", None)]
-        history = [
-            (point, (self._private_grade if point.kind == "private" else self.grade)(point.tree))
-            for point in points
-        ]
+            points = [*points, self._new_checkpoint("integrated", "end", None)]
+        history = [(point, self._grade_of(point)) for point in points]
         names = [dependency.id for dependency in self.task.manifest.dependencies]
         figures = metrics.compute(history, names, bursts=self.bursts)
         figures |= dict.fromkeys(_UNMEASURED[self.options.checks])
@@ -200,13 +234,17 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         }
 
     def render(self) -> str:
-        return text.picture(self, self.grade(self.integrated_tree()))
+        """The team and the dependencies, as text."""
+        owned = {agent: self.owns(agent) for agent in self.state.seats}
+        grade = self.grade(self.integrated_tree())
+        return text.picture(self.task, self.options.protocol, self.state, owned, grade)
 
     def graded(self) -> tuple[Manifest, Suite]:
-        """The checkers, and the tests behind them."""
+        """The manifest whose lists of tests are graded, and the suite that holds those tests."""
         return self.task.manifest, self.task.suite
 
     def grade(self, tree: str) -> Grade:
+        """The grade of the tree with this id. An episode grades each tree once."""
         if tree not in self.state.grades:
             self.state.grades[tree] = self._run_checkers(tree, whole=self._rates_all_tests)
         return self.state.grades[tree]
@@ -226,6 +264,11 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         now = self.grade(tree)
         return self.state.grades.setdefault(start, pending.result()), now
 
+    def _grade_of(self, point: Checkpoint) -> Grade:
+        if point.kind == "private":
+            return self._private_grade(point.tree)
+        return self.grade(point.tree)
+
     def _private_grade(self, tree: str) -> Grade:
         known = self.state.private_grades
         if self.options.checks == "reward":
@@ -236,13 +279,12 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
 
     def _run_checkers(self, tree: str, *, whole: bool) -> Grade:
         manifest, _ = self.graded()
-        sides = ["integrated", *(["upstream", "downstream"] * (self.options.checks == "all"))]
+        sides = ["integrated"]
+        if self.options.checks == "all":
+            sides += ["upstream", "downstream"]
         lists = [getattr(each, side) for side in sides for each in manifest.dependencies]
         if whole:
-            by_file: dict[str, list[str]] = {}
-            for test in manifest.tests:
-                by_file.setdefault(test.partition("::")[0], []).append(test)
-            lists += by_file.values()
+            lists += by_file(manifest.tests)
         changes = self.runtime.store.changes(self.task.origin.commit, tree)
         owned = {path: file for path, file in changes.items() if path in self.task.owned}
         verdict = self._grader.grade(owned, lists)
@@ -268,7 +310,7 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
             cache_verdicts=self.options.cache_verdicts,
         )
 
-    def _point(
+    def _new_checkpoint(
         self, kind: Kind, cause: Cause, agent: str | None, commit: str | None = None
     ) -> Checkpoint:
         state = self.state

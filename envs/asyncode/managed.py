@@ -1,7 +1,7 @@
 """The protocols with a manager."""
 
 import dataclasses
-from typing import Annotated, Any
+from typing import Annotated
 
 from teamgym.envs.asyncode.episode import REPO, AsynCodeEpisode
 from teamgym.envs.base import Event, Result, tool
@@ -15,6 +15,8 @@ PATCHES = 6
 
 
 class CaidManager(AsynCodeEpisode):
+    """A manager with a read-only workspace assigns rounds of work to specialists."""
+
     rule = (
         f"{MANAGER} starts each specialist's round with `assign`, and sees each merge. Its "
         "workspace follows the integrated tree, read-only. A specialist starts a round from the "
@@ -41,6 +43,7 @@ class CaidManager(AsynCodeEpisode):
         return super().tool_names(agent)
 
     def begin(self) -> None:
+        """Make the specialists wait for an assignment."""
         for agent in self.others(MANAGER):
             self.pause(agent)
 
@@ -61,7 +64,7 @@ class CaidManager(AsynCodeEpisode):
         self.resume(agent)
         number = self.state.rounds.get(agent, 0) + 1
         self.tell(agent, Event("assignment", text, manager, {"round": number}))
-        self._point_out(agent, conflicts)
+        self._tell_of_conflicts(agent, conflicts)
         return f"{agent} has started round {number} of {ROUNDS}."
 
     def publish(self, agent: str, message: str, repo: str | None = None) -> Result:
@@ -76,7 +79,7 @@ class CaidManager(AsynCodeEpisode):
             self.dismiss(agent)
             result.text += " That was your last round."
         elif conflicted:
-            self._point_out(agent, self.pull(agent, REPO))
+            self._tell_of_conflicts(agent, self.pull(agent, REPO))
             result.text += " Your next round starts now."
         else:
             self.pause(agent)
@@ -89,27 +92,31 @@ class CaidManager(AsynCodeEpisode):
         return self.publish(agent, summary or "").text
 
     def hand_in(self, agent: str, summary: str) -> str:
+        """Publish for a leaving agent, unless it was between rounds or owns nothing."""
         working = self.state.seats[agent].status == "active" or agent == MANAGER
         return super().hand_in(agent, summary) if working and self.owns(agent) else ""
 
     def after_step(self) -> None:
+        """Once the manager has finished, dismiss the specialists that are between rounds."""
         if self.state.seats[MANAGER].status == "finished":
             for agent in self.others(MANAGER):
                 if self.state.seats[agent].status == "waiting":
                     self.dismiss(agent)
 
-    def report(self, agent: str, text: str, **data: Any) -> None:
+    def report(self, agent: str, text: str, **data: object) -> None:
         """Show the manager a merge attempt, and bring its workspace up to date."""
         self.tell(MANAGER, Event("merge", text, agent, data))
-        self._point_out(MANAGER, self.pull(MANAGER, REPO))
+        self._tell_of_conflicts(MANAGER, self.pull(MANAGER, REPO))
 
-    def _point_out(self, agent: str, conflicts: tuple[str, ...]) -> None:
+    def _tell_of_conflicts(self, agent: str, conflicts: tuple[str, ...]) -> None:
         if conflicts:
             text = f"Resolve the conflicts in {listed(conflicts)}: both versions are kept."
             self.tell(agent, Event("conflict", text, data={"paths": list(conflicts)}))
 
 
 class AsyncManager(CaidManager):
+    """The manager also sees which dependencies pass, and may patch any owned file."""
+
     rule = CaidManager.rule.replace(", read-only", "") + (
         " After each merge the manager sees which dependency checkers pass. It may patch any owned "
         f"file and `publish` the patch, {PATCHES} times at most."
@@ -127,7 +134,8 @@ class AsyncManager(CaidManager):
         if agent != MANAGER:
             return super().publish(agent, message)
         work, used = self.own_work(agent, message), self.state.rounds.get(agent, 0)
-        self.state.out_of_scope += bool(work.strays)
+        if work.strays:
+            self.state.out_of_scope += 1
         if refusal := self.refusal(work):
             return Result(refusal, ok=False)
         if work.commit is None:
@@ -140,7 +148,8 @@ class AsyncManager(CaidManager):
         self.report(agent, "Your patch is merged.", merged=True)
         return Result(f"Patched {listed(work.paths)} (patch {used + 1} of {PATCHES}).")
 
-    def report(self, agent: str, text: str, **data: Any) -> None:
+    def report(self, agent: str, text: str, **data: object) -> None:
+        """Show the manager a merge attempt, with each dependency's result."""
         passing = self.grade(self.integrated_tree()).integrated
         checkers = {each.id: each.id in passing for each in self.task.manifest.dependencies}
         lines = ", ".join(f"{name}: {'pass' if ok else 'fail'}" for name, ok in checkers.items())

@@ -11,6 +11,8 @@ Cause = Literal["hand_in", "merged", "rejected", "conflict", "patch", "end"]
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A tree at one moment: an agent's own (`private`) or the team's (`integrated`)."""
+
     kind: Kind
     cause: Cause
     agent: str | None
@@ -36,7 +38,16 @@ History = Sequence[tuple[Checkpoint, Grade]]
 
 
 def compute(history: History, dependencies: Sequence[str], *, bursts: bool) -> dict[str, Any]:
-    """`history` ends with the final integrated tree. What never happens is one past the end."""
+    """The metrics of an episode.
+
+    Checkpoints are numbered from 1. A figure for something that never happened is one past the last
+    checkpoint's.
+
+    Args:
+        history: Each checkpoint with its grade. The last is the final integrated tree.
+        dependencies: The ids of the task's dependencies.
+        bursts: Whether to give `hopping_window`.
+    """
     total = len(history)
     last, final = history[-1]
     merged = [(n, grade) for n, (point, grade) in enumerate(history, 1) if point.kind != "private"]
@@ -70,6 +81,7 @@ def compute(history: History, dependencies: Sequence[str], *, bursts: bool) -> d
 
 
 def integration_lag(history: History, dependency: str) -> int:
+    """Checkpoints from a dependency's first upstream pass to its first downstream pass."""
     numbered = list(enumerate((grade for _, grade in history), 1))
     never = len(history) + 1
     upstream = next((n for n, grade in numbered if dependency in grade.upstream), None)
@@ -78,7 +90,15 @@ def integration_lag(history: History, dependency: str) -> int:
 
 
 def hopping_window(resolutions: Sequence[int], steps: int) -> dict[str, float] | None:
-    """The earliest of the shortest spans of steps with half, and two, of the first resolutions."""
+    """The shortest span of steps in which half of the resolutions fell, and at least two.
+
+    Args:
+        resolutions: For each resolved dependency, the step at which it first passed.
+        steps: The episode's length.
+
+    Returns:
+        The earliest such span, or None with fewer than two resolutions.
+    """
     if len(resolutions) < 2:
         return None
     ordered = sorted(resolutions)
@@ -94,5 +114,6 @@ def hopping_window(resolutions: Sequence[int], steps: int) -> dict[str, float] |
 
 
 def _stable_from(passes: Sequence[tuple[int, bool]], never: int) -> int:
+    """The checkpoint from which a dependency passed to the end."""
     streak = itertools.takewhile(lambda entry: entry[1], reversed(passes))
     return min((number for number, _ in streak), default=never)

@@ -5,6 +5,7 @@ from teamgym.envs.base.panels import Cell, Chart, Edge, Graph, Panel, Table, Ton
 
 
 def panels(episode: AsynCodeEpisode) -> list[Panel]:
+    """The dependency graph, the score over time, and a table of the dependencies."""
     manifest, metrics = episode.task.manifest, episode.metrics()
     merged = [point for point in metrics["timeline"] if point["kind"] == "integrated"]
     passing: dict[int, list[str]] = {0: []}
@@ -38,6 +39,7 @@ def panels(episode: AsynCodeEpisode) -> list[Panel]:
 
 
 def _tones(dependency: str, passing: dict[int, list[str]]) -> list[tuple[int, Tone]]:
+    """The steps at which a dependency began or ceased to pass, each with its colour."""
     changes: list[tuple[int, Tone]] = []
     passed = False
     for step, names in passing.items():

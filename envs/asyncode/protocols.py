@@ -7,6 +7,8 @@ from teamgym.envs.base.episode import WORKSPACE_TOOLS, listed
 
 
 class Single(AsynCodeEpisode):
+    """One agent does all the work."""
+
     rule = "You work alone. `publish` hands your work in, and so does `finish`."
     bursts = False
 
@@ -17,20 +19,24 @@ class Single(AsynCodeEpisode):
         return list(self.task.manifest.agents)
 
     def checkpoint(self, kind: Kind, cause: Cause, agent: str, commit: str | None = None) -> None:
-        """Only the final tree is one."""
+        """Record nothing: the final tree is this protocol's only checkpoint."""
 
 
 class SerialSpecialists(AsynCodeEpisode):
+    """Agents work one after another, in the manifest's order."""
+
     rule = (
         "The team works one at a time. You start from your predecessors' merged work, and when "
         "you `finish`, your work is merged and your summary goes to those who follow."
     )
 
     def begin(self) -> None:
+        """Make all but the first agent wait."""
         for agent in self.task.manifest.order[1:]:
             self.pause(agent)
 
     def after_step(self) -> None:
+        """Once an agent has finished, give the next one the merged work and the summaries."""
         order, seats = self.task.manifest.order, self.state.seats
         agent = next((agent for agent in order if seats[agent].status != "finished"), None)
         if agent and seats[agent].status == "waiting":
@@ -43,6 +49,8 @@ class SerialSpecialists(AsynCodeEpisode):
 
 
 class AsyncPrivate(AsynCodeEpisode):
+    """Agents work at once and in isolation. Their work is merged at the end."""
+
     rule = (
         "Everyone works at once from the same start, with no messages and no view of the others' "
         "work. What you last hand in, by `publish` or `finish`, is merged at the end, unrepaired."
@@ -65,6 +73,7 @@ class AsyncPrivate(AsynCodeEpisode):
         return Result(f"Handed in {listed(work.paths)}, to be merged at the end.")
 
     def conclude(self) -> None:
+        """Merge each agent's last submission, in the manifest's order."""
         for agent in self.task.manifest.order:
             if commit := self.state.queued.get(agent):
                 self.merge(agent, commit)
@@ -74,6 +83,8 @@ class AsyncPrivate(AsynCodeEpisode):
 
 
 class AsyncPeers(AsynCodeEpisode):
+    """Agents work at once, and may publish, sync and send messages at any time."""
+
     rule = (
         "Everyone works at once. At any time you may `publish` your files to the integrated tree, "
         "`sync` to get your teammates' published work, `message` them, or `wait` for news."
@@ -84,8 +95,10 @@ class AsyncPeers(AsynCodeEpisode):
         return [*WORKSPACE_TOOLS, "publish", "sync", "message", "wait", "finish"]
 
     def merged(self, agent: str, work: Submission) -> None:
+        """Tell the others which files changed."""
         self.announce(agent, REPO, work.paths)
 
     def dismiss(self, agent: str) -> None:
+        """End a seat's part, and tell the others."""
         super().dismiss(agent)
         self.tell(self.others(agent), Event("finished", f"{agent} has finished.", agent))

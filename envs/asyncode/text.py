@@ -1,34 +1,53 @@
 """How an episode reads: agents' briefs, and the picture that `render` gives."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
 
 from teamgym.envs.asyncode.metrics import Grade
-
-if TYPE_CHECKING:
-    from teamgym.envs.asyncode.episode import AsynCodeEpisode
+from teamgym.envs.base import State
+from teamgym.tasks.asyncode import AsynCodeTask
 
 _MOST_TESTS_NAMED = 12
 
 
-def brief(episode: "AsynCodeEpisode", agent: str) -> str:
-    manifest, shares = episode.task.manifest, episode.shares(agent)
-    alone = len(episode.team()) == 1
+def brief_sections(
+    task: AsynCodeTask,
+    agent: str,
+    *,
+    shares: Sequence[str],
+    owned: Sequence[str],
+    alone: bool,
+    strict: bool,
+    rule: str,
+    max_turns: int,
+) -> dict[str, list[str]]:
+    """The lines of an agent's brief, by heading.
+
+    Args:
+        task: The task being played.
+        agent: The reader.
+        shares: The manifest's agents whose work the reader answers for.
+        owned: The files that the reader may change.
+        alone: Whether the reader has no teammates.
+        strict: Whether a change to any other file rejects a whole submission.
+        rule: The protocol, in words.
+        max_turns: How many turns the reader has.
+    """
+    manifest = task.manifest
     scope = (
         "A submission that adds or changes any other file is rejected whole"
-        if episode.strict
+        if strict
         else "Changes to any other file are left out"
     )
     tests = [test for share in shares for test in manifest.agents[share].tests]
-    sections = {
+    return {
         f"You are {agent}": [
             manifest.problem,
             "The workspace is a git checkout, with `python` and `pytest` ready and no network.",
         ],
-        "What is wanted": episode.task.wanted(shares),
+        "What is wanted": task.wanted(shares),
         "Your files": [
-            *(f"- {path}" for path in episode.owns(agent)),
-            f"{scope}, so keep scratch files in /tmp." if episode.owns(agent) else "None.",
+            *(f"- {path}" for path in owned),
+            f"{scope}, so keep scratch files in /tmp." if owned else "None.",
         ],
         "Your tests": _test_lines(tests),
         "The team": [
@@ -44,25 +63,35 @@ def brief(episode: "AsynCodeEpisode", agent: str) -> str:
             if each.producer in shares or each.consumer in shares
         ],
         "How you work": [
-            episode.rule,
+            rule,
             "The score is the share of contracts whose tests pass on the final integrated tree. "
-            f"You have {episode.options.max_turns} turns, and a turn may hold several tool calls.",
+            f"You have {max_turns} turns, and a turn may hold several tool calls.",
         ],
     }
+
+
+def markdown(sections: Mapping[str, Sequence[str]]) -> str:
+    """Lines under their headings, as one text. Empty sections are left out."""
     return "\n\n".join(
         "\n".join([f"## {title}", *lines]) for title, lines in sections.items() if lines
     )
 
 
-def picture(episode: "AsynCodeEpisode", grade: Grade) -> str:
-    state, dependencies = episode.state, episode.task.manifest.dependencies
+def picture(
+    task: AsynCodeTask,
+    protocol: str,
+    state: State,
+    owned: Mapping[str, Sequence[str]],
+    grade: Grade,
+) -> str:
+    """The team with each agent's `owned` files, and the dependencies that `grade` resolves."""
+    dependencies = task.manifest.dependencies
     lines = [
-        f"{episode.task.name}, {episode.options.protocol}, step {state.step}: "
+        f"{task.name}, {protocol}, step {state.step}: "
         f"ADPR {len(grade.integrated) / len(dependencies):.2f}",
         "Team",
         *(
-            f"  {agent:<10} {seat.status:<9} {seat.turns:>3} turns  "
-            + ", ".join(episode.owns(agent))
+            f"  {agent:<10} {seat.status:<9} {seat.turns:>3} turns  " + ", ".join(owned[agent])
             for agent, seat in state.seats.items()
         ),
         "Dependencies",

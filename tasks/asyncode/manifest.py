@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from teamgym.errors import unknown
 from teamgym.schema import Model
@@ -20,6 +20,7 @@ Kind = Literal["interface", "api_contract", "shared_state", "integration"]
 
 
 def by_file(tests: Iterable[str]) -> list[list[str]]:
+    """Test ids in one list for each test file."""
     groups: dict[str, list[str]] = {}
     for test in tests:
         groups.setdefault(test.partition("::")[0], []).append(test)
@@ -53,7 +54,7 @@ Inside = Annotated[str, AfterValidator(_check_inside)]
 
 
 class Assignment(Model):
-    """One agent's share."""
+    """One agent's share of a task: the files that it owns, and the tests that its brief names."""
 
     role: str
     files: tuple[str, ...] = Field(min_length=1)
@@ -74,9 +75,12 @@ class Dependency(Model):
 
 
 class Manifest(Model):
+    """The contents of a task's `task.json`."""
+
     format: int = FORMAT
     name: str
-    split: str = "test"
+    split: str = Field(default="test", min_length=1)
+    """Any name. The built-in catalogue has `train` and `test`."""
     problem: str
     source: Release | Inside
     """A release on PyPI, or a folder within the task's own that holds the project."""
@@ -106,22 +110,31 @@ class Manifest(Model):
     left_out: dict[str, int] = Field(default_factory=dict)
     """How many of the project's test functions are not in `tests`, by the reason."""
 
+    @field_validator("agents")
+    @classmethod
+    def _sort_agents(cls, agents: dict[str, Assignment]) -> dict[str, Assignment]:
+        """The order of a JSON object's keys means nothing, and tools often change it."""
+        return dict(sorted(agents.items()))
+
     @model_validator(mode="after")
     def _check_references(self) -> Self:
         ids = [f"dev_{index}" for index in range(len(self.agents))]
         if list(self.agents) != ids:
-            raise ValueError(f"`agents` must be {', '.join(ids)}, in that order.")
+            raise ValueError(f"`agents` must be {', '.join(ids)}.")
         if sorted(self.order) != ids:
             raise ValueError(f"`order` must list each of {', '.join(ids)} once.")
         owned = Counter(path for share in self.agents.values() for path in share.files)
-        for path in (path for path, owners in owned.items() if owners > 1):
-            raise ValueError(f"{path} has more than one owner.")
+        for path, owners in owned.items():
+            if owners > 1:
+                raise ValueError(f"{path} has more than one owner.")
         for name, uses in Counter(dependency.id for dependency in self.dependencies).items():
             if uses > 1:
                 raise ValueError(f"Two dependencies have the id {name!r}.")
         for dependency in self.dependencies:
-            for end in {dependency.producer, dependency.consumer} - set(ids):
-                raise ValueError(f"In the dependency {dependency.id}: {unknown('agent', end, ids)}")
+            for end in (dependency.producer, dependency.consumer):
+                if end not in ids:
+                    problem = unknown("agent", end, ids)
+                    raise ValueError(f"In the dependency {dependency.id}: {problem}")
             if dependency.producer == dependency.consumer:
                 raise ValueError(f"The dependency {dependency.id} must join two different agents.")
         return self

@@ -21,6 +21,13 @@ _BUILDERS = (Path(__file__), Path(stubs.__file__), Path(trees.__file__))
 
 
 class AsynCodeTask:
+    """A library to be written by a team. Its files are fetched when they are first needed.
+
+    Args:
+        folder: The folder that holds the manifest.
+        manifest: The task's definition.
+    """
+
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self.manifest = folder, manifest
         self.name, self.split = manifest.name, manifest.split
@@ -30,9 +37,21 @@ class AsynCodeTask:
 
     @classmethod
     def read(cls, folder: Path) -> "AsynCodeTask":
+        """The task in `folder`.
+
+        Raises:
+            TaskError: The manifest is missing or invalid.
+        """
         return cls(folder, read_manifest(folder / FILENAME, Manifest, FORMAT))
 
+    @property
+    def package(self) -> str:
+        """The library's name, or the task's if it is made of a folder. Hold tasks out by this."""
+        source = self.manifest.source
+        return self.name if isinstance(source, str) else source.name
+
     def files_of(self, agents: Iterable[str]) -> list[str]:
+        """The paths that these agents own."""
         return [path for agent in agents for path in self.manifest.agents[agent].files]
 
     @functools.cached_property
@@ -42,24 +61,28 @@ class AsynCodeTask:
 
     @functools.cached_property
     def reference(self) -> Files:
+        """The whole tree, with the library as published."""
         return read_files(self._built() / "reference")
 
     @functools.cached_property
     def start(self) -> Files:
+        """The whole tree as agents first see it."""
         return {**self.reference, **read_files(self._built() / "stubs")}
 
     @functools.cached_property
     def origin(self) -> Origin:
+        """The starting tree as a git repository of one commit."""
         return Origin(self.start)
 
     @functools.cached_property
     def suite(self) -> Suite:
+        """The starting tree, with what a grader needs to run its tests."""
         manifest = self.manifest
         return Suite(self.start, manifest.lock, manifest.import_roots, manifest.pytest_options)
 
     @property
     def variables(self) -> tuple[tuple[str, str], ...]:
-        """What an agent's commands need, so that its own `pytest` runs as the grader's does."""
+        """Environment variables that make an agent's own `pytest` run as the grader's does."""
         options = ["-o", "addopts=", "--continue-on-collection-errors"]
         return (
             *environments.variables(self.manifest.import_roots),
@@ -84,9 +107,11 @@ class AsynCodeTask:
         return {path: self.reference[path] for path in self.files_of(agents)}
 
     def summary(self) -> dict[str, Any]:
+        """A row of `teamgym tasks list`."""
         return {
             "name": self.name,
             "split": self.split,
+            "package": self.package,
             "source": str(self.manifest.source),
             "from": self.manifest.previous.version if self.manifest.previous else "",
             "agents": len(self.manifest.agents),
@@ -96,6 +121,7 @@ class AsynCodeTask:
         }
 
     def describe(self) -> dict[str, Any]:
+        """What `teamgym tasks show` prints: the manifest, and where the reference is."""
         return self.manifest.model_dump(mode="json") | {
             "driftable": bool(self.manifest.drift),
             "reference_dir": str(self._built() / "reference"),
@@ -111,8 +137,8 @@ class AsynCodeTask:
         files = trees.reference(self._source(), manifest.remove, manifest.add)
         old = manifest.previous.files() if manifest.previous else None
         files |= trees.retired(manifest.retired, old or {})
-        for path in self.owned - files.keys():
-            raise TaskError(f"{self.folder / FILENAME}: {unknown('file', path, files)}")
+        if missing := sorted(self.owned - files.keys()):
+            raise TaskError(f"{self.folder / FILENAME}: {unknown('file', missing[0], files)}")
         try:
             unfinished = trees.unfinished(files, self.owned, manifest.keep, old)
         except (SyntaxError, UnicodeError) as error:

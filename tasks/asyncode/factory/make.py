@@ -12,7 +12,8 @@ from teamgym.errors import TaskError, unknown
 from teamgym.folders import Files
 from teamgym.sandbox import Backend
 from teamgym.sources import pypi
-from teamgym.tasks.asyncode import AsynCodeTask, drift_search
+from teamgym.tasks.asyncode import AsynCodeTask
+from teamgym.tasks.asyncode.drift.search import find_interfaces
 from teamgym.tasks.asyncode.factory import project, seams, splitting, wording
 from teamgym.tasks.asyncode.factory.dependencies import Deriver, order
 from teamgym.tasks.asyncode.factory.recipes import Recipe
@@ -68,7 +69,7 @@ def make(
     except TaskError as error:
         raise TaskError(f"Cannot make a task of {recipe.source}: {error}") from None
     write(manifest, out, source if isinstance(origin, Path) else None)
-    interfaces = drift_search.find_interfaces(
+    interfaces = find_interfaces(
         AsynCodeTask(out, manifest), backend, most=recipe.renames, tries=2 * recipe.renames + 2
     )
     manifest = manifest.model_copy(update={"drift": interfaces})

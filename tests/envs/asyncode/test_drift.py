@@ -7,7 +7,7 @@ from teamgym.baselines.rollout import rollout
 from teamgym.envs import asyncode_v0
 from teamgym.tasks.asyncode import CATALOGUE
 from teamgym.tasks.asyncode.drift import draw
-from teamgym.tasks.asyncode.drift_task import reference
+from teamgym.tasks.asyncode.drift.task import reference
 from tests.playing import act, events, sh, solve
 
 TASK = CATALOGUE.load("cachetools")

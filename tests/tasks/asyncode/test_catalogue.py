@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -67,3 +68,14 @@ def test_a_release_to_release_task_starts_at_the_old_release_and_says_what_is_wa
     assert "From CHANGELOG.rst" in brief and f"In {path}" in brief and "condition=None" in brief
     bodies = leaks.missing_bodies(task.reference, {path: task.start[path]})
     assert bodies and not any(body.clues[-1].decode() in brief for body in bodies)
+
+
+def test_a_manifest_with_its_keys_reordered_is_the_same_task(tmp_path):
+    task = CATALOGUE.load("cachetools")
+    text = (task.folder / "task.json").read_text("utf-8")
+    backwards = json.loads(text)
+    backwards["agents"] = dict(reversed(backwards["agents"].items()))
+    (tmp_path / "task.json").write_text(json.dumps(dict(reversed(backwards.items()))))
+    again = CATALOGUE.load(tmp_path)
+    assert (again.hash, list(again.manifest.agents)) == (task.hash, ["dev_0", "dev_1"])
+    assert again.summary()["package"] == "cachetools"

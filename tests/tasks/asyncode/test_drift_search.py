@@ -5,9 +5,10 @@ import pytest
 
 from teamgym import sandbox
 from teamgym.folders import File
-from teamgym.tasks.asyncode import CATALOGUE, drift_check, drift_search
-from teamgym.tasks.asyncode.drift import Interface, Rename, draw, mentioned
-from teamgym.tasks.asyncode.drift_rewrite import renamed
+from teamgym.tasks.asyncode import CATALOGUE
+from teamgym.tasks.asyncode.drift import Interface, Rename, draw, mentioned, old_names
+from teamgym.tasks.asyncode.drift import search as drift_search
+from teamgym.tasks.asyncode.drift.rewrite import renamed
 
 
 def rename(kind, name, definition, callees=()):
@@ -61,8 +62,8 @@ def test_the_generated_check_fails_on_an_alias(change, extra, tmp_path, monkeypa
             def put_v2(self): ...
     """
     check = {}
-    exec(drift_check.check_file([change], ["."]).data, check)
-    test = check[drift_check.check_id(change).partition("::")[2]]
+    exec(old_names.check_file([change], ["."]).data, check)
+    test = check[old_names.check_id(change).partition("::")[2]]
 
     def run(folder, source):
         folder.mkdir()

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 from teamgym.folders import File, Files
 from teamgym.grading import Suite
-from teamgym.tasks.asyncode import drift_check
-from teamgym.tasks.asyncode.drift import Rename
-from teamgym.tasks.asyncode.drift_rewrite import renamed
+from teamgym.tasks.asyncode.drift import Rename, old_names
+from teamgym.tasks.asyncode.drift.rewrite import renamed
 from teamgym.tasks.asyncode.manifest import Dependency, Manifest
 from teamgym.tasks.asyncode.task import AsynCodeTask
 
@@ -31,9 +30,9 @@ def drifted(task: AsynCodeTask, renames: tuple[Rename, ...]) -> Drifted:
         for path in paths_of_tests(task)
         if (file := renamed(path, task.start[path], renames)) != task.start[path]
     }
-    tests[drift_check.PATH] = drift_check.check_file(renames, manifest.import_roots)
+    tests[old_names.PATH] = old_names.check_file(renames, manifest.import_roots)
     changes = {
-        "tests": (*manifest.tests, *map(drift_check.check_id, renames)),
+        "tests": (*manifest.tests, *map(old_names.check_id, renames)),
         "dependencies": tuple(_with_checks(each, renames) for each in manifest.dependencies),
     }
     suite = dataclasses.replace(task.suite, files={**task.start, **tests})
@@ -64,7 +63,7 @@ def _with_checks(dependency: Dependency, renames: Sequence[Rename]) -> Dependenc
     breaking = [rename for rename in renames if dependency.id in rename.interface.breaks]
     own = [rename for rename in breaking if rename.interface.producer == dependency.producer]
     lists = {
-        "integrated": (*dependency.integrated, *map(drift_check.check_id, breaking)),
-        "upstream": (*dependency.upstream, *map(drift_check.check_id, own)),
+        "integrated": (*dependency.integrated, *map(old_names.check_id, breaking)),
+        "upstream": (*dependency.upstream, *map(old_names.check_id, own)),
     }
     return dependency.model_copy(update=lists)
