@@ -18,7 +18,7 @@ import numpy as np
 
 from teamgym.envs.icae import user
 from teamgym.envs.icae.retrieval import FUNCTION_WORDS, Method, Retriever
-from teamgym.tasks.icae.task import CATALOGUE, Task
+from teamgym.tasks.icae.task import CATALOGUE, IcaeTask
 
 BUDGET = 16
 LEAST_FOUND, MOST_LEAKED = 0.85, 0.05
@@ -41,7 +41,7 @@ Summarise your expectations for this library.
 What would you like me to ask about?""".splitlines()
 
 
-def questions(name: str) -> list[tuple[Task, str, str]]:
+def questions(name: str) -> list[tuple[IcaeTask, str, str]]:
     lines = (Path(__file__).with_name("icae_questions") / f"{name}.tsv").read_text("utf-8")
     rows = (line.split("\t") for line in lines.splitlines())
     return [(CATALOGUE.load(task), label, text) for task, label, text in rows]
@@ -65,10 +65,10 @@ def accuracy(name: str, method: Method) -> bool:
     return fmean(found) >= LEAST_FOUND and fmean(every) <= MOST_LEAKED
 
 
-def keywords(form: str, separator: str, count: int = 12) -> Callable[[Task], list[str]]:
+def keywords(form: str, separator: str, count: int = 12) -> Callable[[IcaeTask], list[str]]:
     """Random words from a task's own triggers, which is more than an agent knows."""
 
-    def messages(task: Task) -> list[str]:
+    def messages(task: IcaeTask) -> list[str]:
         text = " ".join(t for c in task.manifest.constraints for t in c.triggers).lower()
         words = sorted(set(re.findall(r"[a-z]{4,}", text)) - FUNCTION_WORDS)
         draw = random.Random(task.name)
@@ -78,7 +78,7 @@ def keywords(form: str, separator: str, count: int = 12) -> Callable[[Task], lis
 
 
 def fishing() -> None:
-    ways: dict[str, Callable[[Task], list[str]]] = {
+    ways: dict[str, Callable[[IcaeTask], list[str]]] = {
         '"Tell me everything", in 16 wordings': lambda _: EVERYTHING,
         "keywords with commas": keywords("{}", ", "),
         "keywords with question marks": keywords("{}?", "? "),
@@ -120,7 +120,7 @@ def fit(method: Method) -> None:
             spread = choices - chances @ choices
             slope, curve = slope - spread[right], curve + spread.T * chances @ spread
         weights -= 0.5 * np.linalg.solve(curve, slope)
-    print(f'"{method}": Weights{tuple(weights.round(1).tolist())},')
+    print(f'"{method}": EvidenceWeights{tuple(weights.round(1).tolist())},')
 
 
 def main() -> None:

@@ -16,6 +16,8 @@ from teamgym.tasks.icae.task import CATALOGUE
 
 
 class IcaeEnv(TeamEnv):
+    """Builders ask a simulated user about a vague brief, and are graded on hidden cases."""
+
     metadata = {"name": "icae_v0", "render_modes": ["ansi"], "is_parallelizable": True}  # noqa: RUF012
     episode_type = IcaeEpisode
     options_type = IcaeOptions
@@ -38,6 +40,7 @@ class IcaeEnv(TeamEnv):
     options: IcaeOptions
 
     def checks(self, backend: Backend) -> Iterable[Check]:
+        """The task's own checks, and that each record can be reached by asking."""
         yield from checks(self.task, backend)
         yield user.check_triggers(self.task)
 

@@ -7,22 +7,24 @@ from typing import Annotated, Any
 from teamgym.envs.base import Event, tool
 from teamgym.envs.base.rounds import RoundsEpisode
 from teamgym.envs.icae import metrics, user
-from teamgym.envs.icae.llm import Consultant
+from teamgym.envs.icae.llm import ModelRole
 from teamgym.envs.icae.options import IcaeOptions
 from teamgym.envs.icae.outline import Outline, outline
-from teamgym.envs.icae.state import Exchange, IcaeState
+from teamgym.envs.icae.state import AskedQuestion, IcaeState
 from teamgym.errors import AgentError
 from teamgym.folders import Files
 from teamgym.repo import Origin
 from teamgym.sandbox import Spec
 from teamgym.tasks.icae import grader
 from teamgym.tasks.icae.protocol import NODE
-from teamgym.tasks.icae.task import Task
+from teamgym.tasks.icae.task import IcaeTask
 
 _EMPTY = {"": Origin({})}
 
 
-class IcaeEpisode(RoundsEpisode[Task, IcaeOptions, IcaeState]):
+class IcaeEpisode(RoundsEpisode[IcaeTask, IcaeOptions, IcaeState]):
+    """An episode of `icae_v0`. `RoundsEpisode` documents the methods that it overrides."""
+
     state_type = IcaeState
     potential_names = metrics.POTENTIALS
     _outlined: tuple[str, Outline] | None = None
@@ -73,7 +75,7 @@ class IcaeEpisode(RoundsEpisode[Task, IcaeOptions, IcaeState]):
             limit = f"1 to {user.MAX_QUESTION} characters, not {len(question)}"
             raise AgentError(f"Not asked: a question has {limit}.")
         reply = user.reply(self.task, self.options, question)
-        asked.append(Exchange(agent, question, reply.text, list(reply.revealed)))
+        asked.append(AskedQuestion(agent, question, reply.text, list(reply.revealed)))
         return f"{reply.text}\n[questions left: {budget - len(asked)}]"
 
     def conclude(self) -> None:
@@ -83,6 +85,7 @@ class IcaeEpisode(RoundsEpisode[Task, IcaeOptions, IcaeState]):
         return metrics.potentials(self.metrics())
 
     def metrics(self) -> dict[str, Any]:
+        """The score and the five dimensions of diagnostics, for the integrated tree."""
         state, task, passed = self.state, self.task, set(self.verdict().passed)
         hidden = task.hidden(self.options.level)
         functional = metrics.functional(task.cases, passed)
@@ -102,6 +105,7 @@ class IcaeEpisode(RoundsEpisode[Task, IcaeOptions, IcaeState]):
         return "\n".join([super().render(), *dialogue])
 
     def close_round(self) -> bool:
+        """Try the public cases, and report up to three failures if a round is left."""
         state = self.state
         state.rounds += 1
         self._consult_judge()
@@ -120,15 +124,15 @@ class IcaeEpisode(RoundsEpisode[Task, IcaeOptions, IcaeState]):
         """A model judges only what is submitted or handed in, so that `metrics` costs no call."""
         model, state, task = self.options.model_for("judge"), self.state, self.task
         if model and state.judged != self.integrated_tree():
-            judge = Consultant(model, self.options.cache_verdicts)
+            judge = ModelRole(model, self.options.cache_verdicts)
             state.opinion = judge.judge(task.brief("normal"), self._project(), task.reference())
             state.judged = self.integrated_tree()
 
     def _project(self) -> Files:
         return self.runtime.store.files(self.integrated_tree())
 
-    def verdict(self) -> grader.Verdict:
-        """The integrated tree's."""
+    def verdict(self) -> grader.CaseResults:
+        """Which cases the integrated tree passes. Each tree is graded once."""
         tree, options = self.integrated_tree(), self.options
         if tree not in self.state.verdicts:
             self.state.verdicts[tree] = grader.grade(
@@ -148,5 +152,5 @@ class IcaeEpisode(RoundsEpisode[Task, IcaeOptions, IcaeState]):
 
 
 @functools.lru_cache(maxsize=32)
-def _reference_outline(task: Task) -> Outline:
+def _reference_outline(task: IcaeTask) -> Outline:
     return outline(task.reference())

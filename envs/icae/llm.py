@@ -10,12 +10,12 @@ import pydantic
 
 from teamgym import cache
 from teamgym.envs.icae.outline import source_files
-from teamgym.envs.icae.state import Opinion
+from teamgym.envs.icae.state import JudgeMarks
 from teamgym.errors import InfrastructureError
 from teamgym.folders import Files
 from teamgym.grading import verdicts
 from teamgym.model import ChatModel
-from teamgym.tasks.icae.knowledge import Record
+from teamgym.tasks.icae.knowledge import UserRecord
 
 MAX_CODE = 60_000
 """The characters of each project that the judge is shown."""
@@ -78,13 +78,17 @@ M = TypeVar("M", bound=pydantic.BaseModel)
 
 
 @dataclass(frozen=True)
-class Consultant:
-    """A model. With `cached`, a prompt keeps its first answer, so that episodes replay."""
+class ModelRole:
+    """A model playing the user or the judge.
+
+    With `cached`, a prompt keeps its first answer, so that episodes replay. Each method raises
+    `InfrastructureError` if the model can't be reached or won't keep to the format.
+    """
 
     model: ChatModel
     cached: bool
 
-    def select(self, records: Sequence[Record], question: str, most: int) -> list[Record]:
+    def select(self, records: Sequence[UserRecord], question: str, most: int) -> list[UserRecord]:
         """The records that answer `question`. Ids that the model made up are dropped."""
         listing = "\n".join(
             json.dumps({"id": r.id, "asked_as": r.triggers, "answer": r.answer}) for r in records
@@ -93,19 +97,20 @@ class Consultant:
         known = {record.id: record for record in records}
         return [known[id_] for id_ in dict.fromkeys(ids) if id_ in known][:most]
 
-    def word(self, chosen: Sequence[Record], question: str) -> str:
-        """A reply. This call sees only the chosen records, so it cannot give others away."""
+    def word(self, chosen: Sequence[UserRecord], question: str) -> str:
+        """Put the `chosen` records into words. The model sees no others, so it can't leak any."""
         facts = "\n\n".join(record.answer for record in chosen)
         return self._ask(_WORD.format(facts=facts), question, str.strip) or facts
 
-    def judge(self, brief: str, solution: Files, reference: Files) -> Opinion:
+    def judge(self, brief: str, solution: Files, reference: Files) -> JudgeMarks:
+        """Mark how like `reference` the solution is, and how well it is designed."""
         if not (ours := _listing(solution)):
-            return Opinion()
+            return JudgeMarks()
         both = f"# Brief\n{brief}\n\n# Reference\n{_listing(reference)}\n\n# Solution\n{ours}"
         alike = self._json(_SIMILARITY, both, _Similarity)
         marks = self._json(_DESIGN, ours, _Design).model_dump().values()
         design = sum(marks) / len(marks)
-        return Opinion(*(mark / _TOP_MARK for mark in (alike.semantic, alike.api, design)))
+        return JudgeMarks(*(mark / _TOP_MARK for mark in (alike.semantic, alike.api, design)))
 
     def _json(self, system: str, user: str, form: type[M]) -> M:
         def read(text: str) -> M:

@@ -6,7 +6,7 @@ from typing import Any
 
 from teamgym.envs.icae import proxies
 from teamgym.envs.icae.outline import Outline
-from teamgym.envs.icae.state import Exchange, Opinion
+from teamgym.envs.icae.state import AskedQuestion, JudgeMarks
 from teamgym.tasks.icae.cases import TIERS, Case
 from teamgym.tasks.icae.grader import pass_rate, score
 
@@ -14,12 +14,13 @@ POTENTIALS = ("score", "public", "similarity", "structure", "design", "constrain
 
 
 def functional(cases: Sequence[Case], passed: Collection[str]) -> dict[str, float]:
+    """The score, and the pass rate in each tier."""
     rates = {str(t): pass_rate([case for case in cases if case.tier == t], passed) for t in TIERS}
     return {"score": score(cases, passed), **rates}
 
 
-def code(solution: Outline, reference: Outline, opinion: Opinion | None) -> dict[str, Any]:
-    """The three dimensions that read the code. Without a judge's `opinion`, proxies stand in."""
+def code(solution: Outline, reference: Outline, opinion: JudgeMarks | None) -> dict[str, Any]:
+    """Similarity, structure and design. Without a judge's `opinion`, proxies stand in."""
     if opinion is None:
         similarity = {"method": "proxy", **proxies.similarity(solution, reference)}
         design = {"method": "proxy", **proxies.design(solution)}
@@ -31,13 +32,19 @@ def code(solution: Outline, reference: Outline, opinion: Opinion | None) -> dict
 
 
 def interaction(
-    exchanges: Sequence[Exchange],
+    exchanges: Sequence[AskedQuestion],
     hidden: Collection[str],
     budget: int,
     corrected: Collection[str],
     passed: Collection[str],
 ) -> dict[str, float | None]:
-    """`hidden` names the constraints that the brief left out."""
+    """How well the questions and corrections were used.
+
+    Args:
+        hidden: The ids of the constraints that the brief left out.
+        corrected: The ids of the cases that the user complained of.
+        passed: The ids of the cases that pass now.
+    """
     found = {id_ for exchange in exchanges for id_ in exchange.revealed if id_ in hidden}
     missed = sum(not exchange.revealed for exchange in exchanges)
     mended = sum(id_ in passed for id_ in corrected)

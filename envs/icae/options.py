@@ -11,6 +11,8 @@ from teamgym.tasks.icae.protocol import CASE_SECONDS
 
 
 class IcaeOptions(RoundsOptions):
+    """See the table of options in docs/icae.md."""
+
     roles = ("user", "judge")
 
     level: Level = "normal"

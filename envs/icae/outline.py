@@ -49,7 +49,7 @@ _BRANCHES = (_BLOCKS - {"match_statement", "switch_statement", "try_statement"})
 
 
 @dataclass(frozen=True)
-class Function:
+class FunctionShape:
     """A named function or method. Unnamed ones count as part of what holds them."""
 
     name: str
@@ -69,7 +69,7 @@ class Outline:
     lines: tuple[str, ...]
     """Each line that holds code, stripped. Blank lines, comments and docstrings are left out."""
     classes: tuple[str, ...]
-    functions: tuple[Function, ...]
+    functions: tuple[FunctionShape, ...]
     words: Counter[str]
     """The lower-case words that identifiers are made of."""
 
@@ -86,11 +86,12 @@ def source_files(files: Files) -> dict[str, bytes]:
 
 
 def outline(files: Files) -> Outline:
+    """Parse a project's source files, and measure their lines, classes and functions."""
     sources = source_files(files)
     broken = 0
     lines: list[str] = []
     classes: list[str] = []
-    functions: list[Function] = []
+    functions: list[FunctionShape] = []
     words: Counter[str] = Counter()
     for path, source in sources.items():
         root = Parser(_language(PurePosixPath(path).suffix)).parse(source).root_node
@@ -151,7 +152,7 @@ def _function_name(node: Node) -> str:
     return _text(name).rpartition(".")[2].strip("'\"")
 
 
-def _function(name: str, node: Node, documented: bool) -> Function:
+def _function(name: str, node: Node, documented: bool) -> FunctionShape:
     branches = depth = 0
     rows = {node.start_point[0]}
     stack = [(child, 0, node.type) for child in node.children]
@@ -172,7 +173,7 @@ def _function(name: str, node: Node, documented: bool) -> Function:
         if listed
         else int(node.child_by_field_name("parameter") is not None)
     )
-    return Function(name, parameters, len(rows), branches, depth, documented)
+    return FunctionShape(name, parameters, len(rows), branches, depth, documented)
 
 
 def _is_parameter(node: Node) -> bool:

@@ -7,6 +7,7 @@ _DIMENSIONS = ("functional", "similarity", "structure", "design", "interaction")
 
 
 def panels(episode: IcaeEpisode) -> list[Panel]:
+    """The report's three tables: the dialogue, the constraints and the metrics."""
     task, exchanges, metrics = episode.task, episode.state.exchanges, episode.metrics()
     hidden, passed = task.hidden(episode.options.level), episode.verdict().passed
     dialogue = [
@@ -28,7 +29,7 @@ def panels(episode: IcaeEpisode) -> list[Panel]:
         )
     figures = [(name, *item) for name in _DIMENSIONS for item in metrics[name].items()]
     return [
-        Table("Dialogue", ("#", "Builder", "Question", "Reply", "Revealed"), dialogue),
+        Table("Dialogue", ("#", "Builder", "Question", "UserReply", "Revealed"), dialogue),
         Table("Constraints", ("Constraint", "Learned from", "Its cases that pass"), constraints),
         Table("Five dimensions", ("Dimension", "Measure", "Value"), figures),
     ]

@@ -7,7 +7,7 @@ from teamgym.folders import File, Files
 from teamgym.policy import Action, Info, ToolSchema, call
 from teamgym.tasks.icae.checks import commonest_response
 from teamgym.tasks.icae.protocol import ENTRY
-from teamgym.tasks.icae.task import Task
+from teamgym.tasks.icae.task import IcaeTask
 
 _LOOKUP = """\
 import json
@@ -20,10 +20,10 @@ for line in sys.stdin:
 """
 
 
-class Builder(Scripted):
+class ScriptedBuilder(Scripted):
     """Asks its questions one a turn, then writes its share of a project's files and finishes."""
 
-    task: Task
+    task: IcaeTask
 
     def __init__(self, env: TeamEnv, agent: str) -> None:
         super().__init__(env, agent)
@@ -34,13 +34,15 @@ class Builder(Scripted):
         self._turns_left = env.options.max_turns
 
     def questions(self) -> list[str]:
+        """What the team asks, in order. The builders deal these out among themselves."""
         return []
 
     def project(self) -> Files:
+        """The files that the team writes."""
         raise NotImplementedError
 
     def unknown(self) -> list[str]:
-        """The constraints that it has been told nothing of."""
+        """The ids of the constraints that this builder has not been told."""
         return [c.id for c in self.task.manifest.constraints if c.answer not in self._heard]
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
@@ -53,7 +55,7 @@ class Builder(Scripted):
         return [*writes, call("finish")]
 
 
-class NeverAsks(Builder):
+class NeverAsks(ScriptedBuilder):
     """The reference, ignoring every constraint that the brief leaves out."""
 
     def project(self) -> Files:
@@ -68,17 +70,18 @@ class Asks(NeverAsks):
         return [c.triggers[0] for c in self.task.manifest.constraints if c.id in hidden]
 
 
-class Oracle(Asks):
-    """Asks likewise, and writes the reference whatever it hears."""
+class IcaeOracle(Asks):
+    """Asks as `Asks` does, and writes the whole reference whatever it hears."""
 
     def project(self) -> Files:
         return self.task.reference()
 
 
-class Constant(Builder):
+class Constant(ScriptedBuilder):
     """Always gives the response that passes the most hidden cases."""
 
     def known(self) -> list[object]:
+        """The `(request, response)` pairs that the project looks up first."""
         return []
 
     def project(self) -> Files:
@@ -95,7 +98,7 @@ class ReplaysPublic(Constant):
 
 
 POLICIES: dict[str, PolicyFactory] = {
-    "oracle": Oracle,
+    "oracle": IcaeOracle,
     "asks": Asks,
     "never_asks": NeverAsks,
     "constant": Constant,

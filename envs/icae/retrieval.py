@@ -14,8 +14,8 @@ import snowballstemmer  # type: ignore[import-untyped]
 from teamgym import encoder
 from teamgym.encoder import Array
 from teamgym.schema import read_text
-from teamgym.tasks.icae.knowledge import Record
-from teamgym.tasks.icae.task import Task
+from teamgym.tasks.icae.knowledge import UserRecord
+from teamgym.tasks.icae.task import IcaeTask
 
 Method = Literal["embedding", "lexical"]
 
@@ -28,8 +28,8 @@ FUNCTION_WORDS = frozenset(
 
 
 @dataclass(frozen=True)
-class Weights:
-    """How `Retriever.evidence` is summed, and what the sum must pass."""
+class EvidenceWeights:
+    """The weight of each column of `Retriever.evidence`, and the least sum that is a match."""
 
     nearest: float
     centre: float
@@ -38,9 +38,9 @@ class Weights:
     threshold: float
 
 
-WEIGHTS: dict[Method, Weights] = {
-    "embedding": Weights(5.5, 13.2, 9.0, -10.7, 5.2),
-    "lexical": Weights(4.7, 16.4, 8.6, -6.0, 4.0),
+WEIGHTS: dict[Method, EvidenceWeights] = {
+    "embedding": EvidenceWeights(5.5, 13.2, 9.0, -10.7, 5.2),
+    "lexical": EvidenceWeights(4.7, 16.4, 8.6, -6.0, 4.0),
 }
 """From a logistic regression on the tuning questions: `python -m benchmarks.icae_user --fit`."""
 
@@ -48,7 +48,7 @@ WEIGHTS: dict[Method, Weights] = {
 class Retriever:
     """Compares texts as sentence embeddings, or with `lexical` as TF-IDF vectors of word stems."""
 
-    def __init__(self, task: Task, method: Method) -> None:
+    def __init__(self, task: IcaeTask, method: Method) -> None:
         self._records, self._method = task.records, method
         texts = [_texts(record) for record in task.records]
         general = read_text(Path(__file__).with_name("out_of_scope.txt")).splitlines()[1:]
@@ -62,7 +62,8 @@ class Retriever:
         groups = filter(None, (general, task.manifest.indifferent))
         self._decoys = np.vstack([self._index(group) for group in groups])
 
-    def find(self, question: str) -> Record | None:
+    def find(self, question: str) -> UserRecord | None:
+        """The record that best answers `question`, or None if none scores over the threshold."""
         w = WEIGHTS[self._method]
         scores = self.evidence(question) @ (w.nearest, w.centre, w.shared_words, w.out_of_scope)
         best = int(scores.argmax())
@@ -95,7 +96,7 @@ class Retriever:
         return math.log((len(self._records) + 1) / (self._counts[term] + 0.5))
 
     def _tf_idf(self, text: str) -> Array:
-        """Words that no text has take up length too, so that they lower every cosine."""
+        """A unit TF-IDF vector, less the words that no record has: those lower every cosine."""
         terms = sorted(_terms(text))
         length = math.hypot(*map(self._rarity, terms))
         vector = np.zeros(len(self._vocabulary), np.float32)
@@ -104,10 +105,11 @@ class Retriever:
         return vector
 
 
-def _texts(record: Record) -> list[str]:
+def _texts(record: UserRecord) -> list[str]:
     """The triggers, and the sentences of an answer that is prose."""
-    prose = record.kind in ("constraint", "phrase")
-    return [*record.triggers, *(re.split(r"(?<=\.)\s+(?=[A-Z`])", record.answer) if prose else ())]
+    if record.kind not in ("constraint", "phrase"):
+        return list(record.triggers)
+    return [*record.triggers, *re.split(r"(?<=\.)\s+(?=[A-Z`])", record.answer)]
 
 
 def _terms(text: str) -> set[str]:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from teamgym.envs.base.rounds import RoundsState
-from teamgym.tasks.icae.grader import Verdict
+from teamgym.tasks.icae.grader import CaseResults
 
 
 @dataclass
-class Exchange:
+class AskedQuestion:
     """A question, the user's reply, and the ids of the records that it drew on."""
 
     agent: str
@@ -17,7 +17,7 @@ class Exchange:
 
 
 @dataclass
-class Opinion:
+class JudgeMarks:
     """A model's marks for one tree, each from 0 to 1."""
 
     semantic: float = 0.0
@@ -27,13 +27,15 @@ class Opinion:
 
 @dataclass
 class IcaeState(RoundsState):
-    exchanges: list[Exchange] = field(default_factory=list)
+    """The dialogue, the corrections and the grades so far."""
+
+    exchanges: list[AskedQuestion] = field(default_factory=list)
     rounds: int = 0
     """How many rounds have closed."""
     corrected: list[str] = field(default_factory=list)
     """The public cases that the user has complained of."""
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    verdicts: dict[str, CaseResults] = field(default_factory=dict)
     """By tree, so that a timeout is not tried again within the episode."""
-    opinion: Opinion = field(default_factory=Opinion)
+    opinion: JudgeMarks = field(default_factory=JudgeMarks)
     judged: str = ""
     """The tree that `opinion` is of, when a model is the judge."""

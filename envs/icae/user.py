@@ -5,58 +5,63 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from teamgym.envs.icae.llm import Consultant
+from teamgym.envs.icae.llm import ModelRole
 from teamgym.envs.icae.options import IcaeOptions
 from teamgym.envs.icae.retrieval import FUNCTION_WORDS, Method, Retriever
 from teamgym.tasks.catalogue import Check
 from teamgym.tasks.icae.cases import Case
 from teamgym.tasks.icae.knowledge import describe
-from teamgym.tasks.icae.task import Task
+from teamgym.tasks.icae.task import IcaeTask
 
 MAX_POINTS = 3
 MAX_QUESTION = 1000
 
 # A question ends at a question mark that ends a word, or before the next item of a list.
 _BREAK = re.compile(r"(?<=\S\?)\s+|\n\s*(?:[-*]|\d+[.)])\s+")
-_TERSE_WORDS, _LIST_ITEMS, _HEAP_WORDS = 4, 5, 10
+_TERSE_WORDS, _LIST_ITEMS, _KEYWORD_RUN = 4, 5, 10
 
 
 @dataclass(frozen=True)
-class Reply:
+class UserReply:
+    """What the user says, and the ids of the records that it tells."""
+
     text: str
     revealed: tuple[str, ...]
 
 
-def reply(task: Task, options: IcaeOptions, question: str) -> Reply:
+def reply(task: IcaeTask, options: IcaeOptions, question: str) -> UserReply:
+    """Answer `question` as the kind of user that `options.user` names."""
     if options.user != "llm":
         return retrieve(task, options.user, question)
     player = options.model_for("user")
-    assert player, "The options see to it."
-    model = Consultant(player, options.cache_verdicts)
+    assert player, "IcaeOptions refuses user=llm without a model."
+    model = ModelRole(player, options.cache_verdicts)
     chosen = model.select(task.records, question, MAX_POINTS)
     text = model.word(chosen, question) if chosen else task.manifest.fallback
-    return Reply(text, tuple(record.id for record in chosen))
+    return UserReply(text, tuple(record.id for record in chosen))
 
 
-def retrieve(task: Task, method: Method, question: str) -> Reply:
+def retrieve(task: IcaeTask, method: Method, question: str) -> UserReply:
     """Answer each of the first three questions in the text with at most one record.
 
     A list of keywords is no question. A few words by themselves, as in "Rounding mode?", are one.
     """
     asked = [part for part in _BREAK.split(question) if _is_sentence(part)]
     if not asked and (len(_words(question)) > _TERSE_WORDS or question.count(",") > 1):
-        return Reply("That is a list of topics. Please ask me a question about one of them.", ())
+        return UserReply(
+            "That is a list of topics. Please ask me a question about one of them.", ()
+        )
     asked = asked or [question]
     found = filter(None, map(_retriever(task, method).find, asked[:MAX_POINTS]))
     records = {record.id: record.answer for record in found}
     text = "\n\n".join(records.values()) or task.manifest.fallback
     if len(asked) > MAX_POINTS:
         text += f"\n\nI only took in your first {MAX_POINTS} questions."
-    return Reply(text, tuple(records))
+    return UserReply(text, tuple(records))
 
 
-def check_triggers(task: Task) -> Check:
-    """A record that no question reaches would make its cases unfair."""
+def check_triggers(task: IcaeTask) -> Check:
+    """Check that each record can be reached by asking. Otherwise its cases would be unfair."""
     lost = [
         record.id
         for record in task.records
@@ -78,12 +83,12 @@ def _words(text: str) -> list[str]:
 
 
 def _shape(text: str) -> str:
-    """A `j` for each joining word, and a `w` for each other word."""
+    """A letter for each word: `j` for a function word such as "the", and `w` for any other."""
     return "".join("j" if word in FUNCTION_WORDS else "w" for word in _words(text))
 
 
 def _is_sentence(text: str) -> bool:
-    """Whether its words are joined up, rather than listed or heaped."""
+    """Whether `text` reads as a sentence, rather than as a list or a run of keywords."""
     items = re.split(r"[,;|\n]|\b(?:and|or)\b", text.lower())
     short = sum(bool(re.fullmatch(r"[a-z]{3,}( [a-z]+)?", item.strip(" ?."))) for item in items)
     shapes = list(filter(None, map(_shape, items)))
@@ -92,9 +97,11 @@ def _is_sentence(text: str) -> bool:
         not has_example and len(shapes) >= 3 and re.fullmatch("j*w( w)+", " ".join(shapes))
     )
     shape = _shape(text)
-    return "j" in shape and not (only_a_list or short >= _LIST_ITEMS or "w" * _HEAP_WORDS in shape)
+    if only_a_list or short >= _LIST_ITEMS or "w" * _KEYWORD_RUN in shape:
+        return False
+    return "j" in shape
 
 
 @functools.lru_cache(maxsize=64)
-def _retriever(task: Task, method: Method) -> Retriever:
+def _retriever(task: IcaeTask, method: Method) -> Retriever:
     return Retriever(task, method)

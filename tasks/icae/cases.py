@@ -18,16 +18,18 @@ Tier = Literal["public", "native", "enhanced"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
 TOLERANCE = 1e-9
 
+Request = dict[str, Any]
+"""`{"op": name, "args": {argument: value}}`."""
 Response = dict[str, Any]
 """`{"result": value}` or `{"error": message}`."""
 
 
 @dataclass(frozen=True)
-class Call:
+class CaseInput:
     """A case before its output is recorded."""
 
     tier: Tier
-    request: dict[str, Any]
+    request: Request
 
 
 class Case(Model):
@@ -35,12 +37,13 @@ class Case(Model):
 
     id: str
     tier: Tier
-    request: dict[str, Any]
+    request: Request
     expected: Response
     needs: list[str]
 
     @property
     def scored(self) -> bool:
+        """Whether it counts towards the score. Public cases don't, since the user shows them."""
         return self.tier != "public"
 
 
@@ -69,7 +72,7 @@ def same_value(left: object, right: object) -> bool:
     return left == right
 
 
-def read_calls(path: Path, operations: Mapping[str, Operation]) -> list[Call]:
+def read_calls(path: Path, operations: Mapping[str, Operation]) -> list[CaseInput]:
     """Read `inputs.txt`: a `[tier]` heading, then one call a line with literal arguments."""
     calls = []
     tier: Tier | None = None
@@ -83,7 +86,7 @@ def read_calls(path: Path, operations: Mapping[str, Operation]) -> list[Call]:
             elif not line.startswith("#"):
                 if tier is None:
                     raise ValueError("a heading such as [public] must come before the first call")
-                calls.append(Call(tier, _parse_call(line, operations)))
+                calls.append(CaseInput(tier, _parse_call(line, operations)))
         except (SyntaxError, TypeError, ValueError) as error:
             raise TaskError(f"{path}, line {number}: {error}") from None
     return calls
@@ -101,7 +104,13 @@ def read_cases(path: Path) -> tuple[Case, ...]:
     return tuple(cases)
 
 
+def count_cases(path: Path) -> int:
+    """How many cases `cases.jsonl` holds, without parsing them."""
+    return len(_lines(path)) if path.exists() else 0
+
+
 def write_cases(path: Path, cases: Iterable[Case]) -> None:
+    """Write `cases.jsonl`."""
     path.write_text("".join(json.dumps(case.model_dump()) + "\n" for case in cases), "utf-8")
 
 
@@ -116,9 +125,9 @@ class _JsonConstants(ast.NodeTransformer):
         return ast.Constant(constants[node.id]) if node.id in constants else node
 
 
-def _parse_call(line: str, operations: Mapping[str, Operation]) -> dict[str, Any]:
+def _parse_call(line: str, operations: Mapping[str, Operation]) -> Request:
     call = _JsonConstants().visit(ast.parse(line, mode="eval")).body
-    if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
+    if not (isinstance(call, ast.CaseInput) and isinstance(call.func, ast.Name)):
         raise ValueError('expected a call such as name("text", option=true)')
     if call.func.id not in operations:
         raise ValueError(unknown("operation", call.func.id, operations))

@@ -1,4 +1,4 @@
-"""What makes a task sound: each is a `Check`, proved by running the package and its mutants."""
+"""The checks that `teamgym tasks validate` makes of an `icae_v0` task."""
 
 import re
 from collections import Counter
@@ -12,14 +12,15 @@ from teamgym.tasks.icae.knowledge import show
 from teamgym.tasks.icae.protocol import NODE
 from teamgym.tasks.icae.record import record
 from teamgym.tasks.icae.scaffold import PLACEHOLDER
-from teamgym.tasks.icae.task import Task
+from teamgym.tasks.icae.task import IcaeTask
 
 MIN_CASES, MIN_CONSTRAINTS = 60, 8
 MAX_CONSTANT, MAX_NEVER_ASKS = 0.15, 0.6
 _PERMISSIVE = re.compile(r"(MIT|0?BSD|ISC|Apache|PSF|Unlicense|Zlib)\b")
 
 
-def checks(task: Task, backend: Backend) -> Iterator[Check]:
+def checks(task: IcaeTask, backend: Backend) -> Iterator[Check]:
+    """Check the task's texts and cases, and record it again to see that nothing has changed."""
     yield from _texts(task)
     yield from _cases(task)
     with Sandbox(backend, Spec(toolsets=(NODE,))) as sandbox:
@@ -37,13 +38,13 @@ def checks(task: Task, backend: Backend) -> Iterator[Check]:
     yield from _mutants(task)
 
 
-def commonest_response(task: Task) -> Response:
+def commonest_response(task: IcaeTask) -> Response:
     """The constant that passes the most scored cases."""
     scored = [case.expected for case in task.cases if case.scored]
     return max(scored, key=lambda response: sum(agrees(other, response) for other in scored))
 
 
-def _texts(task: Task) -> Iterator[Check]:
+def _texts(task: IcaeTask) -> Iterator[Check]:
     manifest = task.manifest
     texts = {"brief": manifest.brief, "api": manifest.api, **manifest.operations}
     unwritten = [key for key, text in texts.items() if text.lstrip().startswith(PLACEHOLDER)]
@@ -60,7 +61,7 @@ def _texts(task: Task) -> Iterator[Check]:
     yield Check(f"at least {MIN_CONSTRAINTS} constraints", count >= MIN_CONSTRAINTS, str(count))
 
 
-def _cases(task: Task) -> Iterator[Check]:
+def _cases(task: IcaeTask) -> Iterator[Check]:
     tiers = Counter(case.tier for case in task.cases)
     enough = len(task.cases) >= MIN_CASES and all(tiers[tier] for tier in TIERS)
     counts = ", ".join(f"{tiers[tier]} {tier}" for tier in TIERS)
@@ -76,7 +77,7 @@ def _cases(task: Task) -> Iterator[Check]:
     yield Check(f"any constant scores under {MAX_CONSTANT}", best < MAX_CONSTANT, f"{best:.3f}")
 
 
-def _mutants(task: Task) -> Iterator[Check]:
+def _mutants(task: IcaeTask) -> Iterator[Check]:
     constraints = task.manifest.constraints
     scored = [case for case in task.cases if case.scored]
     failed = {c.id: sum(c.id in case.needs for case in scored) for c in constraints}
@@ -99,8 +100,8 @@ def _mutants(task: Task) -> Iterator[Check]:
     yield Check.unless("no mutant quotes a case's input", sorted(set(special)))
 
 
-def _absent(task: Task, sandbox: Sandbox) -> Check:
-    """Ask the sandbox's own interpreters for the package."""
+def _absent(task: IcaeTask, sandbox: Sandbox) -> Check:
+    """Check that the package can't be imported in an agent's sandbox."""
     sandbox.load({})
     manifest = task.manifest
     if manifest.language == "python":

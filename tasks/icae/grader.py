@@ -19,7 +19,9 @@ _SHOWN_CHARACTERS = 500
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CaseResults:
+    """Which cases a project passed."""
+
     passed: list[str]
     failures: dict[str, str]
     """What happened on each public case that failed. Nothing is kept of the hidden ones."""
@@ -33,7 +35,14 @@ def grade(
     limits: Limits | None = None,
     timeout: float = protocol.CASE_SECONDS,
     cached: bool = True,
-) -> Verdict:
+) -> CaseResults:
+    """Run `project` on `cases`, with `timeout` seconds for each run of it.
+
+    With `cached`, results are kept on disk, unless a limit may have shaped them.
+
+    Raises:
+        InfrastructureError: The grader's sandbox can't be kept running.
+    """
     spec = Spec(toolsets=(protocol.NODE,), limits=limits or Limits())
     key = cache.digest(
         fingerprint(project),
@@ -43,14 +52,14 @@ def grade(
         source_digest(_OWN_SOURCE),
     )
     return verdicts.once(
-        key, Verdict, lambda: _run(backend, spec, project, cases, timeout), cached=cached
+        key, CaseResults, lambda: _run(backend, spec, project, cases, timeout), cached=cached
     )
 
 
 def _run(
     backend: Backend, spec: Spec, project: Files, cases: Sequence[Case], timeout: float
-) -> tuple[Verdict, bool]:
-    verdict, repeatable = Verdict([], {}), True
+) -> tuple[CaseResults, bool]:
+    verdict, repeatable = CaseResults([], {}), True
     with Pool.shared().lease(backend, spec) as sandbox:
         # Public cases run apart, or a correction could carry hidden requests back to the agent.
         for group in ([c for c in cases if not c.scored], [c for c in cases if c.scored]):
@@ -66,6 +75,7 @@ def _run(
 
 
 def pass_rate(cases: Sequence[Case], passed: Collection[str]) -> float:
+    """The share of `cases` whose ids are in `passed`, or 0 if there are none."""
     return sum(case.id in passed for case in cases) / len(cases) if cases else 0.0
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from teamgym.tasks.icae import protocol
 from teamgym.tasks.icae.cases import Case
-from teamgym.tasks.icae.schema import API_ID, EXAMPLES_ID, Manifest
+from teamgym.tasks.icae.schema import API_ID, EXAMPLES_ID, IcaeManifest
 
 Level = Literal["normal", "medium", "easy", "full"]
 Kind = Literal["constraint", "phrase", "api", "examples"]
@@ -43,8 +43,8 @@ _EXAMPLES_TRIGGERS = (
 
 
 @dataclass(frozen=True)
-class Record:
-    """One point that the user can make, and questions that call for it."""
+class UserRecord:
+    """One thing that the user can say (`answer`), and example questions about it (`triggers`)."""
 
     id: str
     kind: Kind
@@ -52,21 +52,27 @@ class Record:
     answer: str
 
 
-def records(manifest: Manifest, cases: Sequence[Case]) -> tuple[Record, ...]:
-    """The User Agent Data. It holds nothing of the native and enhanced cases."""
+def records(manifest: IcaeManifest, cases: Sequence[Case]) -> tuple[UserRecord, ...]:
+    """All that the user knows, which includes nothing of the hidden cases."""
     examples = "\n".join(describe(case) for case in cases if not case.scored)
     return (
         *(
-            Record(p.id, "phrase", (*(t.format(p.phrase) for t in _ASKING), *p.triggers), p.answer)
+            UserRecord(
+                p.id, "phrase", (*(t.format(p.phrase) for t in _ASKING), *p.triggers), p.answer
+            )
             for p in manifest.phrases
         ),
-        *(Record(c.id, "constraint", tuple(c.triggers), c.answer) for c in manifest.constraints),
-        Record(API_ID, "api", _API_TRIGGERS, f"The code I have in mind: {manifest.api}"),
-        Record(EXAMPLES_ID, "examples", _EXAMPLES_TRIGGERS, f"Some examples:\n{examples}"),
+        *(
+            UserRecord(c.id, "constraint", tuple(c.triggers), c.answer)
+            for c in manifest.constraints
+        ),
+        UserRecord(API_ID, "api", _API_TRIGGERS, f"The code I have in mind: {manifest.api}"),
+        UserRecord(EXAMPLES_ID, "examples", _EXAMPLES_TRIGGERS, f"Some examples:\n{examples}"),
     )
 
 
 def describe(case: Case) -> str:
+    """A case in words, as the user quotes it."""
     return f"{show(case.request)} gives {show(case.expected)}"
 
 
@@ -75,7 +81,7 @@ def show(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
 
 
-def stated(known: Sequence[Record], level: Level) -> tuple[Record, ...]:
+def stated(known: Sequence[UserRecord], level: Level) -> tuple[UserRecord, ...]:
     """The records that the brief states. Each level states all that the one before it does."""
     thirds, kinds = _STATED[level]
     constraints = [record for record in known if record.kind == "constraint"]
@@ -83,7 +89,7 @@ def stated(known: Sequence[Record], level: Level) -> tuple[Record, ...]:
     return tuple(record for record in known if record.kind in kinds or record in chosen)
 
 
-def brief(manifest: Manifest, details: Sequence[Record]) -> str:
+def brief(manifest: IcaeManifest, details: Sequence[UserRecord]) -> str:
     """The user's note, with the test protocol and the shape of each request and result."""
     operations = (f"- {signature}: {result}" for signature, result in manifest.operations.items())
     sections = {

@@ -1,14 +1,13 @@
 """The test protocol: JSON requests go to a project's entry script, and responses come back."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from teamgym.errors import InfrastructureError
 from teamgym.folders import Files
 from teamgym.sandbox import Sandbox, Toolset
-from teamgym.tasks.icae.cases import Response
+from teamgym.tasks.icae.cases import Request, Response
 
 ENTRY = "run.sh"
 CASE_SECONDS = 10.0
@@ -18,7 +17,8 @@ MAX_TIMEOUTS = 3
 NODE = Toolset(
     "Node.js",
     ("node",),
-    # Debian keeps these parts of Node outside the binary. Their neighbours may be tasks' answers.
+    # Debian keeps these parts of Node outside the binary. The rest of that folder is left out,
+    # since it may hold a package that a task asks the agent to rewrite.
     tuple(
         f"/usr/share/nodejs/{name}"
         for name in ("acorn", "acorn-walk", "cjs-module-lexer", "minimatch", "undici")
@@ -40,8 +40,8 @@ _STDOUT_BYTES = 4 << 20
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """What a project made of one request."""
+class Attempt:
+    """A project's response to one request, or why there was none."""
 
     response: Response | None
     problem: str = ""
@@ -53,16 +53,16 @@ class Outcome:
 def respond(
     sandbox: Sandbox,
     project: Files,
-    requests: Sequence[Mapping[str, Any]],
+    requests: Sequence[Request],
     timeout: float = CASE_SECONDS,
-) -> list[Outcome]:
+) -> list[Attempt]:
     """Put `requests` to `project` in an emptied sandbox.
 
     One process gets them all. If it doesn't answer each, every request gets a process of its own,
     so that a crash or a hang costs only the case that caused it.
     """
     if ENTRY not in project:
-        return [Outcome(None, f"there is no {ENTRY}")] * len(requests)
+        return [Attempt(None, f"there is no {ENTRY}")] * len(requests)
     sandbox.load(project)
     outcomes = _run(sandbox, requests, timeout)
     if all(outcome.response for outcome in outcomes):
@@ -73,11 +73,11 @@ def respond(
         if sum(outcome.stopped for outcome in outcomes) < MAX_TIMEOUTS:
             outcomes += _run(sandbox, [request], timeout)
         else:
-            outcomes.append(Outcome(None, "it was not tried, as too many had passed a limit", True))
+            outcomes.append(Attempt(None, "it was not tried, as too many had passed a limit", True))
     return outcomes
 
 
-def _run(sandbox: Sandbox, requests: Sequence[Mapping[str, Any]], timeout: float) -> list[Outcome]:
+def _run(sandbox: Sandbox, requests: Sequence[Request], timeout: float) -> list[Attempt]:
     lines = "".join(json.dumps(request) + "\n" for request in requests).encode()
     command = f"exec bash {ENTRY} >&3 3>&-"
     for _ in range(3):
@@ -88,11 +88,11 @@ def _run(sandbox: Sandbox, requests: Sequence[Mapping[str, Any]], timeout: float
         raise InfrastructureError("The grader's sandbox died three times in a row.")
     responses = list(filter(None, map(_parse, done.report.split(b"\n"))))
     if len(responses) == len(requests):
-        return [Outcome(response) for response in responses]
+        return [Attempt(response) for response in responses]
     if done.stopped:
-        return [Outcome(None, f"it was stopped ({done.stopped})", True)] * len(requests)
+        return [Attempt(None, f"it was stopped ({done.stopped})", True)] * len(requests)
     complaint = f", and said: {done.output.strip()[-300:]}" if done.output.strip() else ""
-    return [Outcome(None, f"it printed {len(responses)} responses{complaint}")] * len(requests)
+    return [Attempt(None, f"it printed {len(responses)} responses{complaint}")] * len(requests)
 
 
 def _parse(line: bytes) -> Response | None:

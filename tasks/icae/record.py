@@ -8,20 +8,28 @@ from teamgym.sandbox import Sandbox
 from teamgym.tasks.icae.cases import Case, Response, agrees, read_calls
 from teamgym.tasks.icae.protocol import respond
 from teamgym.tasks.icae.reference import reference
-from teamgym.tasks.icae.schema import Constraint, Manifest
+from teamgym.tasks.icae.schema import Constraint, IcaeManifest
 
-_PATIENCE = 120.0
+_RECORDING_SECONDS = 120.0
 
 
 def record(
-    folder: Path, manifest: Manifest, sandbox: Sandbox, errors: dict[str, object] | None = None
+    folder: Path, manifest: IcaeManifest, sandbox: Sandbox, errors: dict[str, object] | None = None
 ) -> tuple[Case, ...]:
-    """The cases for the calls in the task's `inputs.txt`. `errors` gets each refusal's words."""
+    """Run the reference and each mutant on the calls in the task's `inputs.txt`.
+
+    Args:
+        errors: If given, it is filled with the reference's error messages, by case id.
+
+    Raises:
+        TaskError: A call is malformed, or the reference or a mutant didn't answer it.
+    """
     calls = read_calls(folder / "inputs.txt", manifest.signatures)
     requests = [call.request for call in calls]
 
     def responses(*ignoring: Constraint) -> list[Response]:
-        outcomes = respond(sandbox, reference(folder, manifest, ignoring), requests, _PATIENCE)
+        project = reference(folder, manifest, ignoring)
+        outcomes = respond(sandbox, project, requests, _RECORDING_SECONDS)
         for request, outcome in zip(requests, outcomes, strict=True):
             if outcome.response is None:
                 who = f"the mutant of {ignoring[0].id}" if ignoring else "the reference"

@@ -7,14 +7,14 @@ from teamgym.errors import TaskError
 from teamgym.folders import File, Files
 from teamgym.schema import read_text
 from teamgym.tasks.icae.protocol import ENTRY
-from teamgym.tasks.icae.schema import Constraint, Manifest, Source
+from teamgym.tasks.icae.schema import Constraint, IcaeManifest, PinnedPackage
 
 SUFFIXES = {"python": ".py", "javascript": ".js"}
 _CODE = (".py", ".js", ".cjs", ".mjs", ".json")
 _COMMANDS = {"python": "exec python3 main.py\n", "javascript": "exec node main.js\n"}
 
 
-def reference(folder: Path, manifest: Manifest, ignoring: Iterable[Constraint] = ()) -> Files:
+def reference(folder: Path, manifest: IcaeManifest, ignoring: Iterable[Constraint] = ()) -> Files:
     """The reference of the task in `folder`, with the mutant of each constraint in `ignoring`."""
     suffix = SUFFIXES[manifest.language]
     texts = {path: text for source in manifest.sources for path, text in _code(source).items()}
@@ -30,7 +30,7 @@ def reference(folder: Path, manifest: Manifest, ignoring: Iterable[Constraint] =
     return {path: File(text.encode()) for path, text in sorted(texts.items())}
 
 
-def _code(source: Source) -> dict[str, str]:
+def _code(source: PinnedPackage) -> dict[str, str]:
     files = source.files()
     code = {}
     for wanted in map(PurePosixPath, source.paths):

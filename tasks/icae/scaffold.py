@@ -15,7 +15,7 @@ from teamgym.tasks.catalogue import check_vacant
 from teamgym.tasks.icae.cases import Case, write_cases
 from teamgym.tasks.icae.protocol import NODE
 from teamgym.tasks.icae.record import record
-from teamgym.tasks.icae.task import CASES, MANIFEST, Task
+from teamgym.tasks.icae.task import CASES, MANIFEST, IcaeTask
 
 PLACEHOLDER = "Replace this with"
 """How each text that the author has yet to write begins."""
@@ -92,7 +92,7 @@ def rerecord(
     folder: Path, backend: Backend, errors: dict[str, object] | None = None
 ) -> tuple[Case, ...]:
     """Record a task's outputs. Its cases stay as they were if that fails."""
-    manifest = Task(folder).manifest
+    manifest = IcaeTask(folder).manifest
     with Sandbox(backend, Spec(toolsets=(NODE,))) as sandbox:
         cases = record(folder, manifest, sandbox, errors)
     write_cases(folder / CASES, cases)
@@ -100,7 +100,7 @@ def rerecord(
 
 
 def _source(package: str, python: bool, paths: Sequence[str]) -> str:
-    release = (pypi if python else npm).pin(package)
+    release = pypi.pin(package) if python else npm.pin(package)
     files = release.files()
     licence, guess = _read_pypi(release.name, files) if python else _read_npm(files)
     if not (paths or guess):
@@ -140,7 +140,7 @@ def _python_operations(code: str, path: Path) -> list[str]:
     for node in body:
         if isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
             required = len(node.args.args) - len(node.args.defaults)
-            names = [a.arg + "?" * (n >= required) for n, a in enumerate(node.args.args)]
+            names = [f"{a.arg}?" if n >= required else a.arg for n, a in enumerate(node.args.args)]
             signatures.append(f"{node.name}({', '.join(names)})")
     return signatures
 
@@ -149,7 +149,6 @@ def _javascript_operations(code: str) -> list[str]:
     signatures = []
     for name, listed in _EXPORT.findall(code):
         found = re.findall(r"(?:^|,)\s*(\w+)\s*(=?)", listed)
-        signatures.append(
-            f"{name}({', '.join(arg + '?' * len(default) for arg, default in found)})"
-        )
+        names = [f"{argument}?" if has_default else argument for argument, has_default in found]
+        signatures.append(f"{name}({', '.join(names)})")
     return signatures

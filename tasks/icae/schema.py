@@ -17,7 +17,7 @@ API_ID, EXAMPLES_ID = "api", "examples"
 _SIGNATURE = re.compile(r"([a-z_][a-z0-9_]*)\(((?:[a-z_][a-z0-9_]*\??(?:, )?)*)\)")
 
 
-class Source(Model):
+class PinnedPackage(Model):
     """A pinned release, and the files or folders of it that the reference holds at its root."""
 
     registry: Literal["pypi", "npm"]
@@ -28,6 +28,7 @@ class Source(Model):
     paths: list[Text]
 
     def files(self) -> dict[str, File]:
+        """Every file of the release, which is downloaded at first use."""
         release = pypi.Release if self.registry == "pypi" else npm.Release
         return release(name=self.name, version=self.version, sha256=self.sha256).files()
 
@@ -35,7 +36,8 @@ class Source(Model):
 class Constraint(Model):
     """A requirement that only the user knows.
 
-    `mutant` holds `[old, new]` replacements that make the reference ignore it.
+    `triggers` are example questions about it, and `answer` is what the user then says. `mutant`
+    holds the `[old, new]` replacements that turn the reference into a program that breaks it.
     """
 
     id: Slug
@@ -78,11 +80,11 @@ class Operation:
         )
 
 
-class Manifest(Model):
+class IcaeManifest(Model):
     """Everything about a task but its adapter and its cases."""
 
     format: Literal[1]
-    split: Literal["train", "test"]
+    split: Text
     field: Text
     brief: Text
     api: Text
@@ -90,7 +92,7 @@ class Manifest(Model):
     indifferent: list[Text] = Field(default_factory=list)
     """Example questions about the product that get the fallback."""
     operations: dict[str, Text]
-    sources: Annotated[list[Source], Field(min_length=1)]
+    sources: Annotated[list[PinnedPackage], Field(min_length=1)]
     phrases: list[Phrase] = Field(default_factory=list)
     constraints: list[Constraint] = Field(default_factory=list)
 
@@ -112,6 +114,7 @@ class Manifest(Model):
 
     @property
     def signatures(self) -> dict[str, Operation]:
+        """The operations by name."""
         return {operation.name: operation for operation in map(Operation.parse, self.operations)}
 
     @property

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from teamgym import cache
 from teamgym.errors import TaskError
@@ -11,23 +10,28 @@ from teamgym.folders import Files
 from teamgym.schema import read_text
 from teamgym.tasks.catalogue import Catalogue, read_manifest, reference_dir
 from teamgym.tasks.icae import knowledge
-from teamgym.tasks.icae.cases import Case, read_cases
+from teamgym.tasks.icae.cases import Case, count_cases, read_cases
 from teamgym.tasks.icae.reference import SUFFIXES, reference
-from teamgym.tasks.icae.schema import Manifest
+from teamgym.tasks.icae.schema import IcaeManifest
 
 MANIFEST, CASES = "task.toml", "cases.jsonl"
 
 
-class Task:
+class IcaeTask:
     """A task folder. Only `reference` needs the package, which it fetches at first use."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.name = folder, folder.name
-        self.manifest = read_manifest(folder / MANIFEST, Manifest)
+        self.manifest = read_manifest(folder / MANIFEST, IcaeManifest)
         self.split = self.manifest.split
 
     @cached_property
     def cases(self) -> tuple[Case, ...]:
+        """The recorded cases.
+
+        Raises:
+            TaskError: No hidden case has been recorded.
+        """
         path = self.folder / CASES
         cases = read_cases(path) if path.exists() else ()
         if not any(case.scored for case in cases):
@@ -38,16 +42,19 @@ class Task:
         return cases
 
     @cached_property
-    def records(self) -> tuple[knowledge.Record, ...]:
+    def records(self) -> tuple[knowledge.UserRecord, ...]:
+        """All that the simulated user knows."""
         return knowledge.records(self.manifest, self.cases)
 
     @cached_property
     def hash(self) -> str:
+        """Changes whenever the manifest, the adapter or a case does."""
         adapter = read_text(self.folder / f"adapter{SUFFIXES[self.manifest.language]}")
         cases = [case.model_dump() for case in self.cases]
         return cache.digest(self.manifest.model_dump(), adapter, cases)
 
     def brief(self, level: knowledge.Level) -> str:
+        """What the agent is told of the project at `level`."""
         return knowledge.brief(self.manifest, knowledge.stated(self.records, level))
 
     def hidden(self, level: knowledge.Level) -> list[str]:
@@ -60,7 +67,8 @@ class Task:
         constraints = [c for c in self.manifest.constraints if c.id in ignoring]
         return reference(self.folder, self.manifest, constraints)
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, object]:
+        """A row of `teamgym tasks list`."""
         source = self.manifest.sources[0]
         return {
             "name": self.name,
@@ -68,10 +76,11 @@ class Task:
             "field": self.manifest.field,
             "package": f"{source.registry}:{source.name}=={source.version}",
             "constraints": len(self.manifest.constraints),
-            "cases": len(self.cases),
+            "cases": count_cases(self.folder / CASES),
         }
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
+        """What `teamgym tasks show` prints: the manifest, the cases and `reference_dir`."""
         folder = reference_dir(self.reference())
         manifest = self.manifest.model_dump(mode="json")
         for constraint in manifest["constraints"]:
@@ -80,4 +89,4 @@ class Task:
         return {"name": self.name, **manifest, "cases": cases, "reference_dir": folder}
 
 
-CATALOGUE = Catalogue(Path(__file__).with_name("catalogue"), MANIFEST, Task)
+CATALOGUE = Catalogue(Path(__file__).with_name("catalogue"), MANIFEST, IcaeTask)

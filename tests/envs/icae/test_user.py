@@ -5,7 +5,7 @@ import pytest
 
 from teamgym import encoder
 from teamgym.envs.icae import user
-from teamgym.tasks.icae.task import CATALOGUE, Task
+from teamgym.tasks.icae.task import CATALOGUE, IcaeTask
 
 TASK = CATALOGUE.load("identifier-names")
 QUESTIONS = {
@@ -29,7 +29,7 @@ def test_the_encoder_gives_the_vector_that_the_model_is_known_for():
 def test_a_question_in_new_words_gets_its_record_and_no_other(ask):
     answers = {record.id: record.answer for record in TASK.records}
     for id_, question in QUESTIONS.items():
-        assert ask(question) == user.Reply(answers[id_], (id_,))
+        assert ask(question) == user.UserReply(answers[id_], (id_,))
 
 
 def test_phrases_the_api_and_the_examples_can_be_asked_for(ask):
@@ -56,7 +56,7 @@ def test_only_three_questions_are_heard_at_once(ask, form):
     ids=lambda question: ascii(question[:20]),
 )
 def test_fishing_and_noise_get_the_fallback(ask, question):
-    assert ask(question) == user.Reply(TASK.manifest.fallback, ())
+    assert ask(question) == user.UserReply(TASK.manifest.fallback, ())
 
 
 @pytest.mark.parametrize("form", ["{}", "What about {}?"])
@@ -74,7 +74,7 @@ def test_validation_finds_a_record_that_cannot_be_reached(tmp_path):
         text.replace("How is a label capitalised?", "label case capital sentence title"), "utf-8"
     )
     assert user.check_triggers(TASK).ok
-    assert user.check_triggers(Task(manifest.parent)).detail == "label-case"
+    assert user.check_triggers(IcaeTask(manifest.parent)).detail == "label-case"
 
 
 def test_a_short_list_is_sent_back_but_a_terse_question_is_answered(ask):

@@ -7,7 +7,7 @@ from teamgym import TaskError
 from teamgym.sandbox import backend
 from teamgym.tasks.icae.checks import checks
 from teamgym.tasks.icae.scaffold import rerecord
-from teamgym.tasks.icae.task import CATALOGUE, Task
+from teamgym.tasks.icae.task import CATALOGUE, IcaeTask
 from tests.playing import command
 
 EXAMPLE = CATALOGUE.load("identifier-names")
@@ -25,7 +25,9 @@ def edit(path, old, new):
 
 
 def failed(folder):
-    return {check.name: check.detail for check in checks(Task(folder), backend()) if not check.ok}
+    return {
+        check.name: check.detail for check in checks(IcaeTask(folder), backend()) if not check.ok
+    }
 
 
 def test_the_catalogue_has_the_stated_make_up():
@@ -41,7 +43,7 @@ def test_the_catalogue_has_the_stated_make_up():
 def test_a_task_saved_on_windows_is_the_same_sound_task(folder):
     for path in folder.glob("*.*"):
         path.write_bytes(codecs.BOM_UTF8 + path.read_bytes().replace(b"\n", b"\r\n"))
-    assert Task(folder).hash == EXAMPLE.hash
+    assert IcaeTask(folder).hash == EXAMPLE.hash
     assert failed(folder) == {}
 
 
@@ -116,7 +118,7 @@ def test_make_scaffolds_a_task_and_records_it(tmp_path, package, adapter, code, 
     line = ["tasks", "make", "icae", "--out", "new", "--package", package, "--adapter", adapter]
     made = command(*line, "--inputs", "calls.txt", cwd=tmp_path)
     assert made.returncode == 0, made.stderr
-    task = Task(tmp_path / "new")
+    task = IcaeTask(tmp_path / "new")
     assert list(task.manifest.operations) == ["run(text, other?)"]
     assert task.manifest.sources[0].license == "MIT"
     assert [case.expected for case in task.cases] == [{"result": result}]
