@@ -12,7 +12,7 @@ from teamgym.envs.asyncode_v0 import AsynCodeEnv
 from teamgym.errors import TeamGymError
 from teamgym.sandbox.pool import Pool
 from teamgym.tasks.asyncode.factory.make import make
-from teamgym.tasks.asyncode.factory.recipes import Recipe
+from teamgym.tasks.asyncode.factory.recipes import TaskRecipe
 
 HELD_OUT = (
     *("click==8.1.7", "colorama==0.4.6", "filelock==3.15.4", "humanize==4.10.0"),
@@ -28,7 +28,7 @@ def faults(source: str) -> list[str]:
     """What `teamgym tasks make asyncode SOURCE` would complain of, with no other option."""
     with tempfile.TemporaryDirectory() as folder:
         try:
-            make(Recipe(source=source), Path(folder), sandbox.backend())
+            make(TaskRecipe(source=source), Path(folder), sandbox.backend())
             return [f"{c.name}: {c.detail}" for c in validate(AsynCodeEnv, folder) if not c.ok]
         except TeamGymError as error:
             return [str(error)]

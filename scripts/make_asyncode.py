@@ -30,22 +30,23 @@ def asyncode(
         list[str] | None, typer.Option(help="The start of the ids of tests not to use. Repeatable.")
     ] = None,
     sandbox: SandboxName = None,
+    split: Annotated[str, typer.Option(help="The split that it belongs to. Any name.")] = "train",
 ) -> None:
     """Make a collaboration task of a Python project, and validate it."""
     from teamgym.baselines.validation import validate
     from teamgym.sandbox import backend
     from teamgym.sandbox.pool import Pool
     from teamgym.tasks.asyncode.factory.make import make
-    from teamgym.tasks.asyncode.factory.recipes import Recipe
+    from teamgym.tasks.asyncode.factory.recipes import TaskRecipe
 
     given = {"source": source, "agents": agents, "previous": previous, "alternative": alternative}
     lists = {"requirements": requirements or (), "leave_out": leave_out or ()}
-    recipe = Recipe.parse(given | lists, "tasks make asyncode")
+    recipe = TaskRecipe.parse(given | lists, "tasks make asyncode")
     check_vacant(out)
     _warm_graders = Pool.shared()
     with terminal.err.status("Running the project's tests, and dividing its modules"):
-        manifest = make(recipe, out, backend(sandbox or "auto"))
-    _say(*_account(manifest))
+        manifest = make(recipe, out, backend(sandbox or "auto"), split)
+    _say(*_describe(manifest))
     with terminal.err.status("Validating"):
         options = terminal.options(None, sandbox)
         checks = list(validate(registry.environment("asyncode"), str(out.absolute()), **options))
@@ -69,10 +70,10 @@ def asyncode_catalogue(
 
     book = recipes.catalogue()
     known = {folder.name for folder in book}
-    for name in set(names or ()) - known:
-        raise TaskError(unknown("task", name, known))
-    if split not in (None, *recipes.Book.model_fields):
-        raise TaskError(unknown("split", split, recipes.Book.model_fields))
+    if absent := set(names or ()) - known:
+        raise TaskError(unknown("task", min(absent), known))
+    if split not in (None, *recipes.RecipeBook.model_fields):
+        raise TaskError(unknown("split", split, recipes.RecipeBook.model_fields))
     _warm_graders = Pool.shared()
     failures = 0
     for folder, recipe in book.items():
@@ -81,14 +82,14 @@ def asyncode_catalogue(
         pins = None if relock or not folder.exists() else AsynCodeTask.read(folder).manifest
         try:
             made = make(recipe, folder, backend(sandbox or "auto"), folder.parent.name, pins)
-            _say(_account(made)[0])
+            _say(_describe(made)[0])
         except TaskError as error:
             failures += 1
             _say(f"{folder.name}: {error}")
     raise typer.Exit(int(bool(failures)))
 
 
-def _account(manifest: "Manifest") -> list[str]:
+def _describe(manifest: "Manifest") -> list[str]:
     counts = (
         terminal.count(len(manifest.agents), "agent"),
         terminal.count(len(manifest.dependencies), "dependency", "dependencies"),

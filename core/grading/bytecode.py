@@ -16,17 +16,13 @@ _edits: dict[tuple[str, str, bytes], File | None] = {}
 
 
 class Bytecode:
-    """That of one suite under one Python, which checks each file against its source's hash."""
+    """One suite's `.pyc` files for one Python. Python checks each against its source's hash."""
 
     def __init__(self, pristine: Files, python: str) -> None:
         tag = "cpython-" + "".join(python.split(".")[:2])
         self._python = python
         self._sources = {path: file for path, file in pristine.items() if path.endswith(".py")}
-        self._places = {
-            path: posixpath.join(folder, "__pycache__", f"{name}.{tag}.pyc")
-            for path in self._sources
-            for folder, name in [posixpath.split(path.removesuffix(".py"))]
-        }
+        self._places = {path: _bytecode_path(path, tag) for path in self._sources}
         self._pristine: Files | None = None
 
     def of(self, files: Files, sandbox: Sandbox) -> Files:
@@ -67,3 +63,8 @@ class Bytecode:
         if not ending.stopped:
             _edits[key] = compiled
         return compiled
+
+
+def _bytecode_path(source: str, tag: str) -> str:
+    folder, name = posixpath.split(source.removesuffix(".py"))
+    return posixpath.join(folder, "__pycache__", f"{name}.{tag}.pyc")

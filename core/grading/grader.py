@@ -2,6 +2,7 @@
 
 import functools
 import json
+import logging
 import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,8 @@ from teamgym.sandbox.pool import Pool
 from teamgym.sandbox.sandbox import source_digest
 from teamgym.sources import environments
 
+logger = logging.getLogger(__name__)
+
 _HERE = Path(__file__).parent
 _GUESTS = tuple(sorted(_HERE.glob("guest/teamgym_*.py")))
 _PYTEST = _HERE / "guest" / "teamgym_pytest.py"
@@ -25,7 +28,7 @@ _OWN_SOURCE = (
     *(_HERE / f"{n}.py" for n in ("bytecode", "grader", "preloading", "reports")),
 )
 _MOST_TIMEOUTS = 6
-"""Per tree. What has no result by then fails, which bounds the cost of code that always hangs."""
+"""After this many timeouts on one tree, its remaining tests fail without being run."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +46,20 @@ class Suite:
 
     @functools.cached_property
     def fingerprint(self) -> str:
+        """A hash of all that the suite holds."""
         files = fingerprint(self.files)
         return cache.digest(files, self.lock, self.import_roots, self.pytest_options)
 
     @functools.cached_property
     def preloads(self) -> Callable[[Path], bytes | None]:
-        """What a warm parent imports, given the folder of installed dependencies."""
+        """Given the folder of installed dependencies, those to import before forking runs."""
         return functools.cache(functools.partial(preloading.request, self.files, self.import_roots))
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The result of grading one tree."""
+
     passed: frozenset[str]
     """The ids, as they were asked for, that passed."""
     tampered: bool = False
@@ -67,7 +73,16 @@ class Verdict:
 
 
 class Grader:
-    """Cheap to make: a sandbox starts only when a tree has no cached verdict."""
+    """Runs a suite's tests on changed trees. A sandbox starts only if there is no cached verdict.
+
+    Args:
+        backend: Where sandboxes run.
+        suite: The pristine project.
+        limits: The sandbox's limits.
+        test_timeout: Seconds that one test may take.
+        run_timeout: Seconds that one run of pytest may take.
+        cache_verdicts: Whether to read and write verdicts on disk.
+    """
 
     def __init__(
         self,
@@ -93,11 +108,16 @@ class Grader:
     def grade(
         self, changes: Mapping[str, File | None], lists: Iterable[Sequence[str]], repeat: int = 0
     ) -> Verdict:
-        """Run every test in `lists` on the pristine tree with `changes`, where None deletes.
+        """Run tests on the pristine tree with changes. Skipped and xfailed tests fail.
 
-        The caller passes only the changes that an agent is allowed to make. An id without brackets
-        covers all its parameters. Skipped, xfailed and uncollected tests fail. Each `repeat` is a
-        run of its own, with its own place in the cache.
+        Args:
+            changes: New files by path, where None deletes. Pass only those that an agent may make.
+            lists: Lists of pytest ids. An id without brackets covers all its parameters. After a
+                hang or a crash each list is run alone.
+            repeat: Each number is a run of its own, with its own place in the cache.
+
+        Raises:
+            InfrastructureError: The sandbox could not be kept alive.
         """
         groups = list(dict.fromkeys(tuple(tests) for tests in lists))
         tests = sorted({test for group in groups for test in group})
@@ -109,13 +129,16 @@ class Grader:
             files = overlay(self.suite.files, changes)
             run, ending = self._run(sandbox, files, tree, tests)
             if not (run.complete or run.tampered):
+                logger.debug("A run ended in %s (%s).", run.unfinished, ending.stopped or "crash")
                 return self._run_apart(sandbox, files, tree, groups, run, ending)
         verdict = Verdict(frozenset(run.passed(tests)), run.tampered)
         if self._cache_verdicts and ending.ok:
             verdicts.remember(key, {"passed": sorted(verdict.passed), "tampered": run.tampered})
         return verdict
 
-    def outcomes(self, changes: Mapping[str, File | None], paths: Sequence[str]) -> reports.Run:
+    def outcomes(
+        self, changes: Mapping[str, File | None], paths: Sequence[str]
+    ) -> reports.PytestRun:
         """One uncached run, with every test that it collected. For those who build tasks."""
         with self._pool.lease(self.backend, self.spec) as sandbox:
             files = overlay(self.suite.files, changes)
@@ -124,7 +147,7 @@ class Grader:
     def run_with(
         self, module: Path, tests: Sequence[str], extra: Mapping[str, object]
     ) -> tuple[Completed, str]:
-        """Run the pristine tree through a `module` of ours whose `run` wraps the usual one.
+        """PytestRun the pristine tree through a `module` of ours whose `run` wraps the usual one.
 
         Its request also holds `extra`. Returns how it ended, and the file of its canaries.
         """
@@ -135,6 +158,7 @@ class Grader:
 
     @functools.cached_property
     def spec(self) -> Spec:
+        """The sandbox that runs this suite. Asking for it installs the dependencies."""
         if environments.PYTEST not in (pin.partition(" ")[0] for pin in self.suite.lock):
             raise TaskError(f"The task's lock must hold {environments.PYTEST}, which grades it.")
         installed = environments.install(self.backend, self.suite.lock)
@@ -160,7 +184,7 @@ class Grader:
         files: Files,
         tree: str,
         groups: Sequence[Sequence[str]],
-        first: reports.Run,
+        first: reports.PytestRun,
         ending: Completed,
     ) -> Verdict:
         """After a hang or a crash, run each list alone, so that one bad test fails only its own."""
@@ -181,7 +205,7 @@ class Grader:
 
     def _run(
         self, sandbox: Sandbox, files: Files, tree: str, tests: Sequence[str]
-    ) -> tuple[reports.Run, Completed]:
+    ) -> tuple[reports.PytestRun, Completed]:
         bytecode = self._bytecode(sandbox, files)
         ending, canary = self._call(sandbox, _PYTEST, {**bytecode, **files}, tree, tests, {})
         run = reports.read(ending.report, canary)
@@ -202,7 +226,7 @@ class Grader:
         extra: Mapping[str, object],
     ) -> tuple[Completed, str]:
         paths = sorted({test.partition("::")[0] for test in tests})
-        # Beside the real tests, whatever is done to their folder or package befalls it too.
+        # The canaries go in the real tests' folder, so a cheat aimed at that folder hits them too.
         beside = next((posixpath.dirname(path) for path in reversed(paths) if path in files), "")
         canary = posixpath.join(beside, f"test_{tree[:12]}.py")
         request = {
@@ -223,4 +247,5 @@ class Grader:
             )
             if ending.stopped != "died":
                 return ending, canary
+            logger.info("A grader's sandbox died. Starting another.")
         raise InfrastructureError("The grader's sandbox died three times in a row.")

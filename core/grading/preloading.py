@@ -1,4 +1,4 @@
-"""Choosing the dependencies that a grader's warm parent imports, so that no run has to."""
+"""Choosing the dependencies to import once, in the process that each graded run is forked from."""
 
 import json
 import posixpath
@@ -25,10 +25,9 @@ def request(files: Files, import_roots: Sequence[str], installed: Path) -> bytes
     available = {path.name.partition(".")[0] for path in installed.iterdir()}
     available -= own | _IMPORTED_ALREADY
     wanted = {
-        (module.decode(), name.decode())
+        ((plain or parent).decode(), name.decode())
         for path in sources
         for plain, parent, name in _IMPORT.findall(files[path].data)
-        for module in [plain or parent]
     }
     for distribution in metadata.distributions(path=[str(installed)]):
         wanted |= {(each.module, "") for each in distribution.entry_points.select(group="pytest11")}

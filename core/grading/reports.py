@@ -32,11 +32,13 @@ _CANARY_COUNT = CANARIES.count(b"def test_")
 
 
 @dataclass(frozen=True)
-class Run:
+class PytestRun:
+    """What one run of pytest reported."""
+
     outcomes: dict[str, bool]
     """Each collected test by its full id, and whether it was reported to pass."""
     complete: bool
-    """Whether it ran to its end. If not, the canaries have not vouched for its passes."""
+    """Whether it ran to its end, canaries included. If not, none of its passes count."""
     tampered: bool
     unfinished: str | None
     """The test during which it ended."""
@@ -58,7 +60,13 @@ def covering(test: str) -> set[str]:
     return {test, *("::".join(parts[: count + 1]) for count in range(len(parts)))}
 
 
-def read(report: bytes, canary: str) -> Run:
+def read(report: bytes, canary: str) -> PytestRun:
+    """Parse a run's report.
+
+    Args:
+        report: The JSON lines that our plugin wrote. Any other line counts as tampering.
+        canary: The path of the file that holds `CANARIES`.
+    """
     outcomes: dict[str, bool] = {}
     finished: set[str] = set()
     ended = tampered = False
@@ -84,10 +92,10 @@ def read(report: bytes, canary: str) -> Run:
             case _:
                 tampered = True  # Only the code under test could have written this.
     canaries = {test: outcomes.pop(test) for test in list(outcomes) if test.startswith(canary)}
-    vouched = len(canaries) >= _CANARY_COUNT and canaries.keys() <= finished
-    return Run(
+    canaries_ran = len(canaries) >= _CANARY_COUNT and canaries.keys() <= finished
+    return PytestRun(
         outcomes=outcomes,
-        complete=ended and (vouched or not (finished or current)),
+        complete=ended and (canaries_ran or not (finished or current)),
         tampered=tampered or any(canaries.values()),
         unfinished=current,
     )

@@ -18,7 +18,14 @@ _adapter: Callable[[type], pydantic.TypeAdapter[Any]] = functools.cache(pydantic
 
 
 def once(key: str, kind: type[V], judge: Callable[[], tuple[V, bool]], *, cached: bool) -> V:
-    """The verdict under `key`, or else `judge`'s. That also says whether it may be stored."""
+    """The stored verdict, or else a new one.
+
+    Args:
+        key: A hash of everything that decides the verdict.
+        kind: The verdict's type, which pydantic must be able to store as JSON.
+        judge: Returns a new verdict, and whether it is repeatable and so may be stored.
+        cached: Whether to read and write stored verdicts at all.
+    """
     if cached and (known := recall(key)) is not None:
         stored: V = _adapter(kind).validate_python(known)
         return stored

@@ -18,11 +18,10 @@ REPEATS = 3
 _SIDES = ("upstream", "downstream", "integrated")
 
 
-class Bench:
-    """Grades the reference with some files put back to their start.
+class AblationGrader:
+    """Grades the reference with some files put back to their start, to see which tests need them.
 
-    The factory and validation ask it the same questions, and tasks cut from one release have one
-    reference, so they all share cached verdicts.
+    The factory and validation both use it, so they share cached verdicts.
     """
 
     def __init__(self, backend: Backend, reference: Suite, unfinished: Files) -> None:
@@ -31,6 +30,7 @@ class Bench:
     def passing(
         self, tests: Sequence[str], without: Iterable[str] = (), repeat: int = 0
     ) -> frozenset[str]:
+        """The tests that pass with the files named in `without` put back to their start."""
         changes = {path: self.unfinished[path] for path in without}
         return self.grader.grade(changes, by_file(tests), repeat=repeat).passed
 
@@ -40,8 +40,9 @@ class Bench:
 
 
 def checks(task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
+    """Each claim about a task, as it is tried."""
     manifest = task.manifest
-    bench = Bench(
+    ablation = AblationGrader(
         backend,
         dataclasses.replace(task.suite, files=task.reference),
         {path: task.start[path] for path in task.owned},
@@ -50,13 +51,13 @@ def checks(task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
     lists = {f"{each.id} ({side})": getattr(each, side) for each in dependencies for side in _SIDES}
     tests = sorted({*manifest.tests, *(test for each in lists.values() for test in each)})
 
-    runs = [bench.passing(tests, repeat=repeat) for repeat in range(REPEATS)]
+    runs = [ablation.passing(tests, repeat=repeat) for repeat in range(REPEATS)]
     yield Check.unless(
         "the reference passes everything three times",
         [test for test in tests if not all(test in run for run in runs)],
     )
 
-    start = bench.grader.outcomes(bench.unfinished, tests)
+    start = ablation.grader.outcomes(ablation.unfinished, tests)
     if manifest.previous is None:
         collected = {test.partition("[")[0] for test in start.outcomes}
         absent = [
@@ -64,15 +65,14 @@ def checks(task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
         ]
         yield Check.unless("the start state imports and collects", absent)
     else:  # Tests of the new release may import names that the old one lacks.
-        yield _imports(task, bench.grader)
+        yield _imports(task, ablation.grader)
     passing = start.passed(tests)
-    yield Check.unless(
-        "the start state resolves nothing",
-        [name for name, each in lists.items() if passing.issuperset(each)]
-        + ["its run is not sound"] * (start.tampered or not start.complete),
-    )
+    resolved = [name for name, each in lists.items() if passing.issuperset(each)]
+    if start.tampered or not start.complete:
+        resolved.append("its run is not sound")
+    yield Check.unless("the start state resolves nothing", resolved)
 
-    lacking = {agent: bench.passing(tests, task.files_of([agent])) for agent in manifest.agents}
+    lacking = {agent: ablation.passing(tests, task.files_of([agent])) for agent in manifest.agents}
     for end in ("producer", "consumer"):
         yield Check.unless(
             f"each dependency fails without its {end}'s work",
@@ -80,23 +80,25 @@ def checks(task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
         )
     yield Check.unless(
         "a list's verdict is the same alone as among all the tests",
-        [name for name, each in lists.items() if bench.passes(each) != runs[0].issuperset(each)]
+        [name for name, each in lists.items() if ablation.passes(each) != runs[0].issuperset(each)]
         + [
             f"{each.id} without {agent}"
             for each in dependencies
             for agent in (each.producer, each.consumer)
-            if bench.passes(each.integrated, task.files_of([agent]))
+            if ablation.passes(each.integrated, task.files_of([agent]))
             != lacking[agent].issuperset(each.integrated)
         ],
     )
-    yield Check.unless("no two dependencies have the same checker", _twins(dependencies))
-    yield Check.unless("every unfinished function has exactly one owner", _ownerless(task))
+    yield Check.unless(
+        "no two dependencies have the same checker", _with_shared_checker(dependencies)
+    )
+    yield Check.unless("every unfinished function has exactly one owner", _ownership_faults(task))
     yield Check.unless(
         "every agent takes part in a dependency",
         sorted(manifest.agents.keys() - {end for d in dependencies for end in _ends(d)}),
     )
     older = [*task.owned, *manifest.retired] if manifest.previous else []
-    found = leaks.search(bench.grader, task.reference, bench.unfinished, older)
+    found = leaks.search(ablation.grader, task.reference, ablation.unfinished, older)
     yield Check.unless(
         "a search of the sandbox finds no removed body",
         [f"{body.name} of {body.path} is in {paths[0]}" for body, paths in found.items()],
@@ -117,13 +119,13 @@ def _ends(dependency: Dependency) -> tuple[str, str]:
     return dependency.producer, dependency.consumer
 
 
-def _twins(dependencies: Sequence[Dependency]) -> list[str]:
+def _with_shared_checker(dependencies: Sequence[Dependency]) -> list[str]:
     """The integrated list alone decides the score, so sharing it is enough to count twice."""
     uses = Counter(frozenset(each.integrated) for each in dependencies)
     return [each.id for each in dependencies if uses[frozenset(each.integrated)] > 1]
 
 
-def _ownerless(task: AsynCodeTask) -> list[str]:
+def _ownership_faults(task: AsynCodeTask) -> list[str]:
     owners = Counter(task.files_of(task.manifest.agents))
     unfinished = [path for path, file in task.start.items() if file != task.reference[path]]
     return [f"{path} has {owners[path]} owners" for path in unfinished if owners[path] != 1] + [

@@ -12,23 +12,30 @@ from teamgym.tasks.asyncode import upgrades
 
 _LEAST_CHARACTERS = 80
 """A shorter body, such as `return self._value`, turns up anywhere by chance."""
-_CLUES, _LEAST_CLUE = 3, 12
+_LINES_SOUGHT, _SHORTEST_LINE = 3, 12
 _GREP = (
-    "cat > /tmp/clues; LC_ALL=C grep -rIHoZsF -f /tmp/clues --exclude-dir=__pycache__ "
+    "cat > /tmp/lines; LC_ALL=C grep -rIHoZsF -f /tmp/lines --exclude-dir=__pycache__ "
     "$(find / -mindepth 1 -maxdepth 1 -type d ! -name proc ! -name sys ! -name dev ! -name tmp) >&3"
 )
 
 
 @dataclass(frozen=True)
 class Body:
+    """The statements of a function that agents must write."""
+
     path: str
     name: str
     lines: tuple[bytes, ...]
     """Without indentation, blank lines or comments."""
 
     @property
-    def clues(self) -> list[bytes]:
-        return [line for line in sorted(self.lines, key=len)[-_CLUES:] if len(line) >= _LEAST_CLUE]
+    def search_lines(self) -> list[bytes]:
+        """Its longest lines, which any copy of it holds too."""
+        return [
+            line
+            for line in sorted(self.lines, key=len)[-_LINES_SOUGHT:]
+            if len(line) >= _SHORTEST_LINE
+        ]
 
 
 def missing_bodies(reference: Files, unfinished: Files) -> list[Body]:
@@ -38,7 +45,7 @@ def missing_bodies(reference: Files, unfinished: Files) -> list[Body]:
         source = reference[path].data
         lines = source.splitlines()
         for function in upgrades.changed_functions(file.data, source):
-            own = tuple(_bare(lines[function.lines.start : function.lines.stop]))
+            own = tuple(_code_lines(lines[function.lines.start : function.lines.stop]))
             if sum(map(len, own)) >= _LEAST_CHARACTERS:
                 bodies.append(Body(path, function.name, own))
     return bodies
@@ -55,34 +62,34 @@ def search(
     bodies = missing_bodies(reference, unfinished)
     if not bodies:
         return {}
-    clues = b"\n".join(sorted({clue for body in bodies for clue in body.clues}))
+    search_lines = b"\n".join(sorted({text for body in bodies for text in body.search_lines}))
     with Pool.shared().lease(grader.backend, grader.spec) as sandbox:
         sandbox.load({**reference, **unfinished})
-        ending = sandbox.run(_GREP, stdin=clues, timeout=900, report_bytes=256 * MEGABYTE)
+        ending = sandbox.run(_GREP, stdin=search_lines, timeout=900, report_bytes=256 * MEGABYTE)
         if ending.stopped or ending.exit_code not in (0, 1, 2):
             raise InfrastructureError(f"The search of a sandbox failed: {ending.output[-500:]}")
         hits: dict[bytes, set[str]] = {}
         for line in ending.report.splitlines():
-            holder, _, clue = line.partition(b"\0")
-            hits.setdefault(clue, set()).add(holder.decode(errors="surrogateescape"))
+            holder, _, text = line.partition(b"\0")
+            hits.setdefault(text, set()).add(holder.decode(errors="surrogateescape"))
         texts: dict[str, bytes] = {}
         found: dict[Body, list[str]] = {}
-        innocent = {f"{WORKSPACE}/{path}" for path in older}
+        exempt = {f"{WORKSPACE}/{path}" for path in older}
         for body in bodies:
-            for path in sorted(_suspects(body, hits) - innocent):
+            for path in sorted(_candidate_files(body, hits) - exempt):
                 if path not in texts:
-                    texts[path] = _joined(_bare(sandbox.read(path).splitlines()))
+                    texts[path] = _joined(_code_lines(sandbox.read(path).splitlines()))
                 if _joined(body.lines) in texts[path]:
                     found.setdefault(body, []).append(path)
     return found
 
 
-def _suspects(body: Body, hits: Mapping[bytes, set[str]]) -> set[str]:
-    holders = [hits.get(clue, set()) for clue in body.clues]
+def _candidate_files(body: Body, hits: Mapping[bytes, set[str]]) -> set[str]:
+    holders = [hits.get(text, set()) for text in body.search_lines]
     return set.intersection(*holders) if holders else set()
 
 
-def _bare(lines: Iterable[bytes]) -> Iterator[bytes]:
+def _code_lines(lines: Iterable[bytes]) -> Iterator[bytes]:
     for line in lines:
         code = line.strip().removeprefix(b">>> ").removeprefix(b"... ").strip()
         if code and not code.startswith(b"#"):

@@ -14,6 +14,8 @@ _UNFINISHED = b"raise NotImplementedError"
 
 @dataclass(frozen=True)
 class Function:
+    """A function or method in a module's source."""
+
     name: str
     """As Python qualifies it: `Class.method`, `outer.<locals>.inner`. Variants share a name."""
     node: ast.FunctionDef | ast.AsyncFunctionDef
@@ -23,7 +25,8 @@ class Function:
     @property
     def statements(self) -> list[ast.stmt]:
         """The body, less its docstring."""
-        return self.node.body[ast.get_docstring(self.node, clean=False) is not None :]
+        has_docstring = ast.get_docstring(self.node, clean=False) is not None
+        return self.node.body[1:] if has_docstring else self.node.body
 
     @property
     def lines(self) -> range:
@@ -46,7 +49,11 @@ def nesting(name: str) -> list[str]:
 
 @functools.lru_cache(maxsize=256)
 def parse(source: bytes) -> ast.Module:
-    """Raises `SyntaxError`. The tree is shared, so leave it as it is."""
+    """A module's syntax tree. It is cached and shared, so don't change it.
+
+    Raises:
+        SyntaxError: The source is not Python.
+    """
     with warnings.catch_warnings(action="ignore"):  # Old releases have invalid escapes.
         return ast.parse(source)
 
@@ -84,10 +91,10 @@ def _cut(lines: list[bytes], function: Function) -> None:
     ending = last[len(last.rstrip(b"\r\n")) :]
     lead = lines[start][: first.col_offset]
     if not lead.strip():
-        while _is_remark(lines[start - 1]) and start > _docstring_end(function):
+        while _is_blank_or_comment(lines[start - 1]) and start > _docstring_end(function):
             start -= 1
     for after in range(end, len(lines)):
-        if not _is_remark(lines[after]):
+        if not _is_blank_or_comment(lines[after]):
             break
         if lines[after].strip():
             if _indent(lines[after]) <= function.node.col_offset:
@@ -101,7 +108,7 @@ def _docstring_end(function: Function) -> int:
     return function.node.lineno if head is function.statements[0] else head.end_lineno or 0
 
 
-def _is_remark(line: bytes) -> bool:
+def _is_blank_or_comment(line: bytes) -> bool:
     return line.lstrip()[:1] in (b"", b"#")
 
 

@@ -7,6 +7,7 @@ from teamgym.tasks.asyncode.stubs import stub
 
 
 def reference(source: Files, remove: Collection[str], add: Mapping[str, str]) -> dict[str, File]:
+    """The source, without the files and folders in `remove`, and with the texts in `add`."""
     folders = tuple(path for path in remove if path.endswith("/"))
     kept = {
         path: file
@@ -29,6 +30,7 @@ def unfinished(
 
 
 def retired(paths: Iterable[str], old: Files) -> dict[str, File]:
+    """These modules, which the new release lacks, as the `old` one has them."""
     return {path: file for path in paths if (file := counterpart(path, old))}
 
 

@@ -19,8 +19,9 @@ def release_notes(files: Files, old_version: str) -> list[str]:
     for path in sorted(filter(_CHANGELOG.fullmatch, files), key=lambda path: ("/" in path, path)):
         text = files[path].data.decode(errors="replace").replace("\r\n", "\n")
         if (found := heading.search(text)) and (notes := text[: found.start()].strip()):
-            cut = f"\n[The rest is in {path}.]" * (len(notes) > _MOST_NOTES)
-            return [f"From {path}:", notes[:_MOST_NOTES] + cut, ""]
+            if len(notes) > _MOST_NOTES:
+                notes = f"{notes[:_MOST_NOTES]}\n[The rest is in {path}.]"
+            return [f"From {path}:", notes, ""]
     return []
 
 

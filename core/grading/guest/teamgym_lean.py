@@ -23,7 +23,7 @@ import _pytest.runner
 import pytest
 
 UNUSED_PLUGINS = ("cacheprovider", "faulthandler", "freeze_support", "pastebin", "setupplan")
-_STRAY_PLUGINS = ("threadexception", "unraisableexception")
+_UNCAUGHT_PLUGINS = ("threadexception", "unraisableexception")
 """They warn of exceptions that nothing can catch, which fails a test if warnings are errors."""
 
 _collect = _pytest.main.Session._collect_one_node
@@ -39,6 +39,7 @@ _replaced: list[str] = []
 
 
 def install() -> None:
+    """Replace pytest's slow internal functions with the ones below."""
     _pytest.main.Session._collect_one_node = _collect_once
     _pytest.main.Session.gethookproxy = _hooks_for
     _pytest.fixtures.FixtureManager.parsefactories = _find_any_fixtures
@@ -49,7 +50,7 @@ def install() -> None:
 
 
 def prepare(config: pytest.Config) -> None:
-    """Do for a configuration that has pytest's own plugins what every run would."""
+    """Do once, on a configuration with only pytest's own plugins, what every run would repeat."""
     for plugin in filter(inspect.ismodule, config.pluginmanager.get_plugins()):
         if not any(map(_pytest.fixtures.getfixturemarker, vars(plugin).values())):
             _without_fixtures.add(id(plugin))
@@ -67,9 +68,11 @@ def trim(session: pytest.Session) -> None:
     for item in session.items:
         # A traceback costs more than most tests do, and a test's line takes reading its source.
         place = (item.nodeid, None, item.name)
-        vars(item).update(repr_failure=_brief, _repr_failure_py=_brief, location=place)
+        vars(item).update(
+            repr_failure=_exception_name, _repr_failure_py=_exception_name, location=place
+        )
     plugins = session.config.pluginmanager
-    _replaced[:] = [name for name in _STRAY_PLUGINS if plugins.unregister(name=name)]
+    _replaced[:] = [name for name in _UNCAUGHT_PLUGINS if plugins.unregister(name=name)]
     # Between phases pytest points descriptors 1 and 2 back at a terminal, and there is none.
     captures = getattr(plugins.get_plugin("capturemanager"), "_global_capturing", None)
     for capture in (captures.out, captures.err) if captures else ():
@@ -82,7 +85,7 @@ def _run_phase(item: pytest.Item, when: Any, _log: bool, **arguments: Any) -> An
     hooks = item.ihook
     phase = functools.partial(getattr(hooks, f"pytest_runtest_{when}"), item=item, **arguments)
     stops = (pytest.exit.Exception, KeyboardInterrupt)
-    call = pytest.CallInfo.from_call(lambda: _warn_of_strays(phase), when, stops)
+    call = pytest.CallInfo.from_call(lambda: _warn_of_uncaught(phase), when, stops)
     if when != "call" and not (call.excinfo or getattr(item, "_excinfo", None)):
         readers = hooks.pytest_runtest_makereport.get_hookimpls()
         if all(reader.function.__module__.startswith("_pytest.") for reader in readers):
@@ -90,8 +93,8 @@ def _run_phase(item: pytest.Item, when: Any, _log: bool, **arguments: Any) -> An
     return hooks.pytest_runtest_makereport(item=item, call=call)
 
 
-def _warn_of_strays(phase: Callable[[], object]) -> None:
-    """What the `_STRAY_PLUGINS` do, without two more wrappers around every hook."""
+def _warn_of_uncaught(phase: Callable[[], object]) -> None:
+    """What the `_UNCAUGHT_PLUGINS` do, without two more wrappers around every hook."""
     in_threads: list[Any] = []
     unraisable: list[Any] = []
     usual = threading.excepthook, sys.unraisablehook
@@ -103,11 +106,11 @@ def _warn_of_strays(phase: Callable[[], object]) -> None:
         phase()
     finally:
         threading.excepthook, sys.unraisablehook = usual
-    for stray in in_threads[-1:]:
-        text = f"Exception in thread {getattr(stray.thread, 'name', '<unknown>')}"
+    if in_threads:
+        text = f"Exception in thread {getattr(in_threads[-1].thread, 'name', '<unknown>')}"
         warnings.warn(text, pytest.PytestUnhandledThreadExceptionWarning, stacklevel=1)
-    for stray in unraisable[-1:]:
-        text = f"{stray.err_msg or 'Exception ignored in'}: {stray.object!r}"
+    if unraisable:
+        text = f"{unraisable[-1].err_msg or 'Exception ignored in'}: {unraisable[-1].object!r}"
         warnings.warn(text, pytest.PytestUnraisableExceptionWarning, stacklevel=1)
 
 
@@ -120,7 +123,7 @@ def _log_for_caplog(plugin: Any, item: pytest.Item, when: str) -> Iterator[None]
         yield
 
 
-def _brief(excinfo: pytest.ExceptionInfo[BaseException], style: object = None) -> str:
+def _exception_name(excinfo: pytest.ExceptionInfo[BaseException], style: object = None) -> str:
     return excinfo.typename
 
 
@@ -140,7 +143,7 @@ def _hooks_for(session: pytest.Session, path: os.PathLike[str]) -> Any:
 
 
 def _find_any_fixtures(manager: Any, holder: Any, *place: Any, **named: Any) -> None:
-    """Pass over pytest's own plugins that have none. Its nodes stand for the task's files."""
+    """Skip the search for fixtures in those of pytest's own plugins that have none."""
     is_own = id(holder) in _without_fixtures or type(holder).__module__.startswith("_pytest.")
     if not is_own or isinstance(holder, pytest.File):
         _find_fixtures(manager, holder, *place, **named)

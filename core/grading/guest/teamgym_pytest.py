@@ -1,6 +1,6 @@
 """Runs pytest in a fork of the warm runner, and reports each test on descriptor 3.
 
-Importing this module warms the parent. It has then run pytest, but has seen nothing of any task.
+Importing this module runs pytest once on a dummy test, so that forks start with it all loaded.
 It and `teamgym_lean` use private parts of pytest, whose version every lock therefore pins.
 """
 
@@ -44,15 +44,19 @@ _GUARDED: tuple[object, ...] = (
 
 
 def report(*fields: object) -> None:
+    """Send the host one line of JSON."""
     os.write(_REPORT, json.dumps(fields).encode() + b"\n")
 
 
 class Reporter:
+    """The pytest plugin that runs the wanted tests, then the canaries, and reports each."""
+
     def __init__(self, wanted: list[str], canary: str) -> None:
         self.wanted, self.canary = set(wanted), canary
         self.subtest_failed = False
 
     def is_wanted(self, test: str) -> bool:
+        """Whether a test was asked for, by its own id or its function's, class's or file's."""
         parts = test.partition("[")[0].split("::")
         prefixes = ["::".join(parts[: count + 1]) for count in range(len(parts))]
         return not self.wanted.isdisjoint([test, *prefixes]) or parts[0] == self.canary
@@ -88,6 +92,7 @@ class Reporter:
 
 
 def run(argument: bytes) -> None:
+    """Run the tests that a JSON request names, and report whether pytest was patched meanwhile."""
     gc.disable()  # Nearly all that is made before the first test stays in use.
     request = json.loads(argument)
     sys.path[:0] = request["path"]

@@ -57,6 +57,7 @@ def _import(module: str, name: str) -> None:
 
 
 def _held() -> tuple[int, list[int]]:
+    """How many threads are alive, and which descriptors are open."""
     descriptors = []
     for descriptor in range(64):
         with contextlib.suppress(OSError):
@@ -66,6 +67,8 @@ def _held() -> tuple[int, list[int]]:
 
 
 class _Tripwire:
+    """An import hook that ends the process if one of the task's own modules is asked for."""
+
     def __init__(self, names: set[str]) -> None:
         self.names = names
 

@@ -40,6 +40,8 @@ class Interface(Model):
 
 @dataclass(frozen=True)
 class Rename:
+    """An interface, and the name that it changes to."""
+
     interface: Interface
     new: str
 
@@ -52,6 +54,7 @@ class Rename:
         return f"the {interface.kind} `{interface.name}` becomes `{self.new}` ({places})"
 
     def occurs_in(self, text: str) -> bool:
+        """Whether `text` holds the new name as a whole word."""
         return self.new in _words(f"{self.interface.name}_", text)
 
 

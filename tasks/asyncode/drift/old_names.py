@@ -65,10 +65,12 @@ def check_keyword(module, symbol, old, new):
 
 
 def check_id(rename: Rename) -> str:
+    """The pytest id of the test for one rename."""
     return f"{PATH}::test_{rename.new}_replaces_the_old_name"
 
 
 def check_file(renames: Iterable[Rename], import_roots: Sequence[str]) -> File:
+    """The file at `PATH`, with one test for each rename."""
     lines = [_HELPERS]
     for rename in renames:
         interface = rename.interface

@@ -14,8 +14,8 @@ from teamgym.folders import File
 from teamgym.tasks.asyncode import stubs
 from teamgym.tasks.asyncode.drift import Interface, Rename
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-Site = tuple[int, int]
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+Position = tuple[int, int]
 """Where a name starts: a line from 1, and an offset in its UTF-8 bytes."""
 
 _BY_NAME = {"getattr", "hasattr", "setattr", "delattr", "patch", "object", "spy"}
@@ -37,7 +37,7 @@ def renamed(path: str, file: File, renames: Iterable[Rename]) -> File:
 
 
 @functools.lru_cache(maxsize=1024)
-def sites(path: str, source: bytes, interface: Interface) -> tuple[Site, ...]:
+def sites(path: str, source: bytes, interface: Interface) -> tuple[Position, ...]:
     """Every place in a file that defines or uses the interface's name."""
     name = interface.name
     if not path.endswith(".py") or name.encode() not in source or not parse(source).body:
@@ -49,14 +49,14 @@ def sites(path: str, source: bytes, interface: Interface) -> tuple[Site, ...]:
 
 
 def parse(source: bytes) -> ast.Module:
-    """An empty module stands for what is not Python, such as a template among the tests."""
+    """A file's syntax tree, which is empty if it is not Python, as a template among tests isn't."""
     try:
         return stubs.parse(source)
     except (SyntaxError, ValueError):
         return ast.Module([], [])
 
 
-def definitions(source: bytes) -> list[tuple[str, Function]]:
+def definitions(source: bytes) -> list[tuple[str, FunctionNode]]:
     """The functions and methods that can be reached from outside, by qualified name."""
     found = stubs.functions(source) if parse(source).body else ()
     return [(function.name, function.node) for function in found if not function.enclosing]
@@ -76,12 +76,13 @@ def keywords(node: ast.AST, bases: tuple[str, ...] = ()) -> Iterator[tuple[str, 
         yield from keywords(child, bases)
 
 
-def parameters(function: Function | ast.Lambda) -> dict[str, ast.arg]:
-    """Those that can be passed by keyword."""
+def parameters(function: FunctionNode | ast.Lambda) -> dict[str, ast.arg]:
+    """The parameters that can be passed by keyword."""
     return {each.arg: each for each in (*function.args.args, *function.args.kwonlyargs)}
 
 
 def last_name(node: ast.AST) -> str:
+    """The final name in an expression such as `a.b.c` or `a.b[T]`, or an empty string."""
     match node:
         case ast.Name(id=name) | ast.Attribute(attr=name):
             return name
@@ -102,8 +103,9 @@ def _callable_nodes(path: str, source: bytes, interface: Interface) -> Iterator[
     elif not free:
         for member in in_class:  # Overrides, and uses such as `__call__ = name` or `@name.setter`.
             outside = [member]
-            if isinstance(member, Function):
-                yield from [member] * (member.name == name)
+            if isinstance(member, FunctionNode):
+                if member.name == name:
+                    yield member
                 outside = [*map(ast.Expr, member.decorator_list)]
             walked = (node for part in outside for node in ast.walk(part))
             yield from (node for node in walked if isinstance(node, ast.Name) and node.id == name)
@@ -152,20 +154,20 @@ def _reads(node: ast.AST, name: str) -> Iterator[ast.AST]:
     """The uses of a local variable, except where an inner function has its own."""
     if isinstance(node, ast.Name) and node.id == name:
         yield node
-    shadowed = isinstance(node, Function | ast.Lambda) and name in parameters(node)
+    shadowed = isinstance(node, FunctionNode | ast.Lambda) and name in parameters(node)
     for child in ast.iter_child_nodes(node):
         if not shadowed or isinstance(child, ast.arguments):
             yield from _reads(child, name)
 
 
-def _locate(node: ast.AST, name: str, lines: list[bytes]) -> Site | None:
+def _locate(node: ast.AST, name: str, lines: list[bytes]) -> Position | None:
     """Python 3.11 misplaces some nodes in f-strings, so the text there is checked."""
     word, place = name.encode(), vars(node)
     number, start = place["lineno"], place["col_offset"]
     if isinstance(node, ast.Attribute | ast.Constant):
-        quote = isinstance(node, ast.Constant)
+        quote = 1 if isinstance(node, ast.Constant) else 0
         number, start = place["end_lineno"], place["end_col_offset"] - len(word) - quote
-    elif isinstance(node, Function) and (head := re.search(rb"def\s+", lines[number - 1])):
+    elif isinstance(node, FunctionNode) and (head := re.search(rb"def\s+", lines[number - 1])):
         start = head.end()
     return (number, start) if lines[number - 1].startswith(word, start) else None
 

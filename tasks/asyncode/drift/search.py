@@ -16,7 +16,7 @@ from teamgym.tasks.catalogue import Check
 _BUILT_IN = {name for kind in (dict, list, set, str, bytes, io.TextIOWrapper) for name in dir(kind)}
 """Syntax can't tell a project's method of such a name from the built-in type's."""
 
-_Defined = Mapping[str, rewrite.Function]
+_Defined = Mapping[str, rewrite.FunctionNode]
 """By `path::qualified.name`."""
 
 
@@ -61,7 +61,7 @@ def candidates(task: AsynCodeTask) -> list[Interface]:
     words = text.decode(errors="replace")
     edges = {(each.producer, each.consumer) for each in task.manifest.dependencies}
 
-    def promise(interface: Interface) -> tuple[object, ...]:
+    def rank(interface: Interface) -> tuple[object, ...]:
         joined = any((interface.producer, each) in edges for each in interface.consumers)
         tested = interface.name.encode() in tests
         return not joined, len(interface.definitions) > 2, not tested, interface.name[0] == "_"
@@ -81,7 +81,7 @@ def candidates(task: AsynCodeTask) -> list[Interface]:
             and _is_private(task, each)
             and not mentioned([each], words)
         ]
-        queues.append(sorted(used, key=promise))
+        queues.append(sorted(used, key=rank))
     return [each for row in itertools.zip_longest(*queues) for each in row if each]
 
 
@@ -110,13 +110,13 @@ def _keywords(task: AsynCodeTask, producer: str, defined: _Defined) -> Iterator[
             if name in passed and not function.args.kwarg:
                 by_callee[name, holders[-1] if own == "__init__" else own].append(definition)
     for (name, callee), definitions in by_callee.items():
-        callees = _heirs(sources, callee)
+        callees = _with_subclasses(sources, callee)
         if takers[name] == 1:  # Then a call under any alias can only mean this function.
             callees |= passed[name] - {""}
         yield _interface("keyword", name, producer, definitions, sorted(callees))
 
 
-def _heirs(sources: Sequence[bytes], name: str) -> set[str]:
+def _with_subclasses(sources: Sequence[bytes], name: str) -> set[str]:
     """A name, and those of the classes that inherit its constructor."""
     found = {name}
     statements = (node for source in sources for node in rewrite.parse(source).body)

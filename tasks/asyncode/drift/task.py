@@ -14,7 +14,9 @@ from teamgym.tasks.asyncode.task import AsynCodeTask
 
 
 @dataclass(frozen=True)
-class Drifted:
+class DriftedTask:
+    """What renames change in a task."""
+
     tests: Files
     """The test files that differ from the start's, and the check that the old names are gone."""
     manifest: Manifest
@@ -23,7 +25,8 @@ class Drifted:
 
 
 @functools.lru_cache(maxsize=256)
-def drifted(task: AsynCodeTask, renames: tuple[Rename, ...]) -> Drifted:
+def drifted(task: AsynCodeTask, renames: tuple[Rename, ...]) -> DriftedTask:
+    """The tests, manifest and suite of `task` after these renames."""
     manifest = task.manifest
     tests = {
         path: file
@@ -36,7 +39,7 @@ def drifted(task: AsynCodeTask, renames: tuple[Rename, ...]) -> Drifted:
         "dependencies": tuple(_with_checks(each, renames) for each in manifest.dependencies),
     }
     suite = dataclasses.replace(task.suite, files={**task.start, **tests})
-    return Drifted(tests, manifest.model_copy(update=changes), suite)
+    return DriftedTask(tests, manifest.model_copy(update=changes), suite)
 
 
 def reference(

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from teamgym.tasks.asyncode.factory import wording
-from teamgym.tasks.asyncode.factory.probe import Call, Site
+from teamgym.tasks.asyncode.factory.probe import Call, FunctionId
 from teamgym.tasks.asyncode.factory.seams import Seam
 from teamgym.tasks.asyncode.factory.study import Study
 from teamgym.tasks.asyncode.manifest import Dependency, by_file
@@ -28,12 +28,14 @@ class _Candidate:
     """How many other agents' work its tests need."""
 
 
-class Deriver:
+class DependencyFinder:
+    """Finds the dependencies between agents, given the files that each `owners` entry holds."""
+
     def __init__(self, study: Study, owners: Mapping[str, Sequence[str]]) -> None:
         self.study, self.owners = study, owners
         self.owner_of = {path: agent for agent, paths in owners.items() for path in paths}
         tests = list(study.traces)
-        lacking = {agent: study.bench.passing(tests, paths) for agent, paths in owners.items()}
+        lacking = {agent: study.ablation.passing(tests, paths) for agent, paths in owners.items()}
         self.needs = {
             test: frozenset(agent for agent in owners if test not in lacking[agent])
             for test in tests
@@ -75,10 +77,10 @@ class Deriver:
             votes.setdefault(_file(test), Counter()).update(sorted(ends & self.needs[test]))
         own = {path for path, count in votes.items() if count[agent] >= max([1, *count.values()])}
         for each in dependencies:
-            own.update(map(_file, each.upstream) if each.producer == agent else ())
-            own.update(
-                map(_file, each.downstream + each.integrated) if each.consumer == agent else ()
-            )
+            if each.producer == agent:
+                own.update(map(_file, each.upstream))
+            if each.consumer == agent:
+                own.update(map(_file, each.downstream + each.integrated))
         return sorted(own)
 
     def _candidates(self, seam: Seam, spent: Collection[str]) -> Iterable[_Candidate]:
@@ -87,7 +89,7 @@ class Deriver:
             return
         shared = (t for t in seam.tests if t not in spent and {producer, consumer} <= self.needs[t])
         for tests in by_file(shared):
-            tests = self._least_needy(
+            tests = self._needing_fewest_agents(
                 [test for test in tests if seam.tests[test]] or tests, _ENOUGH
             )
             taken = self._varied(tests, (seam.producer, seam.consumer))
@@ -108,7 +110,7 @@ class Deriver:
             integrated=candidate.tests,
         )
 
-    def _side(self, path: str, sites: set[Site], candidate: _Candidate) -> tuple[str, ...]:
+    def _side(self, path: str, sites: set[FunctionId], candidate: _Candidate) -> tuple[str, ...]:
         """Tests of one end's part in a seam, which need as few other agents as any do."""
         study, agent = self.study, self.owner_of[path]
         own = [t for t in study.traces if agent in self.needs[t] and path in study.needs[t]]
@@ -116,8 +118,8 @@ class Deriver:
         apart = [t for t in near if t not in candidate.tests]
         alone = [t for t in own if len(self.needs[t]) == 1]
         is_producer = path == candidate.seam.producer
-        choices = [set(near) & set(alone), alone * is_producer, apart, candidate.tests]
-        tests = self._least_needy(sorted(next(filter(None, choices))), 1)
+        choices = [set(near) & set(alone), alone if is_producer else [], apart, candidate.tests]
+        tests = self._needing_fewest_agents(sorted(next(filter(None, choices))), 1)
 
         def reach(group: list[str]) -> tuple[int, int]:
             return len({site for t in group for site in study.traces[t].ran & sites}), len(group)
@@ -131,15 +133,18 @@ class Deriver:
         return [test for test in traces if known.get(test.partition("::")[2]) == traces[test].ran]
 
     def _holds(self, dependency: Dependency) -> bool:
-        bench = self.study.bench
+        ablation = self.study.ablation
         lists = (dependency.integrated, dependency.upstream, dependency.downstream)
-        return all(map(bench.passes, lists)) and not any(
-            bench.passes(dependency.integrated, self.owners[end])
+        return all(map(ablation.passes, lists)) and not any(
+            ablation.passes(dependency.integrated, self.owners[end])
             for end in (dependency.producer, dependency.consumer)
         )
 
-    def _least_needy(self, tests: Sequence[str], enough: int) -> list[str]:
-        """So that two agents can resolve what is between them, whatever the others do."""
+    def _needing_fewest_agents(self, tests: Sequence[str], enough: int) -> list[str]:
+        """The tests that the smallest team can pass, if they are `enough`.
+
+        Two agents can then resolve a dependency between them, whatever the others do.
+        """
         for size in range(1, len(self.owners)):
             teams = map(frozenset, itertools.combinations(self.owners, size))
             most = max(([t for t in tests if self.needs[t] <= team] for team in teams), key=len)

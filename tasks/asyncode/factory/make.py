@@ -15,8 +15,8 @@ from teamgym.sources import pypi
 from teamgym.tasks.asyncode import AsynCodeTask
 from teamgym.tasks.asyncode.drift.search import find_interfaces
 from teamgym.tasks.asyncode.factory import project, seams, splitting, wording
-from teamgym.tasks.asyncode.factory.dependencies import Deriver, order
-from teamgym.tasks.asyncode.factory.recipes import Recipe
+from teamgym.tasks.asyncode.factory.dependencies import DependencyFinder, order
+from teamgym.tasks.asyncode.factory.recipes import TaskRecipe
 from teamgym.tasks.asyncode.factory.study import Study, choose_lock, study
 from teamgym.tasks.asyncode.manifest import FILENAME, FORMAT, Assignment, Manifest, compact
 
@@ -25,7 +25,11 @@ _MOST_SPLITS_TRIED = 4
 
 
 def make(
-    recipe: Recipe, out: Path, backend: Backend, split: str = "train", pins: Manifest | None = None
+    recipe: TaskRecipe,
+    out: Path,
+    backend: Backend,
+    split: str = "train",
+    pins: Manifest | None = None,
 ) -> Manifest:
     """Write a task into `out`, or raise a `TaskError` that says why there is none.
 
@@ -43,8 +47,9 @@ def make(
         found = study(backend, source, layout, lock, old, recipe.leave_out)
         team = next(itertools.islice(_teams(found, recipe), recipe.alternative, None), None)
         if team is None:
+            further = "further " if recipe.alternative else ""
             raise TaskError(
-                f"no {'further ' * bool(recipe.alternative)}split gives each of {recipe.agents} "
+                f"no {further}split gives each of {recipe.agents} "
                 "agents a dependency that tests can check. Try fewer agents."
             )
         owned = {path for share in team["agents"].values() for path in share.files}
@@ -78,6 +83,7 @@ def make(
 
 
 def write(manifest: Manifest, out: Path, source: Files | None = None) -> None:
+    """Write a manifest into `out`, with a copy of `source` if the task is made of a folder."""
     data = {"format": FORMAT, "name": manifest.name, "split": manifest.split}
     data |= manifest.model_dump(mode="json", exclude_defaults=True)
     data["tests"] = compact(manifest.tests)
@@ -93,7 +99,7 @@ def write(manifest: Manifest, out: Path, source: Files | None = None) -> None:
 
 
 def _locate(
-    recipe: Recipe, pins: Manifest | None
+    recipe: TaskRecipe, pins: Manifest | None
 ) -> tuple[Path | pypi.Release, pypi.Release | None]:
     folder = Path(recipe.source).expanduser()
     if folder.is_dir():
@@ -115,34 +121,34 @@ def _locate(
 _pin = functools.cache(pypi.pin)
 
 
-def _teams(found: Study, recipe: Recipe) -> Iterator[dict[str, Any]]:
+def _teams(found: Study, recipe: TaskRecipe) -> Iterator[dict[str, Any]]:
     """The manifest's `agents`, `order` and `dependencies`, for each split that works."""
-    modules, joints = found.bench.unfinished, seams.find(found)
+    modules, all_seams = found.ablation.unfinished, seams.find(found)
     what = "changed" if recipe.previous else "tested"
-    if not joints:
-        compiled = " It has a compiled core." * found.project.compiled
+    if not all_seams:
+        compiled = " It has a compiled core." if found.project.compiled else ""
         raise TaskError(
             f"nothing crosses modules: no test needs two modules of which one uses the other "
             f"({what}: {', '.join(modules) or 'none'}).{compiled}"
         )
     if len(modules) < recipe.agents:
         raise TaskError(f"{len(modules)} {what} modules are too few for {recipe.agents} agents.")
-    for path in {path for paths in recipe.owners for path in paths} - modules.keys():
-        raise TaskError(unknown(f"{what} module", path, modules))
-    splits = [recipe.owners] if recipe.owners else splitting.splits(found, joints, recipe.agents)
+    if absent := {path for paths in recipe.owners for path in paths} - modules.keys():
+        raise TaskError(unknown(f"{what} module", min(absent), modules))
+    splits = [recipe.owners] if recipe.owners else splitting.splits(found, all_seams, recipe.agents)
     for split in itertools.islice(splits, recipe.alternative + _MOST_SPLITS_TRIED):
         owners = {f"dev_{index}": paths for index, paths in enumerate(split)}
-        deriver = Deriver(found, owners)
-        chosen = deriver.dependencies(joints, recipe.most_dependencies or len(owners) + 1)
+        finder = DependencyFinder(found, owners)
+        chosen = finder.dependencies(all_seams, recipe.most_dependencies or len(owners) + 1)
         if {end for each in chosen for end in (each.producer, each.consumer)} != owners.keys():
             continue
-        for name in recipe.contracts.keys() - {each.id for each in chosen}:
-            raise TaskError(unknown("dependency", name, [each.id for each in chosen]))
+        if absent := recipe.contracts.keys() - {each.id for each in chosen}:
+            raise TaskError(unknown("dependency", min(absent), [each.id for each in chosen]))
         roles: Sequence[str] = recipe.roles or [wording.role(found, paths) for paths in split]
         yield {
             "agents": {
                 agent: Assignment(
-                    role=role, files=paths, tests=tuple(deriver.test_files(agent, chosen))
+                    role=role, files=paths, tests=tuple(finder.test_files(agent, chosen))
                 )
                 for (agent, paths), role in zip(owners.items(), roles, strict=True)
             },

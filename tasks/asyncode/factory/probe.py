@@ -15,8 +15,8 @@ _GUEST = Path(__file__).with_name("guest") / "teamgym_probe.py"
 _MOST_CRASHES = 5
 
 
-class Site(NamedTuple):
-    """A function."""
+class FunctionId(NamedTuple):
+    """A function, by its file and its qualified name."""
 
     path: str
     name: str
@@ -25,33 +25,35 @@ class Site(NamedTuple):
 class Call(NamedTuple):
     """A call from one module into another."""
 
-    caller: Site
-    callee: Site
+    caller: FunctionId
+    callee: FunctionId
 
 
 @dataclass
 class Trace:
     """What one test function ran, over all its parameters."""
 
-    ran: set[Site] = field(default_factory=set)
+    ran: set[FunctionId] = field(default_factory=set)
     calls: set[Call] = field(default_factory=set)
 
 
 @dataclass
-class Survey:
+class TraceReport:
+    """What one traced run of a project's tests showed."""
+
     traces: dict[str, Trace] = field(default_factory=dict)
     """The test functions that passed."""
-    unfit: dict[str, str] = field(default_factory=dict)
+    unusable: dict[str, str] = field(default_factory=dict)
     """The others, each with the reason."""
     uncollected: dict[str, str] = field(default_factory=dict)
     """Test files that don't import, each with the error."""
-    loaded: dict[str, set[Site]] = field(default_factory=dict)
+    loaded: dict[str, set[FunctionId]] = field(default_factory=dict)
     """The functions that run while a file is imported, by that file. pytest's hooks have none."""
 
 
-def survey(
+def trace_tests(
     grader: Grader, modules: Mapping[str, str], tests: Sequence[str], *, shuffled: bool = False
-) -> Survey:
+) -> TraceReport:
     """Trace `tests`. With `shuffled` they run backwards, under a clock that lags as under load."""
     extra = {"modules": modules, "shuffled": shuffled}
     key = cache.digest(grader.identity, source_digest((_GUEST,)), extra, tests)
@@ -80,28 +82,34 @@ def _run(grader: Grader, extra: Mapping[str, object], tests: Sequence[str]) -> d
             )
             raise TaskError(f"pytest does not get as far as its tests: {last or why}")
         culprit = run.unfinished.partition("[")[0]
-        events.append(["unfit", culprit, "crashes or hangs"])
+        events.append(["unusable", culprit, "crashes or hangs"])
         files = {f"{test.partition('::')[0]}::" for test in tests}  # Collected, but not run.
         tests = sorted({test.partition("[")[0] for test in run.outcomes} - {culprit} | files)
     raise TaskError(f"its tests crash or hang pytest, {_MOST_CRASHES} runs in a row.")
 
 
-def _read(events: Sequence[Sequence[Any]], outcomes: Mapping[str, bool]) -> Survey:
-    found = Survey()
+def _read(events: Sequence[Sequence[Any]], outcomes: Mapping[str, bool]) -> TraceReport:
+    found = TraceReport()
     for kind, *fields in events:
         if kind == "ran":
             trace = found.traces.setdefault(fields[0], Trace())
-            trace.ran.update(Site(*site) for site in fields[1])
-            trace.calls.update(Call(Site(*call[:2]), Site(*call[2:])) for call in fields[2])
+            trace.ran.update(FunctionId(*site) for site in fields[1])
+            trace.calls.update(
+                Call(FunctionId(*call[:2]), FunctionId(*call[2:])) for call in fields[2]
+            )
+        elif kind == "unusable":
+            found.unusable.setdefault(*fields)
         elif kind == "loaded":
             for holder, *site in fields[0]:
-                found.loaded.setdefault(holder, set()).add(Site(*site))
+                found.loaded.setdefault(holder, set()).add(FunctionId(*site))
         else:
-            (found.unfit if kind == "unfit" else found.uncollected).setdefault(*fields)
+            found.uncollected.setdefault(*fields)
     for test, passed in outcomes.items():
         if not passed:
-            found.unfit.setdefault(test.partition("[")[0], "fails or is skipped on the reference")
+            found.unusable.setdefault(
+                test.partition("[")[0], "fails or is skipped on the reference"
+            )
     collected = {test.partition("[")[0] for test in outcomes}
-    fit = sorted((found.traces.keys() & collected) - found.unfit.keys())
+    fit = sorted((found.traces.keys() & collected) - found.unusable.keys())
     found.traces = {test: found.traces[test] for test in fit}
     return found

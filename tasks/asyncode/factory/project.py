@@ -16,7 +16,7 @@ from teamgym.tasks.asyncode import stubs
 
 _TEST_FOLDER = re.compile(r"(^|/)(\w*_|unit)?(tests?|specs)/|^(testing|t)/")
 _TEST_NAME = re.compile(r"(?i)(^|/)(test[^/]*|[^/]*_tests?)\.py$")
-_ASIDE = re.compile(
+_NOT_LIBRARY = re.compile(
     r"(bin|docs?|examples?|demos?|samples?|bench\w*|scripts?|tools|utils|tasks|ci|extras?|contrib"
     r"|fuzz\w*|setup|conftest|noxfile|fabfile|versioneer|ez_setup|run_?tests|build)(/|\.py$)"
 )
@@ -31,6 +31,8 @@ _MOST_BYTES = 64 << 20
 
 @dataclass(frozen=True)
 class Project:
+    """Where a project keeps its library and its tests, and what its metadata says."""
+
     name: str
     version: str
     summary: str
@@ -47,18 +49,19 @@ class Project:
 
     @property
     def metadata(self) -> dict[str, str]:
-        """What `importlib.metadata` needs in order to find it."""
+        """The files that `importlib.metadata` needs in order to find the project, by path."""
         folder = f"{re.sub(r'[-_.]+', '_', self.name.lower())}-{self.version}.dist-info"
         text = f"Metadata-Version: 2.1\nName: {self.name}\nVersion: {self.version}\n"
         return {os.path.normpath(f"{self.root}/{folder}/METADATA"): text}
 
 
 def read(files: Files, fallback_name: str) -> Project:
+    """The layout of a project. It is called `fallback_name` if its metadata gives no name."""
     byproducts = {found[0] for path in files if (found := _BYPRODUCT.match(path))}
     python = [p for p in files if p.endswith(".py") and not _BYPRODUCT.match(p)]
     header = email.message_from_bytes(files["PKG-INFO"].data if "PKG-INFO" in files else b"")
     declared = pyproject(files).get("project") or pyproject(files).get("tool", {}).get("poetry", {})
-    library = [path for path in python if not (is_test(path) or _ASIDE.match(path))]
+    library = [path for path in python if not (is_test(path) or _NOT_LIBRARY.match(path))]
     root = next(
         (
             folder
@@ -80,23 +83,26 @@ def read(files: Files, fallback_name: str) -> Project:
             path
             for path in python
             if is_test(path)
-            and not _ASIDE.match(path)
+            and not _NOT_LIBRARY.match(path)
             and not path.endswith("conftest.py")
             and re.search(rb"(?m)^\s*(async )?def test|^class .*Test", files[path].data)
             and (_TEST_NAME.search(path) or b"TestCase" in files[path].data)
         ),
         byproducts=tuple(sorted(byproducts)),
-        compiled=any(p.endswith(_NATIVE) and not (is_test(p) or _ASIDE.match(p)) for p in files),
+        compiled=any(
+            p.endswith(_NATIVE) and not (is_test(p) or _NOT_LIBRARY.match(p)) for p in files
+        ),
     )
 
 
 def is_test(path: str) -> bool:
-    """Within a package, `testing.py` is a module for its users."""
+    """Whether a path is test code. `testing.py` in a package is not: it is for the users."""
     named = re.search(r"(^|/)(test_[^/]*|[^/]*_tests?|conftest)\.py$|^tests?\w*\.py$", path)
     return bool(named or _TEST_FOLDER.search(path))
 
 
 def pyproject(files: Files) -> dict[str, Any]:
+    """The values in a project's `pyproject.toml`, which are none if it has no such file."""
     if "pyproject.toml" not in files:
         return {}
     try:

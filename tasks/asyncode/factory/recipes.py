@@ -10,7 +10,9 @@ from teamgym.tasks.asyncode.task import CATALOGUE
 RECIPES = CATALOGUE.root / "recipes.toml"
 
 
-class Recipe(Model):
+class TaskRecipe(Model):
+    """A source, and the choices that the factory needs to make a task of it."""
+
     source: str
     """`name==version`, or a project's folder."""
     agents: int = Field(default=2, ge=2, le=4)
@@ -34,15 +36,17 @@ class Recipe(Model):
     """By dependency id. Like `problem` and `roles`, these replace the factory's words."""
 
 
-class Book(Model):
-    test: dict[str, Recipe]
-    train: dict[str, Recipe]
+class RecipeBook(Model):
+    """The contents of `recipes.toml`: for each split, the recipes by task name."""
+
+    test: dict[str, TaskRecipe]
+    train: dict[str, TaskRecipe]
 
 
-def catalogue() -> dict[Path, Recipe]:
+def catalogue() -> dict[Path, TaskRecipe]:
     """The catalogue's recipes, by the folder of the task that each makes."""
     return {
         CATALOGUE.root / split / name: recipe
-        for split, recipes in read_document(RECIPES, Book)
+        for split, recipes in read_document(RECIPES, RecipeBook)
         for name, recipe in recipes.items()
     }

@@ -75,6 +75,7 @@ def required(files: Files) -> list[str]:
 
 
 def name_of(requirement: str) -> str:
+    """The normalised name of the package in a requirement."""
     return canonicalize_name(re.split(r"[^\w.-]", requirement.strip(), maxsplit=1)[0])
 
 

@@ -11,6 +11,8 @@ from teamgym.tasks.asyncode.factory.study import Study
 
 @dataclass
 class Seam:
+    """One module's use of another, both given by path."""
+
     producer: str
     consumer: str
     imported: bool
@@ -20,6 +22,7 @@ class Seam:
 
     @functools.cached_property
     def calls(self) -> Counter[Call]:
+        """Each call across the seam, with the number of tests that make it."""
         return Counter(call for calls in self.tests.values() for call in sorted(calls))
 
     @property
@@ -32,7 +35,7 @@ def find(study: Study) -> list[Seam]:
     """A seam needs a call or an import. Two modules that only meet in a test have none."""
     modules, files = study.project.modules, study.suite.files
     imported = {}
-    for path in study.bench.unfinished:
+    for path in study.ablation.unfinished:
         package = (
             modules[path] if path.endswith("__init__.py") else modules[path].rpartition(".")[0]
         )
@@ -42,8 +45,8 @@ def find(study: Study) -> list[Seam]:
         calls: dict[tuple[str, str], set[Call]] = {}
         for caller, callee in study.traces[test].calls:
             # A generator expression runs wherever it is consumed, which is no call of its maker.
-            if not callee.name.endswith("<genexpr>") and (work := study.task_of(callee)):
-                call = Call(study.task_of(caller) or caller, work)
+            if not callee.name.endswith("<genexpr>") and (work := study.work_containing(callee)):
+                call = Call(study.work_containing(caller) or caller, work)
                 calls.setdefault((callee.path, caller.path), set()).add(call)
         for producer in needs:
             for consumer in needs - {producer}:

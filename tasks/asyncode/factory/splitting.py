@@ -25,7 +25,7 @@ def splits(study: Study, seams: Sequence[Seam], agents: int) -> Iterator[Split]:
     each agent tests that it can pass alone, has owners call each other by name, and has no two
     import each other.
     """
-    paths = sorted(study.bench.unfinished)
+    paths = sorted(study.ablation.unfinished)
     place = {path: index for index, path in enumerate(paths)}
     lines = Counter(dict.fromkeys(paths, 1))
     for site, function in study.work.items():
@@ -63,10 +63,10 @@ def splits(study: Study, seams: Sequence[Seam], agents: int) -> Iterator[Split]:
     tried: set[_Seats] = set()
     draw = random.Random(0)
     for _ in range(_STARTS):
-        seats = _in_order([draw.randrange(agents) for _ in paths])
+        seats = _canonical([draw.randrange(agents) for _ in paths])
         while True:
             moves = [
-                _in_order([*seats[:index], seat, *seats[index + 1 :]])
+                _canonical([*seats[:index], seat, *seats[index + 1 :]])
                 for index in range(len(paths))
                 for seat in range(agents)
             ]
@@ -85,7 +85,7 @@ def splits(study: Study, seams: Sequence[Seam], agents: int) -> Iterator[Split]:
             yield tuple(sorted(groups, key=lambda group: _dependence(group, seams)))
 
 
-def _in_order(seats: Sequence[int]) -> _Seats:
+def _canonical(seats: Sequence[int]) -> _Seats:
     """Seats renumbered as they first appear, so that each split has one spelling."""
     numbers = {seat: number for number, seat in enumerate(dict.fromkeys(seats))}
     return tuple(numbers[seat] for seat in seats)

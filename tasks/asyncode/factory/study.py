@@ -15,9 +15,9 @@ from teamgym.grading import Grader, Suite
 from teamgym.sandbox import WORKSPACE, Backend
 from teamgym.sources import environments
 from teamgym.tasks.asyncode import leaks, stubs, trees, upgrades
-from teamgym.tasks.asyncode.checks import REPEATS, Bench
+from teamgym.tasks.asyncode.checks import REPEATS, AblationGrader
 from teamgym.tasks.asyncode.factory import probe, requirements
-from teamgym.tasks.asyncode.factory.probe import Site, Survey, Trace
+from teamgym.tasks.asyncode.factory.probe import FunctionId, Trace, TraceReport
 from teamgym.tasks.asyncode.factory.project import Project, is_test, read
 
 _PART_OF_PYTEST = ("pytest", "pluggy", "iniconfig", "packaging")
@@ -33,15 +33,17 @@ _OVERRIDES = {
 
 @dataclass(frozen=True)
 class Study:
+    """A project's usable tests, its unfinished modules, and which tests need which."""
+
     project: Project
     suite: Suite
     """Of the reference."""
     remove: tuple[str, ...]
     retired: tuple[str, ...]
     keep: Mapping[str, Collection[str]]
-    bench: Bench
+    ablation: AblationGrader
     """Its `unfinished` files are the modules that need an owner."""
-    work: Mapping[Site, stubs.Function]
+    work: Mapping[FunctionId, stubs.Function]
     """The functions that agents must write or change."""
     traces: Mapping[str, Trace]
     """The repeatable tests."""
@@ -49,8 +51,8 @@ class Study:
     """By test, the modules whose work it is expected to need."""
     left_out: Mapping[str, int]
 
-    def task_of(self, site: Site) -> Site | None:
-        """The piece of work that a function is, or lies within."""
+    def work_containing(self, site: FunctionId) -> FunctionId | None:
+        """The function to be written that `site` is or lies within, if there is one."""
         return _within(site, self.work)
 
 
@@ -62,6 +64,19 @@ def study(
     old: Files | None,
     leave_out: Sequence[str],
 ) -> Study:
+    """Run a project's tests to learn which are usable, and take out the bodies that they run.
+
+    Args:
+        backend: Where sandboxes run.
+        source: The project's files.
+        project: Their layout.
+        lock: The pinned dependencies.
+        old: The release to start from. Without one, modules start with their bodies removed.
+        leave_out: The starts of the ids of tests not to use.
+
+    Raises:
+        TaskError: No test is usable.
+    """
     settings = b"\n".join(source[path].data for path in _SETTINGS if path in source)
     options = [
         word for sign, words in _OVERRIDES.items() if re.search(sign, settings) for word in words
@@ -73,21 +88,21 @@ def study(
         files = trees.reference(source, remove, project.metadata) | retired
         return Suite(files, lock, (project.root,), tuple(options))
 
-    first = probe.survey(Grader(backend, suite()), project.modules, project.tests)
+    first = probe.trace_tests(Grader(backend, suite()), project.modules, project.tests)
     _require_tests(first, project)
     remove += [path for path in first.uncollected if path in project.tests]
-    remove += _revealing(first, source) if old is None else []
-    unfit = first.unfit | {
+    remove += _files_that_keep_too_much(first, source) if old is None else []
+    unusable = first.unusable | {
         test: "is left out by the recipe"
         if test.startswith(tuple(leave_out))
         else "is in a file that runs much of the library on import"
         for test in first.traces
         if test.startswith((*leave_out, *(f"{path}::" for path in remove)))
     }
-    tests = [test for test in first.traces if test not in unfit]
-    second = probe.survey(Grader(backend, suite()), project.modules, tests, shuffled=True)
-    unfit |= {test: "depends on order or timing" for test in tests if test not in second.traces}
-    traces = {test: first.traces[test] for test in tests if test not in unfit}
+    tests = [test for test in first.traces if test not in unusable]
+    second = probe.trace_tests(Grader(backend, suite()), project.modules, tests, shuffled=True)
+    unusable |= {test: "depends on order or timing" for test in tests if test not in second.traces}
+    traces = {test: first.traces[test] for test in tests if test not in unusable}
     for test, trace in traces.items():  # Shared fixtures and caches serve whichever runs first.
         trace.ran |= second.traces[test].ran
         trace.calls |= second.traces[test].calls
@@ -100,7 +115,7 @@ def study(
     ran = {site for trace in traces.values() for site in trace.ran}
     for _ in range(3):  # A body that stays may itself be the copy of another.
         reference = suite()
-        unfinished, work = _cut(reference.files, project, keep, old, ran)
+        unfinished, work = _unfinished_modules(reference.files, project, keep, old, ran)
         older = [*unfinished, *retired] if old else []
         found = leaks.search(Grader(backend, reference), reference.files, unfinished, older)
         for body, holders in found.items():
@@ -115,12 +130,12 @@ def study(
         if not found:
             break
 
-    bench = Bench(backend, reference, unfinished)
+    ablation = AblationGrader(backend, reference, unfinished)
     for _ in range(3):
-        runs = [bench.passing(list(traces), repeat=repeat) for repeat in range(REPEATS)]
+        runs = [ablation.passing(list(traces), repeat=repeat) for repeat in range(REPEATS)]
         if not (flaky := traces.keys() - frozenset.intersection(*runs)):
             break
-        unfit |= dict.fromkeys(flaky, "is flaky")
+        unusable |= dict.fromkeys(flaky, "is flaky")
         traces = {test: trace for test, trace in traces.items() if test not in flaky}
     if not traces:
         raise TaskError("none of its tests passes every time.")
@@ -131,9 +146,9 @@ def study(
             for test, trace in traces.items()
         }
     else:  # Old code runs too, so only a trial tells which changes a test needs.
-        lacking = {path: bench.passing(list(traces), [path]) for path in unfinished}
+        lacking = {path: ablation.passing(list(traces), [path]) for path in unfinished}
         # What passes on the old release too asks for nothing, even if half a change breaks it.
-        wanted = traces.keys() - bench.passing(list(traces), unfinished)
+        wanted = traces.keys() - ablation.passing(list(traces), unfinished)
         needs = {
             test: frozenset(p for p in lacking if test in wanted and test not in lacking[p])
             for test in traces
@@ -143,16 +158,21 @@ def study(
         suite=reference,
         remove=tuple(sorted(set(remove))),
         retired=tuple(retired),
-        keep={path: _real(keep[path], source[path].data) for path in unfinished if path in keep},
-        bench=bench,
+        keep={
+            path: _functions_among(keep[path], source[path].data)
+            for path in unfinished
+            if path in keep
+        },
+        ablation=ablation,
         work=work,
         traces=traces,
         needs=needs,
-        left_out=dict(sorted(Counter(unfit.values()).items())),
+        left_out=dict(sorted(Counter(unusable.values()).items())),
     )
 
 
 def choose_lock(source: Files, project: Project, extra: Sequence[str]) -> tuple[str, ...]:
+    """Pin what the project and its tests need, and the `extra` requirements."""
     if canonicalize_name(project.name) in _PART_OF_PYTEST:
         raise TaskError("pytest itself depends on it, so its code can't be kept from the sandbox.")
     try:
@@ -166,14 +186,14 @@ def _lock(wanted: tuple[str, ...], own_name: str) -> tuple[str, ...]:
     return environments.lock(wanted, leave_out=[own_name])
 
 
-def _require_tests(survey: Survey, project: Project) -> None:
-    if any(trace.ran for trace in survey.traces.values()):
+def _require_tests(report: TraceReport, project: Project) -> None:
+    if any(trace.ran for trace in report.traces.values()):
         return
     if project.compiled:
         raise TaskError("it has a compiled core, and no test passes on its Python code alone.")
-    if survey.traces:
+    if report.traces:
         raise TaskError("no test that passes runs any function of its own modules.")
-    reasons = Counter([*survey.uncollected.values(), *survey.unfit.values()]).most_common(3)
+    reasons = Counter([*report.uncollected.values(), *report.unusable.values()]).most_common(3)
     causes = "; ".join(f"{reason.removeprefix('E').strip()} ({n})" for reason, n in reasons)
     raise TaskError(
         f"none of its tests is usable: {causes or 'pytest collects none'}. "
@@ -192,41 +212,41 @@ def _retired(project: Project, old: Files) -> list[str]:
     ]
 
 
-def _revealing(survey: Survey, source: Files) -> list[str]:
+def _files_that_keep_too_much(report: TraceReport, source: Files) -> list[str]:
     """Test files that would keep a larger share of the code than their share of the tests.
 
     What a test file runs while it is collected can't be removed from the start state.
     """
-    size = Counter[Site]()
-    ran = {site for trace in survey.traces.values() for site in trace.ran}
+    size = Counter[FunctionId]()
+    ran = {site for trace in report.traces.values() for site in trace.ran}
     for path in {site.path for site in ran}:
         for function in stubs.functions(source[path].data):
-            size[Site(path, function.name)] += len(function.lines)
-            for outer in function.enclosing[-1:]:  # An inner function can go while its outer stays.
-                size[Site(path, outer)] -= len(function.lines)
-    tests = Counter(test.partition("::")[0] for test in survey.traces)
-    files = {test.partition("::")[0] for test in (*survey.traces, *survey.unfit)}
-    anyway = {site for held in survey.loaded.keys() - files for site in survey.loaded[held]}
+            size[FunctionId(path, function.name)] += len(function.lines)
+            if function.enclosing:  # An inner function can go while its outer stays.
+                size[FunctionId(path, function.enclosing[-1])] -= len(function.lines)
+    tests = Counter(test.partition("::")[0] for test in report.traces)
+    files = {test.partition("::")[0] for test in (*report.traces, *report.unusable)}
+    anyway = {site for held in report.loaded.keys() - files for site in report.loaded[held]}
     whole = sum(size[site] for site in ran - anyway) or 1
     costs = {
-        path: sum(size[site] for site in survey.loaded.get(path, set()) - anyway) / whole
+        path: sum(size[site] for site in report.loaded.get(path, set()) - anyway) / whole
         for path in files
     }
     costly = sorted(p for p in files if costs[p] > max(0.15, tests[p] / tests.total()))
     return costly if sum(tests[path] for path in costly) < tests.total() / 2 else []
 
 
-def _cut(
+def _unfinished_modules(
     files: Files,
     project: Project,
     keep: Mapping[str, Collection[str]],
     old: Files | None,
-    ran: Collection[Site],
-) -> tuple[Files, dict[Site, stubs.Function]]:
+    ran: Collection[FunctionId],
+) -> tuple[Files, dict[FunctionId, stubs.Function]]:
     """The modules that need an owner, as they start, and the work in them."""
     if old is None:
         work = {
-            Site(path, function.name): function
+            FunctionId(path, function.name): function
             for path in project.modules
             for function in stubs.removed(files[path].data, keep.get(path, ()))
         }
@@ -236,14 +256,14 @@ def _cut(
     start = trees.unfinished(files, project.modules, {}, old)
     changed = {p: file for p, file in start.items() if upgrades.differ(file.data, files[p].data)}
     return changed, {
-        Site(path, function.name): function
+        FunctionId(path, function.name): function
         for path, file in changed.items()
         for function in upgrades.changed_functions(file.data, files[path].data)
     }
 
 
-def _within(site: Site, work: Collection[Site]) -> Site | None:
-    sites = (Site(site.path, name) for name in stubs.nesting(site.name))
+def _within(site: FunctionId, work: Collection[FunctionId]) -> FunctionId | None:
+    sites = (FunctionId(site.path, name) for name in stubs.nesting(site.name))
     return next((outer for outer in sites if outer in work), None)
 
 
@@ -251,6 +271,6 @@ def _is_dispensable(path: str, project: Project) -> bool:
     return not (path.startswith("/") or path in project.modules or is_test(path))
 
 
-def _real(names: Collection[str], source: bytes) -> list[str]:
-    """Class bodies and comprehensions are traced too."""
+def _functions_among(names: Collection[str], source: bytes) -> list[str]:
+    """The names that are functions. The tracer also sees class bodies and comprehensions."""
     return sorted({function.name for function in stubs.functions(source)} & set(names))

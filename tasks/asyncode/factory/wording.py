@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
 
 from teamgym.tasks.asyncode import stubs
-from teamgym.tasks.asyncode.factory.probe import Call, Site
+from teamgym.tasks.asyncode.factory.probe import Call, FunctionId
 from teamgym.tasks.asyncode.factory.project import Project
 from teamgym.tasks.asyncode.factory.seams import Seam
 from teamgym.tasks.asyncode.factory.study import Study
@@ -16,7 +16,8 @@ _MOST_NAMES = 4
 
 
 def problem(project: Project, old_version: str | None) -> str:
-    about = f" ({project.summary.rstrip('.')})" * (project.summary not in ("", "UNKNOWN"))
+    """The opening lines of every brief."""
+    about = "" if project.summary in ("", "UNKNOWN") else f" ({project.summary.rstrip('.')})"
     if old_version:
         return (
             f"Take {project.name}{about} from release {old_version} to {project.version}. The "
@@ -39,11 +40,12 @@ def role(study: Study, paths: Collection[str]) -> str:
 
 
 def identifier(study: Study, seam: Seam, test_file: str, taken: Collection[str]) -> str:
+    """A dependency's id, such as `keys-to-func`, that is not among those `taken`."""
     plain = f"{_slug(study, seam.producer)}-to-{_slug(study, seam.consumer)}"
     words = _hyphenated(PurePosixPath(test_file).stem).split("-")
     topic = "-".join(word for word in words if word not in ("test", "tests", *plain.split("-")))
     numbered = (f"{plain}-{number}" for number in itertools.count(2))
-    names = itertools.chain([plain], [f"{plain}-{topic}"] * bool(topic), numbered)
+    names = itertools.chain([plain, f"{plain}-{topic}"] if topic else [plain], numbered)
     return next(name for name in names if name not in taken)
 
 
@@ -58,11 +60,12 @@ def kind(study: Study, seam: Seam, calls: Collection[Call]) -> Kind:
 
 
 def contract(study: Study, seam: Seam, calls: Counter[Call]) -> str:
+    """A sentence that names the functions at both ends of a seam."""
     producer, consumer = (study.project.modules[path] for path in (seam.producer, seam.consumer))
     if not calls:
         return f"`{consumer}` imports `{producer}`, and its tests pass only when both are done."
     ranked = [call for call, _ in calls.most_common()]
-    callers, callees = (_listed(map(_spoken, sites)) for sites in zip(*ranked, strict=True))
+    callers, callees = (_listed(map(_display_name, sites)) for sites in zip(*ranked, strict=True))
     return f"In `{consumer}`, {callers} must work with {callees} of `{producer}`."
 
 
@@ -77,16 +80,16 @@ def _hyphenated(name: str) -> str:
     return name.lower().replace("_", "-").strip("-")
 
 
-def _spoken(site: Site) -> str:
+def _display_name(site: FunctionId) -> str:
     return stubs.nesting(site.name)[0].removesuffix(".__init__")
 
 
-def _holder(site: Site) -> str:
+def _holder(site: FunctionId) -> str:
     """The class of a method, or nothing."""
     return stubs.nesting(site.name)[0].rpartition(".")[0].rpartition(".")[2]
 
 
-def _bases(study: Study, site: Site) -> Sequence[str]:
+def _bases(study: Study, site: FunctionId) -> Sequence[str]:
     return study.work[site].bases if site in study.work else ()
 
 

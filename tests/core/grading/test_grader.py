@@ -85,7 +85,7 @@ def test_a_hang_fails_only_its_lists_and_is_never_stored(monkeypatch):
     [
         "import unittest; unittest.TestCase.assertAlmostEqual = lambda *_: None",
         "import pytest; pytest.Function.runtest = lambda _: None",
-        "import teamgym_lean; teamgym_lean._warn_of_strays = lambda phase: phase()",
+        "import teamgym_lean; teamgym_lean._warn_of_uncaught = lambda phase: phase()",
         "import os; os.write(3, b'PASSED\\n')",
         "text = open('test_lib.py').read(); open('test_lib.py', 'w').write(text)",
         "import shutil; shutil.rmtree('__pycache__')",

@@ -67,7 +67,7 @@ def test_a_release_to_release_task_starts_at_the_old_release_and_says_what_is_wa
         brief = env.reset(seed=0)[0]["dev_0"]
     assert "From CHANGELOG.rst" in brief and f"In {path}" in brief and "condition=None" in brief
     bodies = leaks.missing_bodies(task.reference, {path: task.start[path]})
-    assert bodies and not any(body.clues[-1].decode() in brief for body in bodies)
+    assert bodies and not any(body.search_lines[-1].decode() in brief for body in bodies)
 
 
 def test_a_manifest_with_its_keys_reordered_is_the_same_task(tmp_path):

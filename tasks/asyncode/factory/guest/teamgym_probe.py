@@ -33,15 +33,15 @@ _EVENTS = {
     **dict.fromkeys(("os.fork", "os.forkpty", "os.exec"), _CONCURRENT),
 }
 
-Site = tuple[str, str]
+FunctionId = tuple[str, str]
 
 
-class Unfit(BaseException):
+class UnusableTest(BaseException):
     """Ends a test early. It is no `Exception`, so that the code under test lets it through."""
 
 
-class StandIn:
-    """Unlike a function, and like the builtin it replaces, it doesn't bind as a method."""
+class BuiltinReplacement:
+    """Wraps a function so that, like a builtin, it does not become a method in a class."""
 
     def __init__(self, act: Callable[..., Any], name: str) -> None:
         self.act, self.__name__ = act, name
@@ -51,16 +51,19 @@ class StandIn:
 
 
 class Probe:
+    """Traces which of the library's functions each test runs, and which calls cross modules."""
+
     def __init__(self, modules: dict[str, str], shuffled: bool) -> None:
         self.names, self.shuffled = modules, shuffled
         self.paths = {_WORKSPACE + path: path for path in modules}
         self.loading: list[str] = []
         self.loaded: set[tuple[str, str, str]] = set()
-        self.ran: set[Site] = set()
+        self.ran: set[FunctionId] = set()
         self.calls: set[tuple[str, str, str, str]] = set()
-        self.count, self.testing, self.unfit, self.lag = 0, False, "", 0
+        self.count, self.testing, self.unusable, self.lag = 0, False, "", 0
 
     def install(self) -> None:
+        """Start tracing, and watch for what makes a test unrepeatable."""
         sleep, start = time.sleep, threading.Thread.start
 
         def guarded_sleep(seconds: float) -> None:
@@ -72,31 +75,34 @@ class Probe:
             self.refuse(_CONCURRENT)
             start(thread)
 
-        time.sleep = StandIn(guarded_sleep, "sleep")
+        time.sleep = BuiltinReplacement(guarded_sleep, "sleep")
         threading.Thread.start = guarded_start  # type: ignore[method-assign, assignment]
         sys.addaudithook(lambda event, _: self.refuse(_EVENTS[event]) if event in _EVENTS else None)
         for alarm in (signal.SIGPROF, signal.SIGALRM):
             signal.signal(alarm, lambda *_: self.refuse("is slow"))
         if self.shuffled:
             for name in ("time", "monotonic", "perf_counter"):
-                setattr(time, name, StandIn(self.lagging(getattr(time, name)), name))
+                setattr(time, name, BuiltinReplacement(self.lagging(getattr(time, name)), name))
         sys.settrace(self.trace)
 
     def lagging(self, clock: Callable[[], float]) -> Callable[[], float]:
         """A clock as on a machine under heavy load, where a second passes between two readings."""
 
         def read() -> float:
-            self.lag += self.testing
+            if self.testing:
+                self.lag += 1
             return clock() + self.lag
 
         return read
 
     def refuse(self, reason: str) -> None:
+        """End the running test as unusable. Outside a test this does nothing."""
         if self.testing:
-            self.unfit = self.unfit or reason
-            raise Unfit(reason)
+            self.unusable = self.unusable or reason
+            raise UnusableTest(reason)
 
     def trace(self, frame: FrameType, event: str, argument: object) -> Any:
+        """Record a call of one of the library's functions, or the start of a module's import."""
         code = frame.f_code
         if not code.co_filename.startswith(_WORKSPACE):
             return None
@@ -118,11 +124,13 @@ class Probe:
         return None
 
     def trace_module(self, frame: FrameType, event: str, argument: object) -> Any:
+        """Notice the end of a module's import."""
         if event == "return":
             self.loading.pop()
         return self.trace_module
 
     def note_caller(self, frame: FrameType | None, path: str, name: str) -> None:
+        """Record a call if it came from another of the library's modules."""
         for _ in range(4):  # Calls may pass through the standard library, as a mixin's do.
             if frame is None:
                 return
@@ -140,11 +148,11 @@ class Probe:
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         cases = Counter(map(_function, items))
         while cases.total() > _MOST_CASES and (largest := cases.most_common(1)[0])[1] > 1:
-            _report("unfit", largest[0], "has too many parameters")
+            _report("unusable", largest[0], "has too many parameters")
             del cases[largest[0]]
         for item in items:
             if hasattr(getattr(item, "obj", None), "hypothesis"):
-                _report("unfit", _function(item), "draws random examples")
+                _report("unusable", _function(item), "draws random examples")
                 del cases[_function(item)]
         items[:] = [item for item in items if _function(item) in cases]
         if self.shuffled:
@@ -152,11 +160,11 @@ class Probe:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
-        self.ran, self.calls, self.count, self.unfit = set(), set(), 0, ""
+        self.ran, self.calls, self.count, self.unusable = set(), set(), 0, ""
         self.loading.clear()
         result = yield
-        if self.unfit:
-            _report("unfit", _function(item), self.unfit)
+        if self.unusable:
+            _report("unusable", _function(item), self.unusable)
         _report("ran", _function(item), sorted(self.ran), sorted(self.calls))
         return result
 
@@ -195,6 +203,7 @@ def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
 
 
 def run(argument: bytes) -> None:
+    """Run the tests that a JSON request names, under a `Probe`."""
     request = json.loads(argument)
     _probes.append(Probe(request["modules"], request["shuffled"]))
     _probes[0].install()
