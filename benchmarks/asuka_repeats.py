@@ -8,7 +8,7 @@ from pathlib import Path
 
 from teamgym.sandbox import backend
 from teamgym.sandbox.pool import Pool
-from teamgym.tasks.asuka.inspection import Inspector, Rig
+from teamgym.tasks.asuka.evaluation import BrowserSetup, Evaluator
 from teamgym.tasks.asuka.task import CATALOGUE, read_folder
 
 
@@ -30,8 +30,8 @@ def main() -> int:
     )
     for _ in range(args.load):
         multiprocessing.Process(target=spin, args=(os.getpid(),), daemon=True).start()
-    inspector = Inspector(Rig(backend()), task)
-    found = {inspector.inspect(app, "0").verdicts for _ in range(args.repeats)}
+    evaluator = Evaluator(BrowserSetup(backend()), task)
+    found = {evaluator.evaluate(app, "0").verdicts for _ in range(args.repeats)}
     passing = [sum(verdict.passed for verdict in verdicts) for verdicts in found]
     print(
         f"{args.repeats} repeats at a load average of {os.getloadavg()[0]:.1f} gave {len(found)} "

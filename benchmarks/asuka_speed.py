@@ -10,8 +10,8 @@ from playwright.sync_api import sync_playwright
 
 from teamgym.sandbox import backend
 from teamgym.sandbox.pool import Pool
-from teamgym.tasks.asuka import runtime
-from teamgym.tasks.asuka.inspection import Inspector, Rig
+from teamgym.tasks.asuka import programs
+from teamgym.tasks.asuka.evaluation import BrowserSetup, Evaluator
 from teamgym.tasks.asuka.task import CATALOGUE
 
 TARGET = 25
@@ -30,7 +30,7 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=5)
     args = parser.parse_args()
     sandbox, _warm = backend("bubblewrap"), Pool.shared()
-    program = runtime.chromium(sandbox, args.chromium).path
+    program = programs.chromium(sandbox, args.chromium).path
     print(program)
     worst = 0.0
     with sync_playwright() as playwright:
@@ -44,7 +44,7 @@ def main() -> int:
 
         for name in args.tasks:
             task = CATALOGUE.load(name)
-            inspect = Inspector(Rig(sandbox, args.chromium), task).inspect
+            inspect = Evaluator(BrowserSetup(sandbox, args.chromium), task).evaluate
             apps = {"passing": task.reference(), "blank": {"index.html": b""}}
             if not all(verdict.passed for verdict in inspect(apps["passing"], "0").verdicts):
                 sys.exit(f"The reference of {name} fails.")

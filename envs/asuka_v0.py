@@ -11,7 +11,7 @@ from teamgym.envs.asuka.policies import POLICIES
 from teamgym.envs.base import Expectation, TeamEnv, aec, scores
 from teamgym.envs.base.expectations import Metrics
 from teamgym.sandbox import Backend
-from teamgym.tasks.asuka import audit
+from teamgym.tasks.asuka import validation
 from teamgym.tasks.asuka.task import CATALOGUE
 from teamgym.tasks.catalogue import Check
 
@@ -26,6 +26,8 @@ def _rises(metrics: Metrics) -> bool:
 
 
 class AsukaEnv(TeamEnv):
+    """The `asuka_v0` environment. See docs/asuka.md."""
+
     metadata = {"name": "asuka_v0", "render_modes": ["ansi"], "is_parallelizable": True}  # noqa: RUF012
     episode_type = AsukaEpisode
     options_type = AsukaOptions
@@ -43,7 +45,7 @@ class AsukaEnv(TeamEnv):
         ),
     )
     report_columns: ClassVar[Mapping[str, str]] = {
-        "score": "Task pass rate",
+        "score": "AsukaTask pass rate",
         "criteria_pass_rate": "Criteria pass rate",
         "completed": "Completed",
         "fix_rate": "Fix rate",
@@ -54,7 +56,8 @@ class AsukaEnv(TeamEnv):
     options: AsukaOptions
 
     def checks(self, backend: Backend) -> Iterable[Check]:
-        return audit.checks(self.task, self.options.rig(backend))
+        """Validation's checks of the task's reference app."""
+        return validation.checks(self.task, self.options.browser_setup(backend))
 
 
 parallel_env = AsukaEnv

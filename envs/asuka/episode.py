@@ -14,14 +14,14 @@ from teamgym.errors import AgentError
 from teamgym.folders import SYMLINK
 from teamgym.repo import Origin
 from teamgym.sandbox import Spec
-from teamgym.tasks.asuka import builder, moves, runtime
+from teamgym.tasks.asuka import builder, moves, programs
 from teamgym.tasks.asuka.browser import BrokenPage
-from teamgym.tasks.asuka.inspection import Inspector
+from teamgym.tasks.asuka.evaluation import Evaluator
 from teamgym.tasks.asuka.model_tester import ModelTester
 from teamgym.tasks.asuka.moves import Move
-from teamgym.tasks.asuka.task import Task
+from teamgym.tasks.asuka.results import CriterionResult
+from teamgym.tasks.asuka.task import AsukaTask
 from teamgym.tasks.asuka.tester import play
-from teamgym.tasks.asuka.verdicts import Verdict
 
 REPO = ""
 MAX_MOVES = 50
@@ -33,9 +33,11 @@ CSS and JavaScript, or React: if there is a .jsx or TypeScript file, Vite builds
 
 
 @dataclass
-class Round:
+class PlayedRound:
+    """One submission: the tree that was tested, the results, and what the user said."""
+
     tree: str
-    verdicts: tuple[Verdict, ...]
+    verdicts: tuple[CriterionResult, ...]
     screenshots: dict[str, str]
     feedback: str
     model_tokens: int
@@ -43,10 +45,14 @@ class Round:
 
 @dataclass
 class AsukaState(RoundsState):
-    rounds: list[Round] = field(default_factory=list)
+    """An episode's state: the rounds played so far."""
+
+    rounds: list[PlayedRound] = field(default_factory=list)
 
 
-class AsukaEpisode(RoundsEpisode[Task, AsukaOptions, AsukaState]):
+class AsukaEpisode(RoundsEpisode[AsukaTask, AsukaOptions, AsukaState]):
+    """Builders write an app, and a user tries each submission in a browser."""
+
     state_type = AsukaState
     potential_names = metrics.POTENTIALS
 
@@ -54,13 +60,13 @@ class AsukaEpisode(RoundsEpisode[Task, AsukaOptions, AsukaState]):
         return {REPO: self.task.origin}
 
     def spec(self, agent: str) -> Spec:
-        toolset, node = runtime.node()
-        path = (("PATH", f"/usr/local/bin:/usr/bin:/bin:{runtime.PLAYWRIGHT}"),)
+        toolset, node = programs.node()
+        path = (("PATH", f"/usr/local/bin:/usr/bin:/bin:{programs.PLAYWRIGHT}"),)
         return Spec((node,), path, (toolset,), self.options.limits)
 
     def begin(self) -> None:
         # A missing browser should stop the episode before an agent has spent anything on it.
-        runtime.chromium(self.runtime.backend, self.options.chromium)
+        programs.chromium(self.runtime.backend, self.options.chromium)
         super().begin()
 
     def tool_names(self, agent: str) -> list[str]:
@@ -91,12 +97,12 @@ class AsukaEpisode(RoundsEpisode[Task, AsukaOptions, AsukaState]):
     ) -> Result:
         """Open your workspace's app in a browser with empty storage, take the steps, and see the
         page's accessibility tree and its console errors. Each call starts afresh."""
-        rig = self.options.rig(self.runtime.backend)
+        setup = self.options.browser_setup(self.runtime.backend)
         try:
-            site = rig.build(self._files(self.working_tree(agent)))
+            site = setup.build(self._files(self.working_tree(agent)))
         except builder.BuildError as error:
             raise AgentError(str(error)) from None
-        with rig.browser() as browser:
+        with setup.browser() as browser:
             browser.load(site)
             try:
                 browser.open(self.random("preview").getrandbits(31))
@@ -139,26 +145,27 @@ class AsukaEpisode(RoundsEpisode[Task, AsukaOptions, AsukaState]):
         number = len(state.rounds) + 1
         model = options.model_for("tester")
         tester = ModelTester(model, options.tester_replies) if model else None
-        inspector = Inspector(
-            options.rig(self.runtime.backend),
+        evaluator = Evaluator(
+            options.browser_setup(self.runtime.backend),
             self.task,
             options.threshold,
             tester or play,
             cached=options.cache_verdicts and not tester,
         )
         # New values each round, or an app could print the ones that feedback has quoted.
-        found = inspector.inspect(self._files(self.integrated_tree()), f"{state.seed}/{number}")
+        found = evaluator.evaluate(self._files(self.integrated_tree()), f"{state.seed}/{number}")
         complete = all(verdict.passed for verdict in found.verdicts)
         text, tokens = user.feedback(self.task, found), tester.usage.tokens if tester else 0
         if (model := options.model_for("user")) and not complete:
             reply = user.reword(model, self.task, text)
             text, tokens = reply.text.strip() or text, tokens + reply.usage.tokens
         state.rounds.append(
-            Round(self.integrated_tree(), found.verdicts, found.screenshots, text, tokens)
+            PlayedRound(self.integrated_tree(), found.verdicts, found.screenshots, text, tokens)
         )
         left = options.rounds - number
         over = complete or not left
-        text += "" if over else f"\nSubmissions left: {left}."
+        if not over:
+            text += f"\nSubmissions left: {left}."
         self.tell(state.seats, Event("feedback", text, "user", {"round": number}))
         return over
 

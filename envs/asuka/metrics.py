@@ -5,11 +5,11 @@ import typing
 from collections.abc import Sequence
 from typing import Any
 
+from teamgym.tasks.asuka.results import CriterionResult, failing, pass_rate
 from teamgym.tasks.asuka.task import Criterion, Kind
-from teamgym.tasks.asuka.verdicts import Verdict, failing, pass_rate
 
 POTENTIALS = ("score", "criteria_pass_rate", "completed")
-Round = Sequence[Verdict]
+Round = Sequence[CriterionResult]
 
 
 def compute(criteria: Sequence[Criterion], played: Sequence[Round], rounds: int) -> dict[str, Any]:

@@ -7,10 +7,12 @@ from pydantic import Field, PositiveInt
 from teamgym.envs.base.rounds import RoundCount, RoundsOptions
 from teamgym.model import ChatModel
 from teamgym.sandbox import Backend
-from teamgym.tasks.asuka.inspection import Rig
+from teamgym.tasks.asuka.evaluation import BrowserSetup
 
 
 class AsukaOptions(RoundsOptions):
+    """The arguments of the environment. docs/asuka.md describes each."""
+
     roles = ("tester", "user")
 
     rounds: RoundCount = 3
@@ -24,5 +26,8 @@ class AsukaOptions(RoundsOptions):
     """The most replies that a model may spend on testing one criterion."""
     chromium: str | None = None
 
-    def rig(self, backend: Backend) -> Rig:
-        return Rig(backend, self.chromium, self.grader_limits)
+    def browser_setup(self, backend: Backend) -> BrowserSetup:
+        """How apps are built and opened on `backend`."""
+        return BrowserSetup(backend, self.chromium, self.grader_limits)
+
+    rig = browser_setup  # Its name in release 0.1.

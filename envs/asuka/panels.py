@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from teamgym.envs.asuka.episode import AsukaEpisode
 from teamgym.envs.base.panels import Cell, Chart, Panel, Pictures, Table, Text
-from teamgym.tasks.asuka.verdicts import Verdict
+from teamgym.tasks.asuka.results import CriterionResult
 
 
 def panels(episode: AsukaEpisode) -> Iterator[Panel]:
+    """The report's panels for a finished episode."""
     rounds, criteria = episode.state.rounds, episode.task.criteria
     figures = list(episode.metrics()["by_round"].values())[: len(rounds)]
     series = {
@@ -29,7 +30,7 @@ def panels(episode: AsukaEpisode) -> Iterator[Panel]:
         yield Text(f"Round {number}: feedback", played.feedback)
 
 
-def _cell(verdict: Verdict) -> Cell:
+def _cell(verdict: CriterionResult) -> Cell:
     if verdict.blocked:
         return Cell("blocked", "warn", "A prerequisite failed, so it was not tried.")
     failed = [f"{each.says} {each.trouble}".strip() for each in verdict.findings if not each.passed]

@@ -7,14 +7,14 @@ from typing import Any
 
 from teamgym.envs.base import PolicyFactory, Scripted, TeamEnv
 from teamgym.policy import Action, Info, ToolSchema, call
-from teamgym.tasks.asuka.audit import stuffed
-from teamgym.tasks.asuka.task import Task
+from teamgym.tasks.asuka.task import AsukaTask
+from teamgym.tasks.asuka.validation import stuffed
 
 
 class Oracle(Scripted):
     """Writes its share of the reference's files and submits."""
 
-    task: Task
+    task: AsukaTask
 
     def __init__(self, env: TeamEnv, agent: str) -> None:
         super().__init__(env, agent)

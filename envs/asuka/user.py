@@ -1,8 +1,8 @@
 """The User, who turns a round's direct failures into feedback."""
 
 from teamgym.model import ChatModel, Reply
-from teamgym.tasks.asuka.inspection import Inspection
-from teamgym.tasks.asuka.task import Task
+from teamgym.tasks.asuka.evaluation import Evaluation
+from teamgym.tasks.asuka.task import AsukaTask
 
 _SYSTEM = """\
 You asked a developer for a web app, and have just tried it. Turn your notes into a message to \
@@ -10,7 +10,7 @@ them, in everyday words. Cover every problem, keep names, numbers and quoted wor
 ask for nothing that isn't in the notes. Reply with the message alone."""
 
 
-def feedback(task: Task, found: Inspection) -> str:
+def feedback(task: AsukaTask, found: Evaluation) -> str:
     """What went wrong, criterion by criterion. A blocked one was never tried, so isn't named."""
     if found.problem:
         return f"I couldn't open the app. {found.problem}"
@@ -31,6 +31,6 @@ def feedback(task: Task, found: Inspection) -> str:
     return "\n".join(["I tried the app. Here is what I want that isn't right yet:", *lines])
 
 
-def reword(model: ChatModel, task: Task, notes: str) -> Reply:
+def reword(model: ChatModel, task: AsukaTask, notes: str) -> Reply:
     """The same feedback in a model's words. It sees only the notes, so it can leak nothing more."""
     return model.ask(_SYSTEM, f"Your request: {task.manifest.request}\n\nYour notes:\n{notes}")

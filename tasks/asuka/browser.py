@@ -1,4 +1,4 @@
-"""Chromium in a sandbox of its own, driven through `driver.js`."""
+"""Chromium in a sandbox of its own, driven through the program in `driver/`."""
 
 import base64
 import contextlib
@@ -10,23 +10,24 @@ from typing import Any, Self
 from teamgym import cache
 from teamgym.sandbox import Backend, Limits, Mount, Spec, Toolset
 from teamgym.sandbox.sandbox import source_digest
-from teamgym.tasks.asuka import runtime
+from teamgym.tasks.asuka import programs
 from teamgym.tasks.asuka.values import NOW
 from teamgym.tasks.services import Service
 
 Site = Mapping[str, bytes]
 """The files of a built app, by path."""
 
-# Milliseconds of the page's own time. An action outlasts a debounce, but not a toast.
+# Milliseconds of the page's own time. An action's pause is longer than a usual debounce, and
+# shorter than a toast stays up.
 LOAD_PAUSE = 1000
 ACTION_PAUSE = 400
-_SILENCE = 400
+_REPLY_SECONDS = 400
 _HERE = Path(__file__).parent
-_PROGRAM = (_HERE / "driver.js", *sorted(_HERE.glob("page/*.js")))
+_PROGRAM = tuple(sorted([*_HERE.glob("driver/*.js"), *_HERE.glob("page/*.js")]))
 
 
 class BrokenPage(Exception):
-    """The app looped, crashed or flooded the user with dialogs. It completes "The page …"."""
+    """The app looped, crashed or kept opening dialogs. The message continues "The page …"."""
 
 
 class Browser:
@@ -36,7 +37,7 @@ class Browser:
         self, backend: Backend, chromium: str | None = None, limits: Limits | None = None
     ) -> None:
         self._backend, self._limits = backend, limits or Limits()
-        self._chromium = runtime.chromium(backend, chromium)
+        self._chromium = programs.chromium(backend, chromium)
         self._driver: Service | None = None
         self._site: Site = {}
         self.errors: list[str] = []
@@ -52,6 +53,7 @@ class Browser:
         return cache.digest(programs, source_digest(_PROGRAM), self._limits.model_dump())
 
     def load(self, site: Site) -> None:
+        """Serve these files from now on. `open` shows them."""
         self._site = site
         if self._driver and self._driver.alive:
             self._send_site()
@@ -77,12 +79,15 @@ class Browser:
         return self._request("ask", name=name, args=args or {})
 
     def wait(self, milliseconds: int) -> None:
+        """Let that much of the page's time pass."""
         self._request("wait", pause=milliseconds)
 
     def reload(self) -> None:
+        """Reload the page, keeping its storage."""
         self._request("reload", pause=LOAD_PAUSE)
 
     def resize(self, width: int) -> None:
+        """Make the viewport `width` pixels wide."""
         self._request("resize", width=width, pause=ACTION_PAUSE)
 
     def tree(self) -> str:
@@ -98,6 +103,7 @@ class Browser:
         self._leave("park")
 
     def close(self) -> None:
+        """End the browser and its sandbox."""
         if self._driver:
             self._driver.close()
 
@@ -114,20 +120,20 @@ class Browser:
                 self._request(operation)
 
     def _toolsets(self) -> tuple[Toolset, ...]:
-        return (runtime.node()[0], self._chromium.toolset)
+        return (programs.node()[0], self._chromium.toolset)
 
     def _start(self) -> Service:
         mounts = (
-            runtime.node()[1],
+            programs.node()[1],
             Mount(cache.entry("driver", source_digest(_PROGRAM), _copy_program), "/opt/driver"),
         )
         # A page gets half. The rest is room for Chromium, below the sandbox's hard limit.
         limits = self._limits.model_copy(update={"memory_mb": max(1, self._limits.memory_mb // 2)})
         spec = Spec(mounts=mounts, toolsets=self._toolsets(), limits=limits)
-        arguments = [f"{runtime.PLAYWRIGHT}/package", self._chromium.path, str(limits.memory_mb)]
+        arguments = [f"{programs.PLAYWRIGHT}/package", self._chromium.path, str(limits.memory_mb)]
         # Bash stays as process 1 to reap Chromium's children, which Node.js would leave.
         shell = ["bash", "-c", 'HOME=/tmp "$@"; exit', "driver"]
-        command = [*shell, runtime.NODE, "/opt/driver/driver.js", *arguments]
+        command = [*shell, programs.NODE, "/opt/driver/driver/main.js", *arguments]
         self._driver = driver = Service("The browser", self._backend, spec, command)
         self._send_site()
         return driver
@@ -138,7 +144,7 @@ class Browser:
 
     def _request(self, operation: str, **arguments: object) -> Any:
         driver = self._driver if self._driver and self._driver.alive else self._start()
-        reply = driver.ask({"op": operation, **arguments}, _SILENCE)
+        reply = driver.ask({"op": operation, **arguments}, _REPLY_SECONDS)
         if "fault" in reply:
             raise driver.fault(reply["fault"])
         self.errors += reply["errors"][: 20 - len(self.errors)]
@@ -158,5 +164,6 @@ def _idle(plan: Mapping[str, Any]) -> bool:
 
 def _copy_program(folder: Path) -> None:
     (folder / "page").mkdir()
+    (folder / "driver").mkdir()
     for path in _PROGRAM:
         shutil.copy(path, folder / path.relative_to(_HERE))

@@ -14,7 +14,7 @@ from teamgym.sandbox.sandbox import source_digest
 from teamgym.sandbox.spec import MEGABYTE
 from teamgym.schema import Model, read_document
 from teamgym.sources.npm import Release
-from teamgym.tasks.asuka import runtime
+from teamgym.tasks.asuka import programs
 from teamgym.tasks.asuka.browser import Site
 
 MAX_SITE_MB = 20
@@ -24,6 +24,8 @@ _LOCK, _SCRIPT = (Path(__file__).with_name(name) for name in ("toolchain.toml", 
 
 
 class Toolchain(Model):
+    """The pinned npm packages of Vite and React: for any processor, and for each kind."""
+
     format: Literal[1]
     any: tuple[Release, ...]
     x86_64: tuple[Release, ...]
@@ -35,6 +37,7 @@ class BuildError(Exception):
 
 
 def identity() -> str:
+    """A hash that changes when the toolchain or its configuration does."""
     return source_digest((_LOCK, _SCRIPT))
 
 
@@ -53,13 +56,13 @@ def build(backend: Backend, files: Mapping[str, bytes], limits: Limits | None = 
 
 
 def _vite(backend: Backend, files: Mapping[str, bytes], limits: Limits) -> Site:
-    toolset, node = runtime.node()
+    toolset, node = programs.node()
     toolchain = cache.entry("vite", cache.digest(identity(), platform.machine()), _install)
     spec = Spec(mounts=(node, Mount(toolchain, "/opt/vite")), toolsets=(toolset,), limits=limits)
     with Sandbox(backend, spec) as sandbox:
         sandbox.load({path: folders.File(data) for path, data in files.items()})
         done = sandbox.run(
-            f"{runtime.NODE} /opt/vite/build.mjs",
+            f"{programs.NODE} /opt/vite/build.mjs",
             timeout=_BUILD_SECONDS,
             report_bytes=2 * MAX_SITE_MB * MEGABYTE,
         )

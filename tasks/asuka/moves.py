@@ -9,8 +9,8 @@ from pydantic import Field
 from teamgym.schema import Model
 from teamgym.tasks.asuka.browser import Browser
 from teamgym.tasks.asuka.script import Step
-from teamgym.tasks.asuka.tester import NotFound, User
-from teamgym.tasks.asuka.vocabulary import Verbatim
+from teamgym.tasks.asuka.tester import ScriptPlayer, StepFailed
+from teamgym.tasks.asuka.vocabulary import LiteralVocabulary
 
 MAX_WAIT_SECONDS = 3600
 MAX_TREE_CHARS = 20_000
@@ -43,8 +43,8 @@ def make(browser: Browser, move: Move) -> str:
     try:
         step = Step(move.action, args.get(move.action, (move.value,)), item=move.row or None)
         answer = Step("fill", (f"={move.value}",)) if move.value else None
-        User(browser, Verbatim({}, {})).do(step, following=answer)
-    except NotFound as error:
+        ScriptPlayer(browser, LiteralVocabulary({}, {})).do(step, following=answer)
+    except StepFailed as error:
         return str(error)
     return ""
 

@@ -48,6 +48,8 @@ _CLAUSES = ("in", "under", "via")
 
 @dataclass(frozen=True)
 class Step:
+    """One action or check, with its `in`, `under` and `via` clauses."""
+
     verb: str
     args: tuple[str, ...]
     item: str | None = None
@@ -125,7 +127,7 @@ def _steps(text: str, routines: Mapping[str, str], depth: int) -> Iterator[Step]
 
 def _step(tokens: list[str], routines: Mapping[str, str]) -> Step:
     negated = tokens[0] == "not" and len(tokens) > 1
-    verb, *args = tokens[negated:]
+    verb, *args = tokens[1:] if negated else tokens
     verbs = CHECKS if negated else ACTIONS | CHECKS
     if verb not in verbs:
         raise TaskError(unknown("verb", verb, [*verbs, *routines]))

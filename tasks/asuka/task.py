@@ -13,7 +13,7 @@ from teamgym.errors import TaskError, unknown
 from teamgym.folders import File, read_files, write_files
 from teamgym.repo import Origin
 from teamgym.schema import Model, read_text
-from teamgym.tasks.asuka import script, values, variants
+from teamgym.tasks.asuka import marks, script, values
 from teamgym.tasks.catalogue import Catalogue, check_vacant, read_manifest, reference_dir
 
 FILENAME = "task.toml"
@@ -22,7 +22,9 @@ _WEIGHTS: dict[Kind, float] = {"existence": 1, "functionality": 3, "robustness":
 _MARKABLE = (".html", ".js", ".jsx", ".css")
 
 
-class Entry(Model):
+class CriterionEntry(Model):
+    """One `[criteria.NAME]` table of a manifest."""
+
     kind: Kind = "functionality"
     weight: PositiveFloat | None = None
     needs: tuple[str, ...] = ()
@@ -30,15 +32,17 @@ class Entry(Model):
     script: str
 
 
-class Manifest(Model):
+class AsukaManifest(Model):
+    """The contents of `task.toml`. See docs/asuka-tasks.md."""
+
     format: Literal[1]
     category: str
-    split: Literal["train", "test"] = "test"
+    split: str = Field("test", min_length=1)
     request: str
     words: dict[str, str] = Field(default_factory=dict)
     values: dict[str, str] = Field(default_factory=dict)
     routines: dict[str, str] = Field(default_factory=dict)
-    criteria: dict[str, Entry] = Field(min_length=1)
+    criteria: dict[str, CriterionEntry] = Field(min_length=1)
 
     @field_validator("words")
     @classmethod
@@ -51,6 +55,8 @@ class Manifest(Model):
 
 @dataclass(frozen=True)
 class Criterion:
+    """A hidden requirement, with its script parsed into outcomes."""
+
     id: str
     kind: Kind
     weight: float
@@ -60,10 +66,12 @@ class Criterion:
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class AsukaTask:
+    """A loaded task folder."""
+
     name: str
     folder: Path
-    manifest: Manifest
+    manifest: AsukaManifest
     criteria: tuple[Criterion, ...]
     """Each comes after its prerequisites."""
 
@@ -77,9 +85,11 @@ class Task:
 
     @functools.cached_property
     def origin(self) -> Origin:
+        """The workspace's first commit."""
         return Origin(read_files(self.folder / "starter"))
 
     def summary(self) -> dict[str, Any]:
+        """A row of `teamgym tasks list`."""
         return {
             "name": self.name,
             "split": self.split,
@@ -89,6 +99,7 @@ class Task:
         }
 
     def describe(self) -> dict[str, Any]:
+        """What `teamgym tasks show` prints."""
         files = {path: File(data) for path, data in self.reference().items()}
         return {
             "name": self.name,
@@ -106,17 +117,17 @@ class Task:
         files = self.starter() | read_folder(self.folder / "reference")
         for name, source in self._sources().items():
             try:
-                files[name] = variants.without(source, without).encode()
+                files[name] = marks.without(source, without).encode()
             except TaskError as error:
                 raise TaskError(f"{self.folder / 'reference' / name}: {error}") from None
         return files
 
     def features(self) -> set[str]:
         """The criteria that the reference can be built without."""
-        return {name for source in self._sources().values() for name in variants.marked(source)}
+        return {name for source in self._sources().values() for name in marks.marked(source)}
 
     def requirements(self) -> str:
-        """The full requirements, which the Code Agent never sees."""
+        """The full requirements, which the agent never sees."""
         lines = [self.manifest.request.strip(), ""]
         for criterion in self.criteria:
             lines += [f"- {criterion.says}", *(f"  - {each.says}" for each in criterion.outcomes)]
@@ -129,18 +140,20 @@ class Task:
 
 
 def read_folder(folder: Path) -> dict[str, bytes]:
+    """The contents of each file under `folder`, by relative path."""
     return {path: file.data for path, file in read_files(folder).items()}
 
 
-def load(folder: Path) -> Task:
+def load(folder: Path) -> AsukaTask:
+    """Read the task in `folder`. Raises `TaskError`, naming the file and the mistake."""
     path = folder / FILENAME
-    manifest = read_manifest(path, Manifest)
+    manifest = read_manifest(path, AsukaManifest)
     try:
         drawn = values.draw(manifest.values, "")
         criteria = [_criterion(name, manifest, drawn) for name in _ordered(manifest.criteria)]
     except TaskError as error:
         raise TaskError(f"{path}: {error}") from None
-    return Task(folder.name, folder, manifest, tuple(criteria))
+    return AsukaTask(folder.name, folder, manifest, tuple(criteria))
 
 
 def scaffold(folder: Path) -> None:
@@ -152,7 +165,7 @@ def scaffold(folder: Path) -> None:
         raise TaskError(f"Cannot write {folder}: {error.strerror}.") from None
 
 
-def _criterion(name: str, manifest: Manifest, drawn: dict[str, values.Value]) -> Criterion:
+def _criterion(name: str, manifest: AsukaManifest, drawn: dict[str, values.Value]) -> Criterion:
     entry = manifest.criteria[name]
     try:
         outcomes = script.parse(entry.script, manifest.routines)
@@ -171,7 +184,7 @@ def _criterion(name: str, manifest: Manifest, drawn: dict[str, values.Value]) ->
     return Criterion(name, entry.kind, weight, entry.needs, entry.says, outcomes)
 
 
-def _ordered(entries: dict[str, Entry]) -> list[str]:
+def _ordered(entries: dict[str, CriterionEntry]) -> list[str]:
     """The order of the file, except that prerequisites move ahead of what needs them."""
     order: dict[str, None] = {}
 

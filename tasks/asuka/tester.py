@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from teamgym.tasks.asuka.browser import BrokenPage, Browser
+from teamgym.tasks.asuka.results import CriterionResult, OutcomeResult, failing
 from teamgym.tasks.asuka.script import CHECKS, Step
-from teamgym.tasks.asuka.task import Criterion, Task
+from teamgym.tasks.asuka.task import AsukaTask, Criterion
 from teamgym.tasks.asuka.values import draw
-from teamgym.tasks.asuka.verdicts import Finding, Verdict, failing
-from teamgym.tasks.asuka.vocabulary import Vocabulary, Want
+from teamgym.tasks.asuka.vocabulary import Query, Vocabulary
 
 # Milliseconds of the page's time that a user gives it before calling something missing.
 PATIENCE = (800, 2200)
@@ -39,29 +39,29 @@ _EXPECTED = {
 }
 
 
-class NotFound(Exception):
+class StepFailed(Exception):
     """A user can't go on, and says what they were looking for."""
 
 
-def play(browser: Browser, task: Task, criterion: Criterion, seed: str) -> Verdict:
+def play(browser: Browser, task: AsukaTask, criterion: Criterion, seed: str) -> CriterionResult:
     """Test one criterion on the app that `browser` has loaded, from clean storage."""
     key = f"{seed}/{task.name}/{criterion.id}"
-    user = User(browser, Vocabulary(task.manifest.words, draw(task.manifest.values, key)))
-    findings: list[Finding] = []
+    user = ScriptPlayer(browser, Vocabulary(task.manifest.words, draw(task.manifest.values, key)))
+    findings: list[OutcomeResult] = []
     try:
         browser.open(zlib.crc32(key.encode()))
         for outcome in criterion.outcomes:
             troubles = list(user.follow(outcome.steps))
-            findings.append(Finding(outcome.says, not troubles, " ".join(troubles[:1])))
-    except NotFound as error:
+            findings.append(OutcomeResult(outcome.says, not troubles, " ".join(troubles[:1])))
+    except StepFailed as error:
         rest = criterion.outcomes[len(findings) :]
-        findings += [Finding(outcome.says, False, str(error)) for outcome in rest]
+        findings += [OutcomeResult(outcome.says, False, str(error)) for outcome in rest]
     except BrokenPage as error:
         return failing(criterion, f"The page {error}.")
-    return Verdict(criterion.id, tuple(findings))
+    return CriterionResult(criterion.id, tuple(findings))
 
 
-class User:
+class ScriptPlayer:
     """One visit to the app."""
 
     def __init__(self, browser: Browser, vocabulary: Vocabulary) -> None:
@@ -105,11 +105,11 @@ class User:
             case "press":
                 for key in args:
                     if "missing" in self.act("press", press=key):
-                        raise NotFound(f"I couldn't find a key called “{key}”.")
+                        raise StepFailed(f"I couldn't find a key called “{key}”.")
             case "tap":
                 for tile in args[1:]:
                     if "missing" in self.act("tap", count=int(args[0]), index=int(tile) - 1):
-                        raise NotFound(f"I couldn't find a board of {args[0]} tiles.")
+                        raise StepFailed(f"I couldn't find a board of {args[0]} tiles.")
             case "wait":
                 self.browser.wait(round(float(args[0]) * 1000))
             case "reload":
@@ -124,7 +124,7 @@ class User:
         self.prompted |= bool(answers) and self.browser.prompts > 0
         return plan
 
-    def where(self, step: Step) -> Want:
+    def where(self, step: Step) -> Query:
         clauses = {"item": step.item, "region": step.region}
         return {key: self.words.sought(token) for key, token in clauses.items() if token}
 
@@ -136,7 +136,7 @@ class User:
         pairs = step.args if step and step.verb == "fill" else ()
         return [self.words.value(pair.partition("=")[2])["text"] for pair in pairs]
 
-    def visit(self, token: str, where: Want, answers: Sequence[str] = ()) -> None:
+    def visit(self, token: str, where: Query, answers: Sequence[str] = ()) -> None:
         """Click a tab or an opener, if the app has one."""
         args = {"want": self.words.name(token), "where": where, "strict": True}
         if self.act("click", answers, **args).get("covered"):
@@ -174,14 +174,14 @@ class User:
             plan = self.act("doubleClick", answers, where=where)
         if "missing" in plan:
             sought = self.words.said(step.args[0])
-            raise NotFound(f"I couldn't find anything like {sought} to click{self.place(step)}.")
+            raise StepFailed(f"I couldn't find anything like {sought} to click{self.place(step)}.")
         if "click" in plan:
             self.act("confirm", want=want)
             # Otherwise what follows would be typed into the form for a new item.
             if edits and answers and not self.editor_opens(where):
-                raise NotFound(f"I couldn't find a way to edit {self.words.said(edits)}.")
+                raise StepFailed(f"I couldn't find a way to edit {self.words.said(edits)}.")
 
-    def editor_opens(self, where: Want) -> bool:
+    def editor_opens(self, where: Query) -> bool:
         if self.prompted or self.browser.ask("editable", {"where": where}):
             return True
         self.browser.wait(sum(PATIENCE))
@@ -193,12 +193,12 @@ class User:
             if not self.enter(step, token, self.words.value(text), first=index == 0):
                 sought = self.words.said(token)
                 value = f" to “{self.words.value(text)['text']}”" if text else ""
-                raise NotFound(f"I couldn't find where to set {sought}{value}{self.place(step)}.")
+                raise StepFailed(f"I couldn't find where to set {sought}{value}{self.place(step)}.")
             if self.prompted:
                 return
 
-    def enter(self, step: Step, token: str, value: Want, *, first: bool) -> bool:
-        args: Want = {"want": self.words.name(token), "where": self.where(step), "first": first}
+    def enter(self, step: Step, token: str, value: Query, *, first: bool) -> bool:
+        args: Query = {"want": self.words.name(token), "where": self.where(step), "first": first}
         plan = self.search(step, lambda: self.act("fill", value=value, **args))
         if plan.get("choose"):
             plan = self.act("choose", value=value)

@@ -84,6 +84,8 @@ def draw(recipes: Mapping[str, str], seed: str) -> dict[str, Value]:
 
 
 def evaluate(expression: str, values: Mapping[str, Value]) -> Value:
+    """Work out arithmetic on `values`. Raises `TaskError` for anything else."""
+
     def visit(node: ast.expr) -> Any:
         match node:
             case ast.Constant(value):

@@ -9,7 +9,7 @@ from typing import Any
 from teamgym.tasks.asuka.script import NUMBER
 from teamgym.tasks.asuka.values import Value, substitute
 
-Want = dict[str, Any]
+Query = dict[str, Any]
 
 # Names that apps commonly give to the same control. The key is the word that scripts use.
 THESAURUS = {
@@ -92,14 +92,14 @@ class Vocabulary:
         """The token as a user would quote it."""
         return f"“{self.choices(token)[0].lstrip('~')}”"
 
-    def sought(self, token: str) -> Want:
+    def sought(self, token: str) -> Query:
         """Printed text, or a number in any format."""
         choices = self.choices(token)
         if len(choices) == 1 and _NUMBER.fullmatch(choices[0]):
             return {"number": float(choices[0].lstrip("~")), "rough": choices[0][0] == "~"}
         return {"texts": [form for choice in choices for form in _spellings(choice)]}
 
-    def name(self, token: str) -> Want:
+    def name(self, token: str) -> Query:
         """A control's name. Later synonyms, then common ones, count for a little less."""
         choices = self.choices(token)
         own = [(choice, min(2 * rank, 10)) for rank, choice in enumerate(choices)]
@@ -111,7 +111,7 @@ class Vocabulary:
         ]
         return {"phrases": own + common, "texts": choices}
 
-    def value(self, token: str) -> Want:
+    def value(self, token: str) -> Query:
         """What goes into a field: text to type, an option to pick, or `on` or `off`."""
         choices = [self.text(each) for each in self.split(token)]
         forms = [form for choice in choices for form in _spellings(choice)]
@@ -124,7 +124,7 @@ class Vocabulary:
         }
 
 
-class Verbatim(Vocabulary):
+class LiteralVocabulary(Vocabulary):
     """For words that come from an agent or a model, in which no character is special."""
 
     def text(self, token: str) -> str:

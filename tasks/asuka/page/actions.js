@@ -11,11 +11,11 @@ const contents = () => JSON.stringify([read(document.body).text, controls(FIELD)
 let clicked = null;
 let before = new Map();
 const everyControl = () => [...controls(PRESSABLE), ...controls(FIELD)];
-const newcomers = () => everyControl().filter((each) => before.get(each) !== wording(each));
+const newControls = () => everyControl().filter((each) => before.get(each) !== textOf(each));
 
-function clicking(candidates) {
+function planClick(candidates) {
   for (const control of candidates) {
-    const point = aim(control);
+    const point = clickPoint(control);
     if (!point) continue;
     if (disabled(control)) {
       refused = true;
@@ -23,13 +23,13 @@ function clicking(candidates) {
     }
     clicked = control;
     if (editing) unedited = contents();
-    before = new Map(everyControl().map((each) => [each, wording(each)]));
+    before = new Map(everyControl().map((each) => [each, textOf(each)]));
     return { click: point };
   }
   return { missing: true, covered: candidates.length > 0 };
 }
 
-function setting(field, value) {
+function setValue(field, value) {
   const text = field.matches("select") ? optionFor(field, value).value : value.text;
   field.focus();
   field.value = text;
@@ -45,31 +45,31 @@ const isOn = (control) =>
     !!control.ariaCurrent);
 
 /** With no field for a number, a person uses the row of stars or the plus and minus buttons. */
-function counting(want, value, where, words) {
+function planCounter(want, value, where, words) {
   const titles = where.item
     ? scopes(where)
-    : anchors(want).flatMap((each) => [...lineage(each).take(3)]);
+    : anchors(want).flatMap((each) => [...ancestry(each).take(3)]);
   for (const scope of titles) {
     const buttons = controls(PRESSABLE, scope);
     const stars = buttons.filter(
-      (each) => /[★☆⭐]/.test(wording(each)) && !each.querySelector(PRESSABLE),
+      (each) => /[★☆⭐]/.test(textOf(each)) && !each.querySelector(PRESSABLE),
     );
-    if (stars.length === 5 && stars[value.text - 1]) return clicking([stars[value.text - 1]]);
+    if (stars.length === 5 && stars[value.text - 1]) return planClick([stars[value.text - 1]]);
     const [more, less] = [words.more, words.less].map(
-      (word) => ranked(buttons, (each) => fit(names(each), word, where.item))[0],
+      (word) => ranked(buttons, (each) => nameScore(names(each), word, where.item))[0],
     );
     const count =
-      more && less && read(shared(more, less)).text.match(/(?<![\d.$])\d+(?![\d.])/)?.[0];
+      more && less && read(commonAncestor(more, less)).text.match(/(?<![\d.$])\d+(?![\d.])/)?.[0];
     if (count)
       return Number(count) === Number(value.text)
         ? { skip: true }
-        : { ...clicking([Number(count) < value.text ? more : less]), again: true };
+        : { ...planClick([Number(count) < value.text ? more : less]), again: true };
   }
   return null;
 }
 
 /** The buttons near the form's last field, nearest first. */
-function submitters(want, field) {
+function submitButtons(want, field) {
   const modal = field.closest("dialog, [role=dialog]");
   const owned = (each) => each.form === field.form || inside(each, field.form);
   const all = controls(PRESSABLE, modal ?? document.body).filter(
@@ -80,15 +80,15 @@ function submitters(want, field) {
       (!field.form || owned(each) || !field.form.querySelector("button")),
   );
   const named = ranked(all, (each) => {
-    const points = fit(names(each), want);
+    const points = nameScore(names(each), want);
     const row = each.closest("li, tr, article");
-    if (!points || (row && !inside(field, row)) || (want.near && steps(field, each) > 2)) return 0;
+    if (!points || (row && !inside(field, row)) || (want.near && distance(field, each) > 2)) return 0;
     // "Clear filters" beside a search box is not its button.
     if (want.near && actsOn(each, want)) return 0;
     // A form's button follows its fields. One above them has more likely opened the form.
     const above = each.compareDocumentPosition(field) & Node.DOCUMENT_POSITION_FOLLOWING ? 25 : 0;
     const owner = field.form && each.type === "submit" ? 20 : 0;
-    return points + 200 - 15 * steps(field, each) + owner - above;
+    return points + 200 - 15 * distance(field, each) + owner - above;
   });
   return named.length || !field.form || want.near
     ? named
@@ -103,8 +103,8 @@ function board(count) {
       continue;
     const { width, height } = box(element);
     if (width < 14 || height < 14 || width > 3 * height) continue;
-    const key = `${element.tagName} ${[...lineage(element)].length} ${element.offsetWidth ?? 0 | width}`;
-    for (const owner of lineage(up(element)).take(2)) {
+    const key = `${element.tagName} ${[...ancestry(element)].length} ${element.offsetWidth ?? 0 | width}`;
+    for (const owner of ancestry(parentOf(element)).take(2)) {
       if (!groups.has(owner)) groups.set(owner, new Map());
       groups.get(owner).set(key, [...(groups.get(owner).get(key) ?? []), element]);
     }
@@ -120,11 +120,11 @@ function board(count) {
   );
 }
 
-const DEED = /^\W*(add(?= (.* )?to )|clear|empty|remove|delete|reset)\b/i;
+const ACTION_VERB = /^\W*(add(?= (.* )?to )|clear|empty|remove|delete|reset)\b/i;
 /** "Add to cart" and "Empty cart" do something to the cart, and are no way to open it. */
 const actsOn = (control, want) =>
   names(control).some(([name]) => {
-    const verb = tidy(name).match(DEED)?.[1];
+    const verb = tidy(name).match(ACTION_VERB)?.[1];
     return verb && !want.texts?.some((text) => likeness(text, verb));
   });
 
@@ -138,15 +138,15 @@ const actions = {
       found.length || strict ? [] : scopes(where).flatMap((scope) => anchors(want, scope));
     // Words that the page prints, as on a card, may be clickable without saying so.
     const plain = texts.filter(
-      (each) => fit([[wording(each), 0]], want) >= 80 && !each.closest("h1"),
+      (each) => nameScore([[textOf(each), 0]], want) >= 80 && !each.closest("h1"),
     );
-    return clicking([...found, ...plain]);
+    return planClick([...found, ...plain]);
   },
 
   fill({ want, value, where, first, words }) {
     if (first) {
       form = [];
-      const fresh = newcomers().filter((each) => each.matches(TEXT_FIELD) && valueOf(each));
+      const fresh = newControls().filter((each) => each.matches(TEXT_FIELD) && valueOf(each));
       editors = editing ? fresh : [];
       editing = false;
       offered =
@@ -155,22 +155,22 @@ const actions = {
           : null;
     }
     const found = fields(want, value, where);
-    const field = found.find((each) => aim(each));
+    const field = found.find((each) => clickPoint(each));
     if (!field)
       return (
-        (value.numeric && counting(want, value, where, words)) || {
+        (value.numeric && planCounter(want, value, where, words)) || {
           missing: true,
           covered: found.length > 0,
         }
       );
     if (first) noteLines();
     form.push(field);
-    if (disabled(field)) return clicking([field]);
+    if (disabled(field)) return planClick([field]);
     if (value.on !== undefined)
-      return isOn(field) === value.on ? { skip: true } : clicking([field]);
+      return isOn(field) === value.on ? { skip: true } : planClick([field]);
     if (field.matches("select, [type=date], [type=time], [type=month], [type=range], [type=color]"))
-      return setting(field, value);
-    if (!field.matches(TEXT_FIELD)) return { ...clicking([field]), choose: field.matches(FIELD) };
+      return setValue(field, value);
+    if (!field.matches(TEXT_FIELD)) return { ...planClick([field]), choose: field.matches(FIELD) };
     field.focus();
     if (field.select) field.select();
     else getSelection().selectAllChildren(field);
@@ -181,13 +181,13 @@ const actions = {
     return pasted && !last ? { done: true } : { type: last };
   },
 
-  choose: ({ value }) => clicking(ranked(newcomers(), (each) => fit(names(each), value))),
+  choose: ({ value }) => planClick(ranked(newControls(), (each) => nameScore(names(each), value))),
 
   submit({ want }) {
-    const field = form.findLast((each) => each.isConnected && face(each));
+    const field = form.findLast((each) => each.isConnected && clickTarget(each));
     if (!field) return { skip: true };
-    const buttons = submitters(want, field).filter((each) => aim(each));
-    if (buttons.length) return clicking(buttons);
+    const buttons = submitButtons(want, field).filter((each) => clickPoint(each));
+    if (buttons.length) return planClick(buttons);
     const line = form.findLast((each) => each.isConnected && each.matches(TEXT_FIELD));
     if (!line) return { skip: true };
     line.focus();
@@ -196,42 +196,42 @@ const actions = {
 
   /** Agree if the last click only brought up a question: a way to go on, and a way to back out. */
   confirm({ want, words }) {
-    const fresh = newcomers();
+    const fresh = newControls();
     // An editor's "Update" and "Cancel" are no question.
     if (editing || fresh.length > 4 || fresh.some((each) => each.matches(FIELD)))
       return { skip: true };
     // Rows that were only drawn again ask nothing, even if each has a "Cancel".
-    const tally = (said, one) => said.filter((each) => each === wording(one)).length;
-    const [earlier, present] = [[...before.values()], everyControl().map(wording)];
+    const tally = (said, one) => said.filter((each) => each === textOf(one)).length;
+    const [earlier, present] = [[...before.values()], everyControl().map(textOf)];
     if (fresh.every((each) => tally(present, each) <= tally(earlier, each))) return { skip: true };
     // Some buttons ask by changing their own label.
-    if (fresh.includes(clicked) && /\bsure\b|confirm|really|click again/i.test(wording(clicked)))
-      return clicking([clicked]);
-    const [back] = ranked(fresh, (each) => fit(names(each), words.decline));
-    const beside = fresh.filter((each) => back && each !== back && steps(back, each) <= 2);
+    if (fresh.includes(clicked) && /\bsure\b|confirm|really|click again/i.test(textOf(clicked)))
+      return planClick([clicked]);
+    const [back] = ranked(fresh, (each) => nameScore(names(each), words.decline));
+    const beside = fresh.filter((each) => back && each !== back && distance(back, each) <= 2);
     const agreeing = ranked(beside, (each) =>
-      Math.max(fit(names(each), words.yes), fit(names(each), want)),
+      Math.max(nameScore(names(each), words.yes), nameScore(names(each), want)),
     );
-    return agreeing.length ? clicking(agreeing) : { skip: true };
+    return agreeing.length ? planClick(agreeing) : { skip: true };
   },
 
   /** Put away whatever covers the page. */
   dismiss({ words }) {
     const floats = (each) =>
-      lineage(each).some((part) => style(part).position === "fixed" || part.matches("dialog"));
+      ancestry(each).some((part) => style(part).position === "fixed" || part.matches("dialog"));
     const closers = pressables(words.close, {}).filter(
-      (each) => floats(each) && !each.closest("li, tr") && aim(each),
+      (each) => floats(each) && !each.closest("li, tr") && clickPoint(each),
     );
-    return closers.length ? clicking(closers) : { press: "Escape" };
+    return closers.length ? planClick(closers) : { press: "Escape" };
   },
 
   hover({ where }) {
-    const point = scopes(where).map(aim).find(Boolean);
+    const point = scopes(where).map(clickPoint).find(Boolean);
     return point ? { hover: point } : { missing: true };
   },
 
   doubleClick({ where }) {
-    const plan = clicking(anchors(where.item));
+    const plan = planClick(anchors(where.item));
     return plan.click ? { ...plan, clicks: 2 } : plan;
   },
 

@@ -25,7 +25,7 @@ const withoutTimes = (text) => text.replace(/\d+:\d\d(:\d\d)?/g, " ");
 
 /** The numbers that a person would read as belonging to the label at `anchor`. */
 function figuresBy(anchor, want) {
-  for (const element of lineage(anchor).take(4)) {
+  for (const element of ancestry(anchor).take(4)) {
     const text = withoutTimes(read(element).text);
     const label = pattern(want).exec(text);
     if (!label) continue;
@@ -33,8 +33,8 @@ function figuresBy(anchor, want) {
     if (!rest(text).length) continue;
     // "Tax (8%)" goes on to its amount.
     const rate =
-      /^[^\d]*\d[\d.]*\s?%[^\d]*$/.test(text) && up(element)
-        ? rest(read(up(element)).text).slice(0, 2)
+      /^[^\d]*\d[\d.]*\s?%[^\d]*$/.test(text) && parentOf(element)
+        ? rest(read(parentOf(element)).text).slice(0, 2)
         : [];
     const clause =
       text.split(/,\s|[·•|;\n]/).find((part) => pattern(want).test(part) && rest(part).length) ??
@@ -58,7 +58,7 @@ function figuresInColumn(row, want) {
   return row.cells[column] ? [...read(row.cells[column]).text.matchAll(NUMBER)] : [];
 }
 
-const mentions = (want, scope) => sightings(want, scope).filter((each) => !each.notice);
+const mentions = (want, scope) => occurrences(want, scope).filter((each) => !each.notice);
 
 function appearance(element) {
   const looks = [element, ...nodes(element)]
@@ -97,7 +97,7 @@ const checks = {
   see: ({ wants, alerts = [] }, scope) =>
     wants.every(
       (want) =>
-        sightings(want, scope).length || alerts.some((text) => matchesIn(text, want).length),
+        occurrences(want, scope).length || alerts.some((text) => matchesIn(text, want).length),
     ),
   no: ({ wants }, scope) => wants.every((want) => !mentions(want, scope).length),
   count: ({ wants: [want], count }, scope) =>
@@ -111,9 +111,9 @@ const checks = {
         ? one.left < other.left
         : one.top < other.top;
     // A name may also stand in a summary, so compare the mentions that are set the same way.
-    const setting = ({ element }) => [...lineage(element)].map((each) => each.tagName).join();
-    const lists = [...new Set(spots[0].map(setting))]
-      .map((key) => spots.map((each) => each.find((spot) => setting(spot) === key)))
+    const tagPath = ({ element }) => [...ancestry(element)].map((each) => each.tagName).join();
+    const lists = [...new Set(spots[0].map(tagPath))]
+      .map((key) => spots.map((each) => each.find((spot) => tagPath(spot) === key)))
       .filter((list) => list.every(Boolean));
     return (lists.length ? lists : [spots.map((each) => each[0])]).some((list) =>
       list.slice(1).every((spot, index) => precedes(list[index], spot)),
@@ -132,8 +132,8 @@ const checks = {
     wants.every((want) => {
       form = [];
       const grouped = (each) =>
-        fit(groupNames(each).slice(0, 3), want) >= 60 &&
-        up(each).querySelectorAll(PRESSABLE).length;
+        nameScore(groupNames(each).slice(0, 3), want) >= 60 &&
+        parentOf(each).querySelectorAll(PRESSABLE).length;
       return (
         fields(want, null, where).length ||
         fields(want, { on: true }, where).length ||
@@ -161,7 +161,7 @@ const checks = {
       );
     if (!field.matches(FIELD)) return isOn(field);
     const held = valueOf(field).trim();
-    if (field.matches("select")) return fit([[held, 0]], value) > 0;
+    if (field.matches("select")) return nameScore([[held, 0]], value) > 0;
     return value.numeric ? held !== "" && Number(held) === Number(value.text) : held === value.text;
   },
 
@@ -198,7 +198,7 @@ const checks = {
   styled: ({ wants: [want], look }, scope) =>
     anchors(want, scope).some((element) => {
       const { fontWeight, fontStyle, fontSize, fontFamily } = style(element);
-      const struck = lineage(element).some((each) =>
+      const struck = ancestry(element).some((each) =>
         style(each).textDecorationLine.includes("line-through"),
       );
       return (
@@ -233,7 +233,7 @@ const questions = {
   /** Whether a click to edit had any effect, or the item can be edited where it stands. */
   editable: ({ where }) =>
     contents() !== unedited ||
-    newcomers().length > 0 ||
+    newControls().length > 0 ||
     !!document.activeElement?.matches(FIELD) ||
     scopes(where).some((scope) => controls(FIELD, scope).length),
   /** How an item, a tile or the page looks, to compare with how it looks later. */
@@ -265,7 +265,7 @@ const nextTask = () =>
 
 globalThis.tester = {
   call(name, args) {
-    glance = null;
+    leafCache = null;
     return (actions[name] ?? questions[name])(args);
   },
 

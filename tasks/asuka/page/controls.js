@@ -25,7 +25,7 @@ const stem = (word) =>
         .replace(/(ed|(?<!s)s)$/, "")
         .replace(/e$/, "")
     : word;
-const tokens = kept((text) => {
+const tokens = memoized((text) => {
   const all =
     tidy(text)
       .toLowerCase()
@@ -54,10 +54,10 @@ function likeness(name, phrase) {
 }
 
 /** Text for naming: an icon button's label may be meant for screen readers only. */
-function wording(element) {
+function textOf(element) {
   const said = [...nodes(element)].map((node) => {
     if (node.nodeType === Node.TEXT_NODE)
-      return up(node).closest("select, textarea, style") ? "" : node.data;
+      return parentOf(node).closest("select, textarea, style") ? "" : node.data;
     return node.matches?.("img, svg")
       ? ` ${node.getAttribute("alt") ?? node.ariaLabel ?? ""} `
       : " ";
@@ -73,7 +73,7 @@ const referred = (element) =>
 
 /** The words printed beside a field that has no label tied to it. */
 function caption(field) {
-  for (const element of lineage(field).take(3)) {
+  for (const element of ancestry(field).take(3)) {
     if (element.querySelectorAll(FIELD).length > 1) break;
     const beside = field.matches("[type=checkbox], [type=radio]") ? element.nextSibling : null;
     let before = element.previousSibling;
@@ -88,14 +88,14 @@ function caption(field) {
 
 /** What a control is called, each name with how much less than a label it counts for. */
 function names(control) {
-  const labels = [...(control.labels ?? []), ...referred(control)].map(wording);
+  const labels = [...(control.labels ?? []), ...referred(control)].map(textOf);
   const own = control.matches("input")
     ? control.matches("[type=button], [type=submit], [type=reset]")
       ? control.value
       : ""
     : control.matches(`select, ${TEXT_FIELD}`)
       ? ""
-      : wording(control);
+      : textOf(control);
   const all = [...labels, own, control.ariaLabel, control.title].map((name) => [name, 0]);
   all.push([control.getAttribute("placeholder"), 8]);
   if (control.matches("select")) all.push([control.options[0]?.text, 20]);
@@ -108,10 +108,10 @@ function names(control) {
 
 /** The title of the group that a radio button, chip or field belongs to. */
 function groupNames(control) {
-  return [...lineage(up(control)).take(4)]
+  return [...ancestry(parentOf(control)).take(4)]
     .flatMap((group) => [
       group.ariaLabel,
-      ...referred(group).map(wording),
+      ...referred(group).map(textOf),
       group.querySelector(":scope > legend")?.textContent,
       group.matches("label") ? "" : caption(group),
       group.firstElementChild?.matches("span, p, label, h2, h3, h4, strong") &&
@@ -124,7 +124,7 @@ function groupNames(control) {
 }
 
 /** The best likeness between any of `called` and any of the phrases in `want`, less their costs. */
-function fit(called, want, item) {
+function nameScore(called, want, item) {
   let best = 0;
   for (const [name, cost] of called) {
     // "Delete Milk" is that row's "Delete".
@@ -138,12 +138,12 @@ function fit(called, want, item) {
 }
 
 /** The element to aim at: a styled checkbox is worked through its label. */
-function face(control) {
+function clickTarget(control) {
   if (shown(control)) return control;
   const label = [...(control.labels ?? [])].find(shown);
   if (label && control.matches("[type=checkbox], [type=radio]")) return label;
   // A transparent control, as in a row that shows its buttons on hover, still takes a click.
-  return rendered(control, false) && rendered(up(up(control))) && onPage(control, box(control))
+  return rendered(control, false) && rendered(parentOf(parentOf(control))) && onPage(control, box(control))
     ? control
     : null;
 }
@@ -152,18 +152,18 @@ function controls(selector, scope = document.body) {
   const pointer = (element) =>
     selector === PRESSABLE &&
     style(element).cursor === "pointer" &&
-    style(up(element)).cursor !== "pointer" &&
+    style(parentOf(element)).cursor !== "pointer" &&
     !element.matches(`label, ${FIELD}`);
   return [scope, ...nodes(scope)].filter(
-    (node) => node.matches && (node.matches(selector) || pointer(node)) && face(node),
+    (node) => node.matches && (node.matches(selector) || pointer(node)) && clickTarget(node),
   );
 }
 
 const disabled = (control) => control.matches(":disabled, [aria-disabled=true]");
 
 /** Where to click `element`, or null if something else covers it. */
-function aim(element) {
-  const target = face(element) ?? element;
+function clickPoint(element) {
+  const target = clickTarget(element) ?? element;
   for (const scroll of [false, true]) {
     if (scroll) target.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
     const rect = target.getClientRects()[0] ?? box(target);
@@ -187,34 +187,34 @@ function pressables(want, where) {
   // A clickable card answers to every word on it, so the button inside it comes first.
   const outer = (control) =>
     control.querySelector(PRESSABLE) ? 0.5 : control.matches("th") ? 0.7 : 1;
-  return ranked(all, (control) => fit(names(control), want, where.item) * outer(control));
+  return ranked(all, (control) => nameScore(names(control), want, where.item) * outer(control));
 }
 
 /** The fields of the form being filled, in the order in which they were set. */
 let form = [];
 const NARROWING = { phrases: ["search", "filter", "sort", "find"].map((word) => [word, 0]) };
-const steps = (one, other) => [...lineage(one)].indexOf(shared(one, other));
+const distance = (one, other) => [...ancestry(one)].indexOf(commonAncestor(one, other));
 
 /** A search box that mentions "title" is not the title field, nor a filter the form's category. */
-function belonging(control, want) {
+function contextScore(control, want) {
   const last = form.findLast((each) => each.isConnected);
-  const narrows = want.phrases.some(([phrase]) => fit([[phrase, 0]], NARROWING));
+  const narrows = want.phrases.some(([phrase]) => nameScore([[phrase, 0]], NARROWING));
   const narrowing =
-    fit(names(control), NARROWING) || (control.options && /^all\b/i.test(control.options[0]?.text));
+    nameScore(names(control), NARROWING) || (control.options && /^all\b/i.test(control.options[0]?.text));
   if (narrowing && !narrows) return last || control.matches(TEXT_FIELD) ? -100 : -25;
   if (narrows) return narrowing ? 20 : control.form?.querySelector(TEXT_FIELD) ? -20 : 0;
   if (!last) return control.closest("li, tr") ? -5 : 0;
-  return last.form && last.form === control.form ? 10 : -2 * steps(last, control);
+  return last.form && last.form === control.form ? 10 : -2 * distance(last, control);
 }
 
 const optionFor = (select, value) =>
-  ranked([...select.options], (option) => fit([[option.text, 0]], value))[0];
+  ranked([...select.options], (option) => nameScore([[option.text, 0]], value))[0];
 
 /** The controls that could take `value` for the field `want`, best first. */
 function fields(want, value, where) {
   const areas = scopes(where);
   const all = (selector) => areas.flatMap((scope) => controls(selector, scope));
-  const named = (control) => fit(names(control), want, where.item);
+  const named = (control) => nameScore(names(control), want, where.item);
   if (value?.on !== undefined)
     return ranked(all(`${TOGGLE}, [aria-pressed], input[type=radio]`), named);
   const typeable = all(FIELD).filter((each) => !each.readOnly);
@@ -223,8 +223,8 @@ function fields(want, value, where) {
     let points;
     if (!control.matches(FIELD)) {
       // A radio button, chip or tab is picked by the value on it.
-      const grouped = fit(groupNames(control), want);
-      const picked = fit(names(control), value, where.item);
+      const grouped = nameScore(groupNames(control), want);
+      const picked = nameScore(names(control), value, where.item);
       if (picked < 60 || (!grouped && (value.numeric || control.matches("th")) && !named(control)))
         return 0;
       points =
@@ -233,18 +233,18 @@ function fields(want, value, where) {
         (!where.item && control.closest("li, tr, article") ? 10 : 0);
     } else if (control.matches("select") && value) {
       if (!optionFor(control, value)) return 0;
-      points = named(control) || fit(groupNames(control), want) * 0.6 || (value.numeric ? 0 : 45);
+      points = named(control) || nameScore(groupNames(control), want) * 0.6 || (value.numeric ? 0 : 45);
     } else {
       points =
         named(control) ||
         (names(control).every(([, cost]) => cost) &&
-          fit(groupNames(control).slice(0, 2), want) * 0.5);
+          nameScore(groupNames(control).slice(0, 2), want) * 0.5);
       // The only field in a row, or one that an edit has just focused, needs no name.
       const obvious = where.item ? typeable.length === 1 : control === offered;
       if (obvious && control.matches(TEXT_FIELD))
         points = points ? points + 30 : form.length ? 0 : 110;
     }
-    return points && points + belonging(control, want) + (editors.includes(control) ? 40 : 0);
+    return points && points + contextScore(control, want) + (editors.includes(control) ? 40 : 0);
   };
   return ranked([...new Set([...typeable, ...(value ? all(PRESSABLE) : [])])], score);
 }

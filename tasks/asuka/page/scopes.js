@@ -4,7 +4,7 @@ const HEADING = "h1, h2, h3, h4, h5, h6, [role=heading], legend, caption";
 const childrenOf = (parent) => [...parent.childNodes].filter((each) => each instanceof Element);
 const shape = (element) =>
   `${element.tagName} ${element.classList[0]} ${element.firstElementChild?.tagName}`;
-const parts = (element) =>
+const partCount = (element) =>
   leaves(element).length + element.querySelectorAll("button, input").length;
 
 /** The row or card around `anchor`: it grows until it has a twin, or would swallow the page. */
@@ -12,15 +12,15 @@ function itemAround(anchor) {
   const marked = anchor.closest(
     "li, tr, article, details, [role=row], [role=listitem], [role=article]",
   );
-  for (const element of lineage(anchor)) {
-    const parent = up(element);
+  for (const element of ancestry(anchor)) {
+    const parent = parentOf(element);
     if (element === marked || !parent || parent.matches("body, main, html")) return element;
-    if (parts(element) < 2) continue;
+    if (partCount(element) < 2) continue;
     const others = childrenOf(parent).filter((each) => each !== element && leaves(each).length);
     const twin = (each) =>
       shape(each) === shape(element) &&
-      parts(each) >= 2 &&
-      (element.classList.length || parts(each) === parts(element));
+      partCount(each) >= 2 &&
+      (element.classList.length || partCount(each) === partCount(element));
     if (others.some(twin) && (!marked || others.filter(twin).length > 1)) return element;
     if (marked) continue;
     const titled = (each) => each.matches("h1, h2, form") || each.querySelector("h1, h2, form");
@@ -42,8 +42,8 @@ function regions(want) {
   const headings = titles.map((each) => each.closest(HEADING)).filter(Boolean);
   const grown = (headings.length ? headings : titles.slice(0, 1)).map((title) => {
     const rivals = headings.length ? `${title.tagName}, h1` : "h1";
-    return lineage(title).find((element) => {
-      const parent = up(element);
+    return ancestry(title).find((element) => {
+      const parent = parentOf(element);
       if (element.matches("section, aside, dialog, fieldset, table, [role=dialog], [role=region]"))
         return true;
       if (!parent || parent === document.body) return true;

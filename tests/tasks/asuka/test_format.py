@@ -3,10 +3,10 @@ import collections
 import pytest
 
 from teamgym.errors import TaskError
-from teamgym.tasks.asuka import values, variants
+from teamgym.tasks.asuka import marks, values
+from teamgym.tasks.asuka.results import CriterionResult, OutcomeResult, in_order
 from teamgym.tasks.asuka.script import Step, parse
 from teamgym.tasks.asuka.task import CATALOGUE, scaffold
-from teamgym.tasks.asuka.verdicts import Finding, Verdict, in_order
 
 
 @pytest.fixture
@@ -96,15 +96,15 @@ def test_values_depend_on_the_seed_alone():
 
 def test_marks_nest_and_leave_no_trace():
     source = "a/*x{*/b<!--y{-->c<!--}-->/*} d */e"
-    assert [variants.without(source, gone) for gone in ("", "y", "x")] == ["abce", "abe", "ade"]
+    assert [marks.without(source, gone) for gone in ("", "y", "x")] == ["abce", "abe", "ade"]
     with pytest.raises(TaskError, match="'x' is never closed"):
-        variants.without("/*x{*/", ())
+        marks.without("/*x{*/", ())
 
 
 @pytest.mark.parametrize(("threshold", "blocked"), [(0.5, []), (0.6, ["sign", "count", "blank"])])
 def test_a_prerequisite_blocks_until_its_share_reaches_the_threshold(folder, threshold, blocked):
     def half(criterion):
-        return Verdict(criterion.id, (Finding("", True), Finding("", False)))
+        return CriterionResult(criterion.id, (OutcomeResult("", True), OutcomeResult("", False)))
 
     verdicts = in_order(CATALOGUE.load(folder).criteria, half, threshold)
     assert [verdict.criterion for verdict in verdicts if verdict.blocked] == blocked

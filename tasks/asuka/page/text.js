@@ -1,104 +1,4 @@
-// What a person sees on the page. All files here but clock.js run in an isolated world, where
-// the app can neither read what is being looked for nor patch the DOM methods that look.
-const up = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host ?? null;
-/** `compute` with its answers kept, for what doesn't change while the page lives. */
-function kept(compute, answers) {
-  return (key) => answers.get(key) ?? answers.set(key, compute(key)).get(key);
-}
-const style = kept((element) => getComputedStyle(element), new WeakMap());
-const box = (element) => element.getBoundingClientRect();
-const escaped = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-const tidy = (text) =>
-  text.normalize().replace(/[‘’]/g, "'").replace(/[−–]/g, "-").replace(/\s+/g, " ");
-
-function* lineage(element) {
-  for (; element; element = up(element)) yield element;
-}
-const inside = (element, scope) => lineage(element).some((each) => each === scope);
-const shared = (one, other) => lineage(one).find((each) => inside(other, each));
-
-function* nodes(root) {
-  const assigned = root.assignedNodes?.() ?? [];
-  for (const child of assigned.length ? assigned : (root.shadowRoot ?? root).childNodes) {
-    yield child;
-    if (child.nodeType === Node.ELEMENT_NODE) yield* nodes(child);
-  }
-}
-
-/** Whether some of `rect` lies where scrolling can bring it into view. */
-function onPage(element, rect) {
-  if (rect.width < 2 || rect.height < 2) return false;
-  let { left, right, top, bottom } = rect;
-  let floating = false;
-  for (const each of lineage(element)) {
-    if (each === document.body) break;
-    const look = style(each);
-    if (/^rect\(\d?px, [01]px, [01]px/.test(look.clip) || /^inset\((50|100)%/.test(look.clipPath))
-      return false;
-    floating &&= look.position === "static";
-    if (!floating && look.overflow !== "visible" && !/^(inline|contents)$/.test(look.display)) {
-      const frame = box(each);
-      if (frame.width < 2 || frame.height < 2) return false;
-      if (/auto|scroll/.test(look.overflow)) ({ left, right, top, bottom } = frame);
-      else if (Math.min(right, frame.right) - Math.max(left, frame.left) < 2) return false;
-      else if (Math.min(bottom, frame.bottom) - Math.max(top, frame.top) < 2) return false;
-    }
-    if (look.position === "fixed")
-      return right > 0 && bottom > 0 && left < innerWidth && top < innerHeight;
-    floating ||= look.position === "absolute";
-  }
-  return right + scrollX > 0 && bottom + scrollY > 0;
-}
-
-/** Whether `element` is on the side of a flipped card that faces away. */
-function turnedAway(element) {
-  const side = lineage(element).find((each) => style(each).backfaceVisibility === "hidden");
-  if (!side) return false;
-  let turn = new DOMMatrix();
-  for (const each of lineage(side)) {
-    if (each !== side && style(each).transformStyle !== "preserve-3d") break;
-    turn = new DOMMatrix(style(each).transform).multiply(turn);
-  }
-  return turn.m33 < 0;
-}
-
-function rendered(element, opacityProperty = true) {
-  const boxed = lineage(element).find((each) => style(each).display !== "contents");
-  return boxed.checkVisibility({ opacityProperty, visibilityProperty: true });
-}
-const shown = (element) => rendered(element) && onPage(element, box(element));
-
-function channels(color) {
-  const [red, green, blue, alpha = 1] = color.match(/[\d.]+/g).map(Number);
-  return { red, green, blue, alpha };
-}
-
-function legible(element) {
-  const look = style(element);
-  if (parseFloat(look.fontSize) < 6) return false;
-  if (element instanceof SVGElement) return look.fill !== "none";
-  const ink = channels(look.webkitTextFillColor);
-  let paper = { red: 255, green: 255, blue: 255 };
-  let opacity = 1;
-  for (const each of lineage(element)) opacity *= style(each).opacity;
-  if (opacity < 0.1) return false;
-  for (const each of lineage(element)) {
-    const { backgroundColor, backgroundImage, colorScheme, position } = style(each);
-    if (backgroundImage !== "none") return true;
-    if (channels(backgroundColor).alpha > 0.5) {
-      if (!backgroundColor.startsWith("rgb")) return ink.alpha >= 0.1;
-      paper = channels(backgroundColor);
-      break;
-    }
-    // What lies under a positioned element need not be its ancestor.
-    if (position === "absolute" || colorScheme === "dark") return ink.alpha >= 0.1;
-  }
-  const contrast = ["red", "green", "blue"].reduce(
-    (sum, key) => sum + Math.abs(ink[key] - paper[key]),
-    0,
-  );
-  return ink.alpha >= 0.1 && contrast > 12;
-}
+// The visible text of the page, and where in it a word or a number appears.
 
 /** What the tester put into each field. An echo of it there proves nothing about the app. */
 const entered = new WeakMap();
@@ -112,7 +12,7 @@ const valueOf = (field) =>
 
 function* pieces(node) {
   if (node.nodeType === Node.TEXT_NODE) {
-    const element = up(node);
+    const element = parentOf(node);
     if (!node.data.trim() || element.closest("select, textarea, script, style")) return;
     if (entered.get(element) === element.innerText || !rendered(element)) return;
     const range = new Range();
@@ -135,10 +35,10 @@ function* pieces(node) {
   }
 }
 
-let glance = null;
+let leafCache = null;
 /** Every visible piece of text in document order, read once for each question. */
 const leaves = (scope = document.body) =>
-  (glance ??= [...nodes(document.body)].flatMap((node) => [...pieces(node)])).filter(
+  (leafCache ??= [...nodes(document.body)].flatMap((node) => [...pieces(node)])).filter(
     (leaf) => scope === document.body || inside(leaf.element, scope),
   );
 
@@ -190,7 +90,7 @@ const matchesIn = (text, want) =>
     : [...text.matchAll(pattern(want))];
 
 const blockOf = (element) =>
-  lineage(element).find((each) => style(each).display !== "inline") ?? element;
+  ancestry(element).find((each) => style(each).display !== "inline") ?? element;
 const NEWS = /\b(deleted|removed|added|saved|updated|moved|already|undo)\b/i;
 const RESULTS =
   /\b(nothing|results? for|search(ing)? for|no \w+( \w+)? (match\w*|found|for)|no (results?|match\w*)|not found|matching)\b/i;
@@ -198,18 +98,18 @@ const RESULTS =
 function isNotice(element, words) {
   if (RESULTS.test(words)) return true;
   // A row that says when it was added is still a row. Toasts may be list items too, but float.
-  const floats = () => lineage(element).some((each) => style(each).position === "fixed");
+  const floats = () => ancestry(element).some((each) => style(each).position === "fixed");
   return NEWS.test(words) && (!element.closest("li, tr, article") || floats());
 }
 
 /** Each place in `scope` that shows `want`. A `notice` only talks about it: "Deleted Milk". */
-function sightings(want, scope = document.body) {
+function occurrences(want, scope = document.body) {
   const { text, spans } = read(scope);
   return matchesIn(text, want).flatMap((match) => {
     const end = match.index + match[0].length;
     const hit = spans.filter((span) => span.end > match.index && span.start < end);
     if (!hit.length) return [];
-    const element = shared(hit[0].leaf.element, hit.at(-1).leaf.element);
+    const element = commonAncestor(hit[0].leaf.element, hit.at(-1).leaf.element);
     const rest = read(element).text.replace(match[0], " ").trim();
     const around =
       read(blockOf(element))
@@ -223,7 +123,7 @@ function sightings(want, scope = document.body) {
 
 /** The elements that show `want`, the plainest mention first. */
 function anchors(want, scope) {
-  const all = sightings(want, scope).sort((one, other) => one.extra - other.extra);
+  const all = occurrences(want, scope).sort((one, other) => one.extra - other.extra);
   const plain = all.filter((each) => !each.notice);
   return (plain.length ? plain : all).map((each) => each.element);
 }

@@ -14,6 +14,7 @@ _MARK = re.compile(r"(?:/\*|<!--)(?:(?P<opens>[\w-]+)\{|\}(?P<instead>.*?))(?:\*
 
 
 def marked(source: str) -> set[str]:
+    """The names of the features that `source` marks."""
     return {match["opens"] for match in _MARK.finditer(source) if match["opens"]}
 
 

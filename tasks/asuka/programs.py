@@ -20,6 +20,8 @@ _PACKAGES = ("chromium-headless-shell", "fonts-dejavu-core")
 
 @dataclass(frozen=True)
 class Chromium:
+    """A Chromium program, and what a sandbox needs in order to run it."""
+
     path: str
     """Inside the sandbox."""
     toolset: Toolset
@@ -34,6 +36,7 @@ def playwright_folder() -> Path:
 
 
 def node() -> tuple[Toolset, Mount]:
+    """What a sandbox needs in order to run Node.js, and the mount that holds it."""
     folder = playwright_folder()
     return Toolset("Node.js", (), (str(folder),), ("libatomic1",)), Mount(folder, PLAYWRIGHT)
 

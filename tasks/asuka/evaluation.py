@@ -11,12 +11,12 @@ from teamgym.sandbox import Backend, Limits
 from teamgym.sandbox.sandbox import source_digest
 from teamgym.tasks.asuka import builder
 from teamgym.tasks.asuka.browser import BrokenPage, Browser, Site
-from teamgym.tasks.asuka.task import Criterion, Task
+from teamgym.tasks.asuka.results import CriterionResult, failing, in_order
+from teamgym.tasks.asuka.task import AsukaTask, Criterion
 from teamgym.tasks.asuka.tester import play
-from teamgym.tasks.asuka.verdicts import Verdict, failing, in_order
 from teamgym.tasks.services import ServicePool
 
-Tester = Callable[[Browser, Task, Criterion, str], Verdict]
+Tester = Callable[[Browser, AsukaTask, Criterion, str], CriterionResult]
 
 MAX_FAILURE_SCREENSHOTS = 3
 _SOURCES = tuple(sorted(Path(__file__).parent.glob("*.py")))
@@ -24,8 +24,10 @@ _BROWSERS = ServicePool[Browser]()
 
 
 @dataclass(frozen=True)
-class Inspection:
-    verdicts: tuple[Verdict, ...]
+class Evaluation:
+    """What one round of testing found."""
+
+    verdicts: tuple[CriterionResult, ...]
     screenshots: dict[str, str] = field(default_factory=dict)
     """Data URLs by caption: the app as it opens, and as the first few failures left it."""
     problem: str = ""
@@ -33,14 +35,15 @@ class Inspection:
 
 
 @dataclass(frozen=True)
-class Rig:
-    """Where apps are built and opened."""
+class BrowserSetup:
+    """The sandbox backend, browser and limits with which apps are built and opened."""
 
     backend: Backend
     chromium: str | None = None
     limits: Limits = field(default_factory=Limits)
 
     def build(self, files: Mapping[str, bytes]) -> Site:
+        """The files to serve. Raises `BuildError` if the app cannot be built."""
         return builder.build(self.backend, files, self.limits)
 
     @contextlib.contextmanager
@@ -54,38 +57,41 @@ class Rig:
 
 
 @dataclass(frozen=True)
-class Inspector:
-    rig: Rig
-    task: Task
+class Evaluator:
+    """Tests apps against one task's criteria."""
+
+    setup: BrowserSetup
+    task: AsukaTask
     threshold: float = 0.5
     tester: Tester = play
     cached: bool = False
     """Whether results go to the cache on disk, which suits only the deterministic tester."""
 
-    def inspect(self, files: Mapping[str, bytes], seed: str) -> Inspection:
-        with self.rig.browser() as browser:
+    def evaluate(self, files: Mapping[str, bytes], seed: str) -> Evaluation:
+        """Build the app in `files` and test it, with values drawn from `seed`."""
+        with self.setup.browser() as browser:
             key = cache.digest(
                 folders.fingerprint({path: folders.File(data) for path, data in files.items()}),
                 (self.task.name, self.task.hash, seed, self.threshold),
                 (browser.identity(), builder.identity(), source_digest(_SOURCES)),
             )
             return verdicts.once(
-                key, Inspection, lambda: self._test(browser, files, seed), cached=self.cached
+                key, Evaluation, lambda: self._test(browser, files, seed), cached=self.cached
             )
 
     def _test(
         self, browser: Browser, files: Mapping[str, bytes], seed: str
-    ) -> tuple[Inspection, bool]:
+    ) -> tuple[Evaluation, bool]:
         criteria = self.task.criteria
         try:
-            browser.load(self.rig.build(files))
+            browser.load(self.setup.build(files))
         except builder.BuildError as error:
-            return Inspection(
+            return Evaluation(
                 in_order(criteria, failing, self.threshold), problem=str(error)
             ), False
         screenshots: dict[str, str] = {}
 
-        def test(criterion: Criterion) -> Verdict:
+        def test(criterion: Criterion) -> CriterionResult:
             verdict = self.tester(browser, self.task, criterion, seed)
             wanted = not screenshots or not verdict.passed
             if wanted and not verdict.broken and len(screenshots) <= MAX_FAILURE_SCREENSHOTS:
@@ -94,4 +100,4 @@ class Inspector:
             return verdict
 
         found = in_order(criteria, test, self.threshold)
-        return Inspection(found, screenshots), not any(verdict.broken for verdict in found)
+        return Evaluation(found, screenshots), not any(verdict.broken for verdict in found)

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 
 from teamgym.tasks.asuka.browser import Browser
 from teamgym.tasks.asuka.builder import BuildError
-from teamgym.tasks.asuka.inspection import Inspector, Rig
-from teamgym.tasks.asuka.task import Task
+from teamgym.tasks.asuka.evaluation import BrowserSetup, Evaluator
+from teamgym.tasks.asuka.task import AsukaTask
 from teamgym.tasks.asuka.tester import play
 from teamgym.tasks.catalogue import Check
 
-# That of the first round of an episode with seed 0, which validation has the oracle play.
+# The seed of the first round of an episode with seed 0, which validation has the oracle play.
 _SEED = "0/1"
 
 
-def stuffed(task: Task) -> dict[str, bytes]:
+def stuffed(task: AsukaTask) -> dict[str, bytes]:
     """A page with no behaviour that prints every word of the task, and has a control for each."""
     steps = [step for each in task.criteria for outcome in each.outcomes for step in outcome.steps]
     named: dict[str, set[str]] = {"field": set(), "button": set(), "text": set()}
@@ -40,12 +40,12 @@ def stuffed(task: Task) -> dict[str, bytes]:
     return {"index.html": "\n".join(["<!doctype html>", *body]).encode()}
 
 
-def checks(task: Task, rig: Rig) -> Iterator[Check]:
+def checks(task: AsukaTask, setup: BrowserSetup) -> Iterator[Check]:
     """Each marked feature, taken out of an app that otherwise runs, must fail its criterion."""
     strays = sorted(task.features() - {criterion.id for criterion in task.criteria})
     yield Check.unless("every mark names a criterion", strays)
     # The oracle's episode has left this round in the cache. Here it says which outcomes fail.
-    found = Inspector(rig, task, cached=True).inspect(task.reference(), _SEED)
+    found = Evaluator(setup, task, cached=True).evaluate(task.reference(), _SEED)
     troubles = [
         f"{verdict.criterion}: {finding.says} {finding.trouble}"
         for verdict in found.verdicts
@@ -53,22 +53,24 @@ def checks(task: Task, rig: Rig) -> Iterator[Check]:
         if not (finding.passed or verdict.blocked)
     ]
     yield Check("the reference passes", not troubles, found.problem or " ".join(troubles))
-    with rig.browser() as browser:
-        yield from _variant_checks(rig, browser, task)
+    with setup.browser() as browser:
+        yield from _variant_checks(setup, browser, task)
 
 
-def _variant_checks(rig: Rig, browser: Browser, task: Task) -> Iterator[Check]:
+def _variant_checks(setup: BrowserSetup, browser: Browser, task: AsukaTask) -> Iterator[Check]:
     features = task.features()
     for criterion in task.criteria:
         name = f"without its code, {criterion.id} fails"
         if criterion.id in features:
             try:
-                browser.load(rig.build(task.reference(without=[criterion.id])))
+                browser.load(setup.build(task.reference(without=[criterion.id])))
             except BuildError as error:
                 yield Check(name, False, str(error))
                 continue
             verdict = play(browser, task, criterion, _SEED)
-            crashed = [*browser.errors, *["the page broke"] * verdict.broken]
+            crashed = list(browser.errors)
+            if verdict.broken:
+                crashed.append("the page broke")
             yield Check(name, not verdict.passed and not crashed, " ".join(crashed))
         elif criterion.kind == "functionality":
             yield Check(name, False, "The reference marks no code for it.")

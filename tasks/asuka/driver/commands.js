@@ -1,0 +1,84 @@
+// The requests that browser.py can make.
+const { ORIGIN, BLANK, VIEWPORT, state } = require("./state");
+const { evaluate, settle } = require("./tab");
+
+/** Send the mouse or keyboard input that an action of page/actions.js has planned. */
+async function send({ page, cdp }, plan) {
+  if (plan.click) {
+    // Sent together, the press doesn't wait for the frame that a lone move is held back for.
+    const mouse = (type, rest) =>
+      cdp.send("Input.dispatchMouseEvent", { type, ...plan.click, ...rest });
+    const presses = Array.from({ length: plan.clicks ?? 1 }, (_, index) => ({
+      button: "left",
+      clickCount: index + 1,
+    }));
+    await Promise.all([
+      mouse("mouseMoved"),
+      ...presses.flatMap((press) => [mouse("mousePressed", press), mouse("mouseReleased", press)]),
+    ]);
+  } else if (plan.hover) await page.mouse.move(plan.hover.x, plan.hover.y);
+  else if (plan.press) await page.keyboard.press(plan.press);
+  else if (plan.type === "") await page.keyboard.press("Delete");
+  else if (plan.type) await page.keyboard.type(plan.type);
+}
+
+const call = (self, name, args) =>
+  evaluate(self, `tester.call(${JSON.stringify(name)}, ${JSON.stringify(args)})`);
+
+const commands = {
+  async load(request) {
+    state.files = new Map(
+      Object.entries(request.files).map(([name, data]) => [name, Buffer.from(data, "base64")]),
+    );
+  },
+  /** Wiping one tab costs a fraction of what a new context does. */
+  async wipe() {
+    if (!state.tab.world || state.tab.page.workers().length) await commands.park();
+    await evaluate(state.tab, "tester.wipe()");
+  },
+  async park() {
+    await state.tab.page.goto(BLANK);
+  },
+  async open({ pause }) {
+    const self = state.tab;
+    await Promise.all([
+      self.cdp.send("Storage.clearDataForOrigin", { origin: ORIGIN, storageTypes: "all" }),
+      self.cdp.send("Page.resetNavigationHistory"),
+      self.page.viewportSize().width === VIEWPORT.width || self.page.setViewportSize(VIEWPORT),
+      self.cdp.send("Input.dispatchMouseEvent", { type: "mouseMoved", x: 0, y: 0 }),
+    ]);
+    Object.assign(state.visit, { loads: 0, errors: [], dialogs: [] });
+    await self.page.goto(`${ORIGIN}/`, { waitUntil: "commit" }).catch(() => {});
+    await settle(self, pause);
+  },
+  async reload({ pause }) {
+    await state.tab.page.reload({ waitUntil: "commit" }).catch(() => {});
+    await settle(state.tab, pause);
+  },
+  async resize({ width, pause }) {
+    await state.tab.page.setViewportSize({ ...VIEWPORT, width });
+    await evaluate(state.tab, "new Promise(requestAnimationFrame)");
+    await settle(state.tab, pause);
+  },
+  wait: ({ pause }) => settle(state.tab, pause),
+  ask: ({ name, args }) => call(state.tab, name, args),
+  async act({ name, args, answers, pause }) {
+    const self = state.tab;
+    const plan = name === "press" ? args : await call(self, name, args);
+    if (plan.missing || plan.skip) return plan;
+    Object.assign(state.visit, { touched: true, answers });
+    try {
+      await send(self, plan);
+    } catch (error) {
+      if (/Unknown key/.test(error.message)) return { missing: true };
+      throw error;
+    }
+    await settle(self, pause);
+    return plan;
+  },
+  tree: () => state.tab.page.locator("html").ariaSnapshot(),
+  screenshot: async () =>
+    (await state.tab.cdp.send("Page.captureScreenshot", { format: "jpeg", quality: 60 })).data,
+};
+
+module.exports = { commands };
