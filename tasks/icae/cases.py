@@ -127,7 +127,7 @@ class _JsonConstants(ast.NodeTransformer):
 
 def _parse_call(line: str, operations: Mapping[str, Operation]) -> Request:
     call = _JsonConstants().visit(ast.parse(line, mode="eval")).body
-    if not (isinstance(call, ast.CaseInput) and isinstance(call.func, ast.Name)):
+    if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
         raise ValueError('expected a call such as name("text", option=true)')
     if call.func.id not in operations:
         raise ValueError(unknown("operation", call.func.id, operations))
