@@ -3,11 +3,14 @@
 Importing the package registers them with PettingZoo and Gymnasium.
 """
 
+import logging
+
 from teamgym import registry
 from teamgym.errors import InfrastructureError, TaskError, TeamGymError
-from teamgym.policy import Action, Policy, call
+from teamgym.policy import Action, Info, Policy, call
 
-__all__ = ["Action", "InfrastructureError", "Policy", "TaskError", "TeamGymError", "call"]
+__version__ = "0.2.0"
+__all__ = ["Action", "Info", "InfrastructureError", "Policy", "TaskError", "TeamGymError", "call"]
 
-for _name, _entry in list(registry.ENVIRONMENTS.items()):
-    registry.register(_name, *_entry)
+logging.getLogger(__name__).addHandler(logging.NullHandler())
+registry.register_built_in()

@@ -3,7 +3,7 @@ import pytest
 from teamgym.sandbox import backends
 from teamgym.sandbox.pool import Pool
 
-pytest.register_assert_rewrite("teamgym.sandbox.contract", "tests.conformance", "tests.playing")
+pytest.register_assert_rewrite("teamgym.sandbox.contract", "tests.playing")
 
 
 @pytest.fixture(params=list(backends.BACKENDS))

@@ -5,21 +5,26 @@ from teamgym.envs.base.env import PolicyFactory, TeamEnv
 from teamgym.envs.base.episode import Episode, Submission
 from teamgym.envs.base.expectations import Expectation, scores
 from teamgym.envs.base.options import Options
+from teamgym.envs.base.outcome import Outcome, Start
 from teamgym.envs.base.scripted import Scripted
 from teamgym.envs.base.snapshot import Snapshot
 from teamgym.envs.base.state import Event, Result, SeatState, State
 from teamgym.envs.base.tools import tool
+from teamgym.envs.base.view import EpisodeView
 
 __all__ = [
     "Episode",
+    "EpisodeView",
     "Event",
     "Expectation",
     "Options",
+    "Outcome",
     "PolicyFactory",
     "Result",
     "Scripted",
     "SeatState",
     "Snapshot",
+    "Start",
     "State",
     "Submission",
     "TeamEnv",

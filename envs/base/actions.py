@@ -14,6 +14,8 @@ _EXAMPLE = '{"name": "bash", "arguments": {"command": "ls"}}'
 
 @dataclass(frozen=True)
 class Call:
+    """One tool call of an action."""
+
     id: str
     name: str = ""
     arguments: dict[str, Any] = field(default_factory=dict)
@@ -32,7 +34,7 @@ def as_text(action: object) -> str:
 
 
 def parse(action: object, limits: Limits) -> list[Call]:
-    """Never raises: what is wrong with an action is the agent's to read."""
+    """The calls in `action`. It never raises: a malformed call has a `problem` for the agent."""
     value: Any = action
     if isinstance(action, str) or _most_bytes(action) > limits.action_bytes:
         text = as_text(action)
@@ -64,7 +66,10 @@ def words(action: str) -> str:
 
 
 def _most_bytes(value: object, depth: int = 4) -> float:
-    """A bound on its size as JSON. Finite only for text, lists and dicts, which JSON keeps."""
+    """An upper bound on its size as JSON, which spares encoding a small action.
+
+    It is infinite for anything but text, lists and dicts, which encoding could change.
+    """
     if type(value) is str:
         return 6 * len(value) + 4
     if depth and type(value) is list:
@@ -98,7 +103,7 @@ def _call(item: object, default_id: str) -> Call:
 
 
 def _clean(text: str) -> str:
-    """JSON can spell half a surrogate pair, which no file or commit can hold."""
+    """Replace lone surrogates. JSON can spell them, but no file or commit can hold one."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 

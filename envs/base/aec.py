@@ -10,15 +10,16 @@ from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from teamgym.envs.base.env import Outcome, Start, TeamEnv
 from teamgym.envs.base.snapshot import Snapshot
+from teamgym.policy import Action
 
 
 class Observation(str):
-    """PettingZoo's API test compares an observation's `dtype` with its space's."""
+    """Text with a `dtype`, which PettingZoo's API test compares with that of the space."""
 
     dtype = np.dtype(str)
 
 
-class AECTeamEnv(parallel_to_aec_wrapper[str, str, Any]):
+class AECTeamEnv(parallel_to_aec_wrapper[str, str, Action | None]):
     """Agents choose in turn, and the step runs once all have. None stands for no action.
 
     A snapshot is of the last step: it leaves out what has been chosen since.
@@ -27,9 +28,11 @@ class AECTeamEnv(parallel_to_aec_wrapper[str, str, Any]):
     env: TeamEnv
 
     def observe(self, agent: str) -> Observation:
+        """What `agent` saw after the last step."""
         return Observation(self._observations[agent])
 
     def end(self) -> Outcome:
+        """As `TeamEnv.end`."""
         outcome = self.env.end()
         self._observations, rewards, self.terminations, self.truncations, self.infos = outcome
         self.rewards = dict(rewards)
@@ -37,6 +40,7 @@ class AECTeamEnv(parallel_to_aec_wrapper[str, str, Any]):
         return outcome
 
     def restore(self, saved: Snapshot) -> Start:
+        """As `TeamEnv.restore`. The first agent chooses next."""
         observations, infos = self.env.restore(saved)
         self._observations, self.infos = dict(observations), dict(infos)
         self.agents = list(self.env.agents)
@@ -47,9 +51,10 @@ class AECTeamEnv(parallel_to_aec_wrapper[str, str, Any]):
         self.truncations = dict.fromkeys(self.agents, False)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
-        return observations, infos
+        return Start(observations, infos)
 
     def fork(self) -> Self:
+        """An independent copy, with the actions that have been chosen in this step."""
         clone = type(self)(self.env.fork())
         own = {name: value for name, value in vars(self).items() if name != "env"}
         vars(clone).update(copy.deepcopy(own))
@@ -57,6 +62,7 @@ class AECTeamEnv(parallel_to_aec_wrapper[str, str, Any]):
 
     @property
     def max_cycles(self) -> int:
+        """The backstop on steps."""
         return self.env.max_cycles
 
     @max_cycles.setter
@@ -64,7 +70,7 @@ class AECTeamEnv(parallel_to_aec_wrapper[str, str, Any]):
         self.env.max_cycles = value
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("tools", "metrics", "charge", "snapshot", "export", "task", "options"):
+        if name in ("tools", "metrics", "charge", "snapshot", "export", "task", "options", "view"):
             return getattr(self.env, name)
         raise AttributeError(name)
 

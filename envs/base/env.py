@@ -2,125 +2,190 @@
 
 import contextlib
 import copy
+import logging
 import numbers
 import os
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Generic, Self, TypeAlias, cast
 
+from gymnasium import Space
 from pettingzoo import ParallelEnv
+from typing_extensions import TypeVar
 
 from teamgym import sandbox
 from teamgym.envs.base import loop, snapshot
 from teamgym.envs.base.expectations import Expectation, scores
 from teamgym.envs.base.loop import AnyEpisode
 from teamgym.envs.base.observations import observe
-from teamgym.envs.base.options import MACHINE_OPTIONS, Options
+from teamgym.envs.base.options import MACHINE_OPTIONS, Options, StoredOptions
+from teamgym.envs.base.outcome import Outcome, Start
 from teamgym.envs.base.panels import Panel
 from teamgym.envs.base.runtime import Delta, Runtime
 from teamgym.envs.base.snapshot import Snapshot
 from teamgym.envs.base.spaces import MAX_OBSERVATION, UnicodeText
 from teamgym.envs.base.state import SeatState
 from teamgym.envs.base.tools import tools_of
+from teamgym.envs.base.view import EpisodeView
 from teamgym.errors import InfrastructureError, TaskError, unknown
-from teamgym.policy import Info, Policy, ToolSchema
+from teamgym.policy import Action, Metrics, Policy, ToolSchema
 from teamgym.sandbox.pool import Pool
 from teamgym.schema import check_format
-from teamgym.tasks.catalogue import Catalogue, Check
+from teamgym.tasks.catalogue import Catalogue, CatalogueName, Check, Task, TaskName
+from teamgym.tasks.selection import Selection
 
-TaskName: TypeAlias = str | os.PathLike[str]
-Start: TypeAlias = tuple[dict[str, str], dict[str, Info]]
-Outcome: TypeAlias = tuple[
-    dict[str, str], dict[str, float], dict[str, bool], dict[str, bool], dict[str, Info]
-]
+__all__ = ["Outcome", "PolicyFactory", "Start", "TaskName", "TeamEnv"]
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T", bound=Task, default=Any)
 PolicyFactory: TypeAlias = Callable[["TeamEnv", str], Policy]
 """Makes the player of one seat, given the environment after its reset."""
 
 
-class TeamEnv(ParallelEnv[str, str, Any]):
-    """A benchmark is a subclass that sets the class attributes below."""
+class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
+    """A team of agents at work on a task. A benchmark is a subclass that sets the attributes below.
+
+    Making one is cheap: sandboxes start at `reset`.
+
+    Args:
+        task: A task's name or folder, or a list of them from which each episode's seed draws one.
+            By default it is `default_task`, or every task of a given `catalogue`.
+        catalogue: A folder or an installed package of tasks, to use in place of ours.
+        **options: The fields of `options_type`.
+
+    Raises:
+        TaskError: A task or an option is wrong.
+    """
 
     metadata: dict[str, Any]
     episode_type: ClassVar[type[AnyEpisode]]
     options_type: ClassVar[type[Options]] = Options
-    catalogue: ClassVar[Catalogue[Any]]
+    catalogue: Catalogue[T]
     default_task: ClassVar[str]
+    team_columns: ClassVar[Sequence[str] | None] = None
+    """The columns of a task's summary that decide who is in its team. Naming them spares reading
+    every task of a long list."""
     policies: ClassVar[Mapping[str, PolicyFactory]]
     """Its scripted policies, `oracle` among them."""
     expectations: ClassVar[Sequence[Expectation]] = (scores("oracle", 1), scores("noop", 0))
     """The episodes that are played when a task is validated, and what must come of each."""
-    validation_options: ClassVar[Mapping[str, Any]] = {}
+    validation_options: ClassVar[Mapping[str, object]] = {}
     """Options for those episodes, such as one that spares work which their scores don't need."""
     report_columns: ClassVar[Mapping[str, str]] = {"score": "Score"}
     """The metrics that reports average, with headings. The first two are plotted together."""
     report_panels: ClassVar[Callable[[Any], Iterable[Panel]]] = lambda episode: ()
     """A function from a finished episode to its `panels`."""
 
-    def __init__(self, task: TaskName | Sequence[TaskName] | None = None, **options: Any) -> None:
+    def __init__(
+        self,
+        task: TaskName | Sequence[TaskName] | None = None,
+        *,
+        catalogue: CatalogueName | None = None,
+        **options: object,
+    ) -> None:
         self.options = self.options_type.parse(options, f"{self.metadata['name']} options")
         parts = (*self.episode_type.potential_names, *loop.COSTS)
-        for part in self.options.reward.keys() - parts:
-            raise TaskError(unknown("reward part", part, parts))
-        names: Sequence[Any] = task if isinstance(task, list | tuple) else [task]
-        if not names:
-            raise TaskError("The list of tasks is empty.")
-        self.tasks = [self.catalogue.load(self.default_task if n is None else n) for n in names]
-        teams = [self.new_episode(task).team() for task in self.tasks]
-        self.possible_agents = list(dict.fromkeys(a for team in teams for a in team))
-        self.agents = []
+        for part in self.options.reward:
+            if part not in parts:
+                raise TaskError(unknown("reward part", part, parts))
+        self.catalogue = self.catalogue.at(catalogue)
+        self._catalogue_folder = None if catalogue is None else str(self.catalogue.root)
+        names: Sequence[TaskName]
+        if task is None:
+            names = [self.default_task] if catalogue is None else self.catalogue.names()
+        else:
+            names = task if isinstance(task, list | tuple) else [cast(TaskName, task)]
+        self.tasks = Selection(self.catalogue, names)
+        self.possible_agents, self.agents = [], []
         self.max_cycles: int = self.options.max_cycles or 20 * self.options.max_turns
         self.render_mode = self.options.render_mode
-        self.observation_spaces = {}
-        self.action_spaces = {}
-        self._admit(self.possible_agents)
+        self.observation_spaces, self.action_spaces = {}, {}
+        for episode in self._example_episodes():
+            self._admit(episode.team())
         self._episode: AnyEpisode | None = None
         self._runtime: Runtime | None = None
         self._pool: Pool | None = None
         self._failed = False
-        self._last_metrics: dict[str, Any] | None = None
+        self._last_metrics: Metrics | None = None
 
     def checks(self, backend: sandbox.Backend) -> Iterable[Check]:
         """What `teamgym tasks validate` proves of `self.task`, besides its `expectations`."""
         return ()
 
-    def new_episode(self, task: Any) -> AnyEpisode:
-        """Override this where an option chooses among episode types."""
+    def new_episode(self, task: T) -> AnyEpisode:
+        """The rules for an episode of `task`. Override it where an option chooses among rules."""
         return self.episode_type(task, self.options)
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
-        """Start an episode. Without a seed, the next one follows from the last episode's."""
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Start:
+        """Start an episode.
+
+        Args:
+            seed: Decides all that is random in it. By default it follows from the last episode's.
+            options: `task` chooses the task, and the keys in the options' `per_episode` replace
+                those options from now on. Other keys are ignored, as PettingZoo requires.
+
+        Returns:
+            Each agent's first observation, which opens with its brief, and its info.
+
+        Raises:
+            TaskError: The seed, the task or an option is wrong.
+            InfrastructureError: A download or a sandbox failed.
+        """
         if seed is None:
             last = f"after {self._episode.state.seed}" if self._episode else None
             seed = random.Random(last).getrandbits(31)
         if not isinstance(seed, numbers.Integral):
             raise TaskError(f"A seed is a whole number, not {seed!r:.80}.")
-        seed = int(seed)
-        wanted = (options or {}).get("task")
-        task = self._find(wanted) if wanted else random.Random(f"task {seed}").choice(self.tasks)
+        seed, options = int(seed), options or {}
+        if wanted := options.get("task"):
+            task = self.tasks.find(cast(TaskName, wanted))
+        else:
+            task = random.Random(f"task {seed}").choice(self.tasks)
+        if changes := {key: options[key] for key in self.options.per_episode if key in options}:
+            self.options = self.options_type.parse(dict(self.options) | changes, "reset's options")
+        logger.info("Starting %s on %s with seed %d", self.metadata["name"], task.name, seed)
         episode = self.new_episode(task)
+        episode.state = episode.state_type(seed=seed)
         with self._changing():
             self._prepare_runtime(episode, None)
             heads = {repo: origin.commit for repo, origin in episode.runtime.origins.items()}
-            seats = {agent: SeatState(bases=dict(heads)) for agent in episode.team()}
-            episode.state = episode.state_type(seed=seed, seats=seats, heads=heads)
+            episode.state.heads = heads
+            episode.state.seats = {agent: SeatState(bases=dict(heads)) for agent in episode.team()}
             episode.begin()
             loop.show(episode)
             self._episode = episode
             return self._observe()
 
-    def step(self, actions: Mapping[str, Any]) -> Outcome:
+    def step(self, actions: Mapping[str, Action | None]) -> Outcome:
+        """Play one turn for each active agent that has an action.
+
+        An agent's mistake, such as a malformed call, is no error: it is told in its observation.
+
+        Args:
+            actions: By agent, a tool call or a list of them. An agent that is left out, or that
+                is not active, does nothing and spends nothing.
+
+        Returns:
+            The observations, rewards, terminations, truncations and infos, each by agent.
+
+        Raises:
+            TaskError: No episode is running, or `actions` names an unknown agent.
+            InfrastructureError: teamgym or the machine failed. Call `reset` or `restore` next.
+        """
         episode = self._running()
         if not isinstance(actions, Mapping):
             raise TaskError("step takes a dict of actions by agent id.")
-        for agent in actions.keys() - self.possible_agents:
-            raise TaskError(unknown("agent", agent, self.possible_agents))
+        for agent in actions:
+            if agent not in self.action_spaces:
+                raise TaskError(unknown("agent", agent, self.possible_agents))
         with self._changing():
             loop.step(episode, actions, self.max_cycles)
             return self._outcome()
 
     def end(self) -> Outcome:
-        """End the episode now, handing all work in. Returns what `step` returns."""
+        """End the episode now, handing all work in. It returns and raises as `step` does."""
         episode = self._running()
         with self._changing():
             loop.conclude(episode, "ended")
@@ -128,7 +193,11 @@ class TeamEnv(ParallelEnv[str, str, Any]):
             return self._outcome()
 
     def charge(self, agent: str, *, tokens: int) -> None:
-        """Record what an agent's model has spent."""
+        """Record that the model of `agent` has spent `tokens` more.
+
+        Raises:
+            TaskError: The agent is unknown, or the count is negative.
+        """
         seats = self.episode.state.seats
         if agent not in seats:
             raise TaskError(unknown("agent", agent, seats))
@@ -138,27 +207,40 @@ class TeamEnv(ParallelEnv[str, str, Any]):
 
     @property
     def episode(self) -> AnyEpisode:
-        """The current episode, hidden parts and all. It is for tools, not for agents."""
+        """The current episode's rules and state, for its own benchmark. Others use `view`."""
         if self._episode is None:
             raise TaskError("There is no episode: call reset() first.")
         return self._episode
 
     @property
-    def task(self) -> Any:
+    def view(self) -> EpisodeView:
+        """The current episode, for wrappers and tools to read. It needs a `reset` first."""
+        return EpisodeView(self.episode)
+
+    @property
+    def task(self) -> T:
         """The current episode's task, or the first one before any reset."""
-        return self._episode.task if self._episode else self.tasks[0]
+        return cast(T, self._episode.task) if self._episode else self.tasks[0]
 
     def tools(self, agent: str) -> list[ToolSchema]:
-        """An agent's tools, as OpenAI function schemas."""
-        idle = (self.new_episode(task) for task in self.tasks)
-        for episode in [self._episode] if self._episode and agent in self.agents else idle:
+        """The tools of `agent`, as OpenAI function schemas.
+
+        Raises:
+            TaskError: The agent is unknown.
+        """
+        playing = self._episode is not None and agent in self.agents
+        for episode in [self.episode] if playing else self._example_episodes():
             if agent in episode.team():
                 tools = tools_of(type(episode))
                 return [tools[name].schema for name in episode.tool_names(agent)]
         raise TaskError(unknown("agent", agent, self.possible_agents))
 
-    def metrics(self) -> dict[str, Any]:
-        """The figures so far. `score` is the headline one."""
+    def metrics(self) -> Metrics:
+        """The figures so far, of which `score` is the headline. Asking changes nothing.
+
+        Raises:
+            TaskError: There has been no `reset`.
+        """
         if self._episode is None and self._last_metrics is not None:
             return copy.deepcopy(self._last_metrics)
         state = self.episode.state
@@ -174,50 +256,67 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         """What the report shows of this finished episode, besides its turns and its diffs."""
         return list(type(self).report_panels(self.episode))
 
-    def resolved_options(self) -> dict[str, Any]:
+    def resolved_options(self) -> StoredOptions:
         """Every option's value, ready for JSON and for the constructor."""
         return self.options.model_dump(mode="json") | {"max_cycles": self.max_cycles}
 
     def snapshot(self) -> Snapshot:
+        """The running episode as plain data, which `restore` takes in any process.
+
+        Raises:
+            TaskError: There has been no `reset`.
+            InfrastructureError: The last step failed, or a workspace is past its size limit.
+        """
         self._check_sound()
         address = self.catalogue.address(self.episode.task)
         return snapshot.take(self.episode, self.metadata["name"], address, self.resolved_options())
 
     def restore(self, saved: Snapshot) -> Start:
-        """Return to a snapshot, taking on the options that it was made under."""
+        """Return to the snapshot `saved`, taking on the options that it was made under.
+
+        Returns:
+            The observations and infos that the agents had then.
+
+        Raises:
+            TaskError: It is of another environment or a newer release, or its task has changed.
+        """
         if not isinstance(saved, Snapshot):
             raise TaskError(f"restore takes what snapshot() returns, not {type(saved).__name__}.")
         check_format(saved.format, snapshot.FORMAT, "The snapshot")
         if saved.env != self.metadata["name"]:
             raise TaskError(f"The snapshot is of {saved.env}, not of {self.metadata['name']}.")
-        task = next((t for t in self.tasks if t.hash == saved.task_hash), None)
-        if (task := task or self.catalogue.load(saved.task)).hash != saved.task_hash:
-            raise TaskError(f"The task {saved.task} has changed since the snapshot was taken.")
+        if self._episode and self._episode.task.hash == saved.task_hash:
+            task = self._episode.task
+        else:
+            task = self.tasks.find_version(saved.task, saved.task_hash)
         here = {name: getattr(self.options, name) for name in MACHINE_OPTIONS}
         self.options = self.options_type.parse(saved.options | here, "The snapshot's options")
         self.max_cycles = saved.options["max_cycles"]
         episode = self.new_episode(task)
+        episode.state = saved.read_state(episode.state_type)
         with self._changing():
             self._prepare_runtime(episode, saved.deltas())
             episode.runtime.store.load(saved.objects)
-            episode.state = saved.read_state(episode.state_type)
             self._episode = episode
             return self._observe()
 
     def fork(self) -> Self:
-        """An independent copy of the running episode."""
+        """An independent copy of the running episode. It raises as `snapshot` does."""
         self._check_sound()
         clone = object.__new__(type(self))
         vars(clone).update(vars(self))
-        clone._runtime, clone.tasks = self.episode.runtime.twin(), [*self.tasks]
-        clone.possible_agents = [*self.possible_agents]
-        clone.observation_spaces, clone.action_spaces = {}, {}
-        clone._admit(clone.possible_agents)
+        clone._runtime = self.episode.runtime.for_fork()
+        clone.possible_agents, clone.observation_spaces, clone.action_spaces = [], {}, {}
+        clone._admit(self.possible_agents)
         clone.restore(self.snapshot())
         return clone
 
     def export(self, folder: str | os.PathLike[str]) -> Path:
-        """Write the integrated work as ordinary git repositories, into a new or empty folder."""
+        """Write the integrated work into `folder` as ordinary git repositories, and return it.
+
+        Raises:
+            TaskError: The folder exists and is not empty.
+        """
         episode, target = self.episode, Path(folder)
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
             raise TaskError(f"Cannot export to {target}: it exists and is not an empty folder.")
@@ -226,29 +325,34 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         return target
 
     def render(self) -> str | None:
+        """The team and its progress as text, if `render_mode` is `ansi`."""
         return self.episode.render() if self.render_mode == "ansi" else None
 
     def close(self) -> None:
         """Release the sandboxes. A finished episode's `metrics` stay available.
 
-        A fork leaves them to the next fork of its original, and they end when that closes.
+        A fork's sandboxes are kept for the next fork to reuse, until the original closes.
         """
-        if self._runtime:
-            (self._runtime.close if self._failed else self._runtime.release)()
+        if self._runtime and self._failed:
+            self._runtime.close()
+        elif self._runtime:
+            self._runtime.release()
         self._runtime = self._episode = self._pool = None
         self.agents = []
 
-    def observation_space(self, agent: str) -> Any:
+    def observation_space(self, agent: str) -> Space[str]:
+        """Any text, up to the longest that `agent` is ever shown."""
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> Any:
+    def action_space(self, agent: str) -> Space[Action | None]:
+        """Any text, up to the longest action that `agent` may send."""
         return self.action_spaces[agent]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickling and copying make a fork. Trainers send environments to their workers so."""
-        tasks = [self.catalogue.address(task) for task in self.tasks]
+        options = self.resolved_options() | {"catalogue": self._catalogue_folder}
         saved = self.snapshot() if self._episode else None
-        return _revive, (type(self), tasks, self.resolved_options(), saved)
+        return _revive, (type(self), self.tasks.addresses(), options, saved)
 
     def __enter__(self) -> Self:
         return self
@@ -256,15 +360,15 @@ class TeamEnv(ParallelEnv[str, str, Any]):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _find(self, wanted: TaskName) -> Any:
-        listed = next((task for task in self.tasks if task.name == wanted), None)
-        return listed or self.catalogue.load(wanted)
+    def _example_episodes(self) -> Iterator[AnyEpisode]:
+        """Unstarted episodes that between them have every team of `tasks`."""
+        for folder in self.tasks.examples(self.team_columns):
+            yield self.new_episode(self.tasks.load(folder))
 
     def _admit(self, agents: Iterable[str]) -> None:
         for agent in agents:
-            if agent not in self.possible_agents:
-                self.possible_agents.append(agent)
             if agent not in self.action_spaces:
+                self.possible_agents.append(agent)
                 self.observation_spaces[agent] = UnicodeText(MAX_OBSERVATION)
                 self.action_spaces[agent] = UnicodeText(self.options.limits.action_bytes)
 
@@ -288,7 +392,8 @@ class TeamEnv(ParallelEnv[str, str, Any]):
             self._last_metrics = self.metrics()
             for _, info in seen.values():
                 info["metrics"] = copy.deepcopy(self._last_metrics)
-        return {a: text for a, (text, _) in seen.items()}, {a: i for a, (_, i) in seen.items()}
+        observations = {agent: text for agent, (text, _) in seen.items()}
+        return Start(observations, {agent: info for agent, (_, info) in seen.items()})
 
     def _outcome(self) -> Outcome:
         observations, infos = self._observe()
@@ -299,7 +404,7 @@ class TeamEnv(ParallelEnv[str, str, Any]):
         }
         terminations = dict.fromkeys(infos, reason == "finished")
         truncations = dict.fromkeys(infos, reason not in (None, "finished"))
-        return observations, rewards, terminations, truncations, infos
+        return Outcome(observations, rewards, terminations, truncations, infos)
 
     def _running(self) -> AnyEpisode:
         self._check_sound()
@@ -313,7 +418,7 @@ class TeamEnv(ParallelEnv[str, str, Any]):
 
     @contextlib.contextmanager
     def _changing(self) -> Iterator[None]:
-        """A step that fails partway must not be built on, or its reward would be wrong."""
+        """Marks the episode as failed if the block raises: its later rewards could be wrong."""
         try:
             yield
         except BaseException as error:
@@ -325,7 +430,7 @@ class TeamEnv(ParallelEnv[str, str, Any]):
 
 
 def _revive(
-    env_type: type[TeamEnv], tasks: list[str], options: dict[str, Any], saved: Snapshot | None
+    env_type: type[TeamEnv], tasks: list[str], options: StoredOptions, saved: Snapshot | None
 ) -> TeamEnv:
     env = env_type(tasks, **options)
     if saved:

@@ -25,12 +25,17 @@ class Submission:
     commit: str | None
     """The changes that it may make, on top of its base. None if there are none."""
     paths: tuple[str, ...]
+    """The files that the commit changes."""
     strays: tuple[str, ...]
-    """Changes that it may not make, or that can't be committed, which say why."""
+    """The changed paths that were left out: not allowed, or not fit for git, with the reason."""
 
 
 class Episode(Rules[T, O, S]):
-    """Subclass this. As it stands, anyone may publish any file at any time."""
+    """The base of every benchmark's episode: `Rules`, with the tools that all of them share.
+
+    Unless a subclass narrows it, anyone may publish any file at any time. A tool's docstring is the
+    description that agents read.
+    """
 
     def tool_names(self, agent: str) -> list[str]:
         together = ("sync", "message", "wait") if len(self.team()) > 1 else ()
@@ -147,12 +152,12 @@ class Episode(Rules[T, O, S]):
         return f"{outcome} You have finished.".strip()
 
     def check_length(self, text: str) -> None:
-        """Refuse text for other agents that is over the limit."""
+        """Raise `AgentError` if `text`, which is for other agents, is over the limit."""
         if len(text) > (limit := self.options.limits.message_chars):
             raise AgentError(f"The text has {len(text)} characters, and the limit is {limit}.")
 
     def repository(self, repo: str | None) -> str:
-        """The repository that an agent means."""
+        """The repository that an agent means by `repo`. Raises `AgentError` if there is none."""
         names = list(self.state.heads)
         if len(names) == 1 and (not repo or not names[0]):
             return names[0]
@@ -216,6 +221,7 @@ class Episode(Rules[T, O, S]):
         self.tell(self.others(agent), event)
 
     def integrated_tree(self, repo: str = "") -> str:
+        """The id of the tree that the team has published in `repo`."""
         return self.runtime.store.tree(self.state.heads[repo])
 
     def working_tree(self, agent: str, repo: str = "") -> str:

@@ -1,7 +1,7 @@
 """What validation expects of the episodes that scripted policies play."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 Metrics: TypeAlias = Mapping[str, Any]
@@ -16,7 +16,11 @@ class Expectation:
     """It follows the policy's name, as in "scores 1"."""
     holds: Callable[[Metrics], bool]
     detail: Callable[[Metrics], str] = lambda metrics: f"scored {metrics['score']:.4g}"
+    """What validation prints beside the claim."""
     applies: Callable[[Any], bool] = lambda task: True
+    """Whether the claim is made of a task."""
+    options: Mapping[str, object] = field(default_factory=dict)
+    """Options of the environment for this episode."""
 
 
 def scores(policy: str, low: float, high: float | None = None) -> Expectation:

@@ -13,6 +13,7 @@ from teamgym.envs.base.tools import tools_of
 from teamgym.errors import AgentError, unknown
 
 AnyEpisode = Episode[Any, Any, Any]
+"""An episode of any benchmark."""
 COSTS = ("turns", "messages")
 """The reward parts that count what an agent spent in the step."""
 
@@ -68,6 +69,11 @@ def show(
     """Work out rewards and observations.
 
     Callers look only at active agents, so what a waiting one is shown is shown again as it wakes.
+
+    Args:
+        episode: Its `state.views` and `state.potentials` are updated.
+        before: The turns and messages that each agent had spent before the step.
+        acted: The agents that took a turn in the step.
     """
     state = episode.state
     potentials, now = episode.potentials(), _spent(episode)
@@ -75,15 +81,15 @@ def show(
     state.potentials = dict(potentials)
     for agent, seat in state.seats.items():
         costs = (float(b - a) for a, b in zip((before or now)[agent], now[agent], strict=True))
-        held = seat.status == "waiting"
-        fresh = not held or agent in acted or not state.views
+        waiting = seat.status == "waiting"
+        fresh = not waiting or agent in acted or not state.views
         state.views[agent] = View(
             brief=seat.brief_due and fresh,
             results=list(seat.results) if fresh else [],
-            events=[] if held else seat.inbox,
+            events=[] if waiting else seat.inbox,
             reward_parts=gains | dict(zip(COSTS, costs, strict=True)),
         )
-        if not held:
+        if not waiting:
             seat.brief_due, seat.results, seat.inbox = False, [], []
 
 
@@ -165,7 +171,7 @@ def _break_deadlock(episode: AnyEpisode) -> None:
         return
     sleepers = [agent for agent, seat in seats.items() if seat.asleep]
     if not sleepers:
-        conclude(episode, "finished")  # Those left wait for someone who has gone.
+        conclude(episode, "finished")  # The paused agents depend on one that has finished.
     elif not any(pending.to in sleepers for pending in episode.state.mail):
         text = "Everyone is waiting or has finished, and nothing is on its way."
         episode.tell(sleepers, Event("deadlock", text))

@@ -1,26 +1,28 @@
 """What an agent sees, as text and as data."""
 
 import copy
-from collections.abc import Mapping
-from typing import Any
+from typing import cast
 
 from teamgym.envs.base.loop import AnyEpisode
 from teamgym.envs.base.spaces import MAX_OBSERVATION
-from teamgym.policy import Info
+from teamgym.envs.base.state import Event, Result
+from teamgym.policy import EventInfo, Info, ResultInfo
 
 
 def observe(episode: AnyEpisode, agent: str) -> tuple[str, Info]:
+    """What `agent` sees after the last step."""
     view = episode.state.views[agent]
     info: Info = {
         "status": episode.state.seats[agent].status,
-        "results": [vars(result) | {"images": list(result.images)} for result in view.results],
-        "events": [copy.deepcopy(event.data) | _header(vars(event)) for event in view.events],
+        "results": [_result_info(result) for result in view.results],
+        "events": [_event_info(event) for event in view.events],
         "reward_parts": dict(view.reward_parts),
     }
+    parts = []
     if view.brief:
-        info |= {"task": episode.task.name, "owns": episode.owns(agent)}
+        info["task"], info["owns"] = episode.task.name, episode.owns(agent)
         info["brief"] = episode.brief(agent)
-    parts = [info["brief"]] if view.brief else []
+        parts.append(info["brief"])
     parts += [result.text or "[no output]" for result in view.results]
     parts += map(event_text, info["events"])
     text = "\n\n".join(parts)
@@ -30,7 +32,7 @@ def observe(episode: AnyEpisode, agent: str) -> tuple[str, Info]:
     return text, info
 
 
-def event_text(event: Mapping[str, Any]) -> str:
+def event_text(event: EventInfo) -> str:
     """An event as it reads in an observation.
 
     Its later lines are indented, so that no agent's words can pass for another event.
@@ -39,5 +41,10 @@ def event_text(event: Mapping[str, Any]) -> str:
     return f"[{label}] " + "\n  ".join(event["text"].splitlines())
 
 
-def _header(event: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: event[key] for key in ("type", "sender", "text")}
+def _result_info(result: Result) -> ResultInfo:
+    return cast(ResultInfo, vars(result) | {"images": list(result.images)})
+
+
+def _event_info(event: Event) -> EventInfo:
+    common = {"type": event.type, "sender": event.sender, "text": event.text}
+    return cast(EventInfo, copy.deepcopy(event.data) | common)

@@ -1,8 +1,8 @@
 """The options that every environment takes."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from teamgym.errors import TaskError
 from teamgym.sandbox import Limits, backends
@@ -12,13 +12,25 @@ MACHINE_OPTIONS = ("sandbox", "image", "cache_verdicts", "render_mode")
 """These don't change an episode's course, so snapshots and reports disregard them."""
 
 
+StoredOptions: TypeAlias = dict[str, Any]
+"""Options by name, as JSON holds them."""
+
+Seconds = Annotated[float, Field(gt=0, le=1_000_000)]
+"""A time limit. The system calls that wait can't take much more than this bound."""
+
+
 class Options(Model):
+    """What every environment takes. The manual's page on episodes describes each."""
+
+    per_episode: ClassVar[tuple[str, ...]] = ()
+    """The options that `reset(options=...)` may change."""
+
     sandbox: str = "auto"
     image: str | None = None
     limits: Limits = Limits()
     grader_limits: Limits = Limits()
     """Apart from agents' limits, so that lowering those can't fail a correct solution."""
-    command_timeout: PositiveFloat = 120.0
+    command_timeout: Seconds = 120.0
     max_turns: PositiveInt = 100
     max_cycles: PositiveInt | None = None
     """A backstop on steps. By default it is 20 times `max_turns`."""

@@ -13,6 +13,8 @@ Tone = Literal["good", "bad", "warn", "plain"]
 
 @dataclass(frozen=True)
 class Cell:
+    """A table's value with a colour or a hint."""
+
     value: object
     tone: Tone = "plain"
     hint: str = ""
@@ -21,6 +23,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows under column headings."""
+
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[object]]
@@ -29,6 +33,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Chart:
+    """Step lines on shared axes."""
+
     title: str
     series: Mapping[str, Sequence[tuple[float, float]]]
     """By name, points as (x, y). A value holds until the next point."""
@@ -41,6 +47,8 @@ class Chart:
 
 @dataclass(frozen=True)
 class Edge:
+    """An arrow between two nodes of a `Graph`."""
+
     source: str
     target: str
     label: str = ""
@@ -50,6 +58,8 @@ class Edge:
 
 @dataclass(frozen=True)
 class Graph:
+    """Nodes joined by arrows, whose colours can change over the episode."""
+
     title: str
     nodes: Mapping[str, str]
     """By name, a caption."""
@@ -59,12 +69,16 @@ class Graph:
 
 @dataclass(frozen=True)
 class Text:
+    """A block of plain text."""
+
     title: str
     text: str
 
 
 @dataclass(frozen=True)
 class Pictures:
+    """A row of images."""
+
     title: str
     images: Mapping[str, str]
     """By caption, a `data:` URL of a PNG or JPEG."""

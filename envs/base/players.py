@@ -16,6 +16,7 @@ Players: TypeAlias = Player | Mapping[str, Player]
 
 
 def factory(env: type[TeamEnv], player: Player) -> PolicyFactory:
+    """What makes the policy that `player` stands for. Raises `TaskError` if it is none."""
     if isinstance(player, str):
         if player in env.policies:
             return env.policies[player]
@@ -37,7 +38,7 @@ def factory(env: type[TeamEnv], player: Player) -> PolicyFactory:
 
 
 def check(env: TeamEnv, players: Players) -> Mapping[str, Player]:
-    """The players by seat. Refuses unknown seats and names before anything is started."""
+    """The players by seat. Raises `TaskError` for an unknown seat or name, and starts nothing."""
     chosen = players if isinstance(players, Mapping) else {"*": players}
     for agent, player in chosen.items():
         if agent not in ("*", *env.possible_agents):

@@ -18,6 +18,8 @@ RoundCount = Annotated[int, Field(ge=1, le=20)]
 
 
 class RoundsOptions(Options):
+    """The options of a benchmark that has a simulated user."""
+
     roles: ClassVar[tuple[str, ...]] = ()
     """The parts that a model can play. Each has an option of its name, and one of `NAME_model`."""
 
@@ -43,6 +45,8 @@ class RoundsOptions(Options):
 
 @dataclass
 class RoundsState(State):
+    """The state of a benchmark that is played in rounds."""
+
     submitted: list[str] = field(default_factory=list)
     """The builders who wait for this round to close."""
 
@@ -79,6 +83,7 @@ class RoundsEpisode(Episode[T, O, S]):
         return f"{published.text} Submitted."
 
     def builders(self) -> list[str]:
+        """The agents that have not finished."""
         return [name for name, seat in self.state.seats.items() if seat.status != "finished"]
 
     def after_step(self) -> None:
@@ -86,4 +91,7 @@ class RoundsEpisode(Episode[T, O, S]):
             self.state.submitted = []
             over = self.close_round()
             for agent in self.builders():
-                (self.dismiss if over else self.resume)(agent)
+                if over:
+                    self.dismiss(agent)
+                else:
+                    self.resume(agent)

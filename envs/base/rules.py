@@ -3,11 +3,12 @@
 import abc
 import random
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from teamgym.envs.base.options import Options
 from teamgym.envs.base.runtime import Runtime
 from teamgym.envs.base.state import Event, PendingEvent, State
+from teamgym.policy import Metrics
 from teamgym.repo import Origin
 from teamgym.sandbox import Spec
 from teamgym.tasks.catalogue import Task
@@ -21,7 +22,11 @@ class Rules(abc.ABC, Generic[T, O, S]):
     """One episode. Keep all that changes in `state`: a fork gets a new instance and a copy of it.
 
     Making an instance must be cheap. `team`, `tool_names` and `owns` are asked before `state` and
-    `runtime` are set.
+    `runtime` are set. `origins` and `spec` are asked next, and may read `state.seed`.
+
+    Args:
+        task: What the team works on.
+        options: The environment's options.
     """
 
     state_type: ClassVar[type[State]] = State
@@ -67,7 +72,7 @@ class Rules(abc.ABC, Generic[T, O, S]):
         """
 
     @abc.abstractmethod
-    def metrics(self) -> dict[str, Any]:
+    def metrics(self) -> Metrics:
         """JSON-ready figures, `score` among them. It must not affect the episode."""
 
     def spec(self, agent: str) -> Spec:
@@ -75,6 +80,7 @@ class Rules(abc.ABC, Generic[T, O, S]):
         return Spec(limits=self.options.limits)
 
     def owns(self, agent: str) -> list[str]:
+        """The files or repositories that belong to `agent`."""
         return []
 
     def begin(self) -> None:
@@ -96,9 +102,10 @@ class Rules(abc.ABC, Generic[T, O, S]):
         return self.state.heads
 
     def rescore(self) -> None:
-        """Make `potentials` follow `state.heads`, which was replaced in a throwaway copy."""
+        """Bring `potentials` up to date, on a copy in which `view.grade` has replaced the heads."""
 
     def render(self) -> str:
+        """The team and its progress, as text."""
         seats = self.state.seats
         lines = [f"{self.task.name}, step {self.state.step}"]
         lines += [f"  {name:<10} {s.status:<9} {s.turns:>3} turns" for name, s in seats.items()]
@@ -117,11 +124,14 @@ class Rules(abc.ABC, Generic[T, O, S]):
         return agents
 
     def others(self, agent: str) -> list[str]:
+        """The teammates of `agent`."""
         return [other for other in self.state.seats if other != agent]
 
     def tell(self, agents: str | Iterable[str], event: Event, delay: int = 0) -> None:
         """Put an event in the next observation, or in one `delay` steps later."""
-        for agent in [agents] if isinstance(agents, str) else agents:
+        if isinstance(agents, str):
+            agents = [agents]
+        for agent in agents:
             self.state.mail.append(PendingEvent(agent, self.state.step + delay, event))
 
     def pause(self, agent: str, *, asleep: bool = False) -> None:
@@ -131,6 +141,7 @@ class Rules(abc.ABC, Generic[T, O, S]):
             seat.status, seat.asleep = "waiting", asleep
 
     def resume(self, agent: str) -> None:
+        """Make a waiting seat active again."""
         seat = self.state.seats[agent]
         if seat.status != "finished":
             seat.status, seat.asleep = "active", False
@@ -141,7 +152,7 @@ class Rules(abc.ABC, Generic[T, O, S]):
         seat.status, seat.asleep = "finished", False
 
     def retire(self, agent: str, why: str) -> None:
-        """End a seat's part as if it had called `finish`."""
+        """End a seat's part as if it had called `finish`, and tell it `why`."""
         if self.state.seats[agent].status != "finished":
             outcome = self.hand_in(agent, "")
             self.dismiss(agent)

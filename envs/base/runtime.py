@@ -12,12 +12,18 @@ from teamgym.sandbox.sandbox import layout
 from teamgym.sandbox.spec import MEGABYTE
 
 Delta = Mapping[str, File | None]
+"""The files that differ from an agent's start, by path. None marks a deleted one."""
+
 _MOST_SPARES = 8
 _guard = threading.Lock()
 
 
 class Runtime:
-    """It outlives its episodes, so that a reset keeps the runners and the untouched files."""
+    """An environment's sandboxes and its store of commits.
+
+    It is kept from one episode to the next, so that a reset starts no process and rewrites only the
+    files that changed.
+    """
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
@@ -26,16 +32,18 @@ class Runtime:
         self._store: Store | None = None
         self._start: Files = {}
         self._original: weakref.ref[Runtime] | None = None
+        """For a fork, the runtime of the environment that the first fork was made from."""
         self._spares: list[Runtime] = []
-        """The runtimes of closed forks, whose runners the next forks take over."""
+        """The runtimes of closed forks, which the next forks reuse."""
 
     @property
     def store(self) -> Store:
+        """The commits of the current episode."""
         assert self._store is not None
         return self._store
 
     def start(self, specs: Mapping[str, Spec]) -> None:
-        """Have a sandbox for each of these agents, and no other. It doesn't wait for runners."""
+        """Start a sandbox for each agent in `specs` and close any other, without waiting."""
         for agent in list(self.sandboxes):
             if self.sandboxes[agent].spec != specs.get(agent):
                 self.sandboxes.pop(agent).close()
@@ -44,17 +52,17 @@ class Runtime:
                 self.sandboxes[agent] = Sandbox(self.backend, spec)
             self.sandboxes[agent].start()
 
-    def twin(self) -> "Runtime":
-        """A runtime for a fork. Its runners start while the snapshot is taken."""
-        original = self._family()
+    def for_fork(self) -> "Runtime":
+        """A runtime for a fork of this episode. Its sandboxes start in the background."""
+        original = self._spare_keeper()
         with _guard:
             spare = original._spares.pop() if original._spares else None
-        twin = spare or Runtime(self.backend)
-        twin._original = weakref.ref(original)
+        runtime = spare or Runtime(self.backend)
+        runtime._original = weakref.ref(original)
         if not spare:
-            twin.origins, twin._start = self.origins, self._start
-        twin.start({agent: sandbox.spec for agent, sandbox in self.sandboxes.items()})
-        return twin
+            runtime.origins, runtime._start = self.origins, self._start
+        runtime.start({agent: sandbox.spec for agent, sandbox in self.sandboxes.items()})
+        return runtime
 
     def set(self, origins: Mapping[str, Origin], deltas: Mapping[str, Delta] | None) -> None:
         """Give each agent a checkout of every origin, in a folder of that name, plus its delta."""
@@ -75,6 +83,7 @@ class Runtime:
             sandbox.mirror.load(overlay(self._start, deltas[agent]) if deltas else self._start)
 
     def checkout(self, agent: str, repo: str) -> Checkout:
+        """The working copy of `repo` in the sandbox of `agent`."""
         sandbox = self.sandboxes[agent]
         prefix = f"workspace/{_prefix(repo)}"
         return Checkout(sandbox.mirror, prefix, self.origins[repo], self.store, sandbox.spec.limits)
@@ -87,19 +96,21 @@ class Runtime:
         return {path: now.get(path) for path in paths if now.get(path) != self._start.get(path)}
 
     def interrupt(self) -> None:
+        """Stop every command that is running."""
         for sandbox in self.sandboxes.values():
             sandbox.stop()
 
     def release(self) -> None:
-        """Leave this runtime to the next fork of the same original, or else close it."""
+        """Close this runtime, unless it is a fork's and can be kept as a spare for the next."""
         with _guard:
-            original = self._family()
+            original = self._spare_keeper()
             if original is not self and len(original._spares) < _MOST_SPARES:
                 original._spares.append(self)
                 return
         self.close()
 
     def close(self) -> None:
+        """End the sandboxes, the store and the spares."""
         with _guard:
             sandboxes, self.sandboxes = self.sandboxes, {}
             spares, self._spares = self._spares, []
@@ -107,7 +118,7 @@ class Runtime:
         parts: list[Sandbox | Runtime | Store | None] = [store, *sandboxes.values(), *spares]
         threads.side_by_side(part.close for part in parts if part)
 
-    def _family(self) -> "Runtime":
+    def _spare_keeper(self) -> "Runtime":
         """The runtime that keeps the spares: the original's while that is open, or else this."""
         original = self._original() if self._original else None
         return original if original and original.sandboxes else self

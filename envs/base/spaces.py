@@ -13,7 +13,8 @@ class UnicodeText(Text):
     def __init__(self, max_length: int) -> None:
         super().__init__(max_length, min_length=0)
 
-    def contains(self, x: Any) -> bool:
+    def contains(self, x: object) -> bool:
+        """Whether `x` is text that is short enough."""
         return isinstance(x, str) and len(x) <= self.max_length
 
     def sample(self, mask: Any = None, probability: Any = None) -> str:

@@ -4,9 +4,9 @@ A benchmark subclasses `State` with more plain data, and so gets forks, snapshot
 """
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
-Status = Literal["active", "waiting", "finished"]
+from teamgym.policy import Status
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Event:
 
 @dataclass
 class PendingEvent:
-    """An event on its way."""
+    """An event that the agent `to` gets at the step `due`."""
 
     to: str
     due: int
@@ -44,17 +44,22 @@ class PendingEvent:
 
 @dataclass
 class SeatState:
+    """One agent's part of the state."""
+
     status: Status = "active"
     asleep: bool = False
-    """It waits by its own choice, so any event wakes it. Otherwise only the rules do."""
+    """It called `wait`, so any event wakes it. A seat that the rules paused waits for them."""
     turns: int = 0
     messages: int = 0
     tokens: int = 0
     bases: dict[str, str] = field(default_factory=dict)
     """For each repository, the commit that its files were last published as or synced to."""
     brief_due: bool = True
+    """Its next observation opens with the brief."""
     results: list[Result] = field(default_factory=list)
+    """Those of its last turn, until it has seen them while active."""
     inbox: list[Event] = field(default_factory=list)
+    """The events that have arrived and that it has not yet seen."""
 
 
 @dataclass
@@ -69,12 +74,16 @@ class View:
 
 @dataclass
 class State:
+    """Everything in an episode that changes, except the files."""
+
     seed: int = 0
     step: int = 0
     seats: dict[str, SeatState] = field(default_factory=dict)
     heads: dict[str, str] = field(default_factory=dict)
     """For each repository, the integrated commit."""
     mail: list[PendingEvent] = field(default_factory=list)
+    """The events that are on their way."""
     potentials: dict[str, float] = field(default_factory=dict)
+    """Their values after the last step. A reward is the change in them."""
     views: dict[str, View] = field(default_factory=dict)
     end_reason: str | None = None

@@ -3,13 +3,21 @@
 from collections.abc import Mapping
 from concurrent.futures import wait
 from dataclasses import dataclass
-from typing import Any
+from typing import Protocol
 
 from teamgym import threads
 from teamgym.envs.base.env import Outcome
 from teamgym.envs.base.scripted import Scripted
 from teamgym.model import Usage
-from teamgym.policy import Action, Info, Policy
+from teamgym.policy import Action, Closable, Info, Policy, ToolSchema
+
+
+class Playable(Protocol):
+    """What a team needs of an environment, wrapped or not."""
+
+    def step(self, actions: Mapping[str, Action | None]) -> Outcome: ...
+    def tools(self, agent: str) -> list[ToolSchema]: ...
+    def charge(self, agent: str, *, tokens: int) -> None: ...
 
 
 def usage_of(policy: Policy) -> Usage:
@@ -26,13 +34,13 @@ class Team:
     observations: Mapping[str, str]
     infos: Mapping[str, Info]
 
-    def step(self, env: Any, others: Mapping[str, Action] | None = None) -> Outcome:
+    def step(self, env: Playable, others: Mapping[str, Action] | None = None) -> Outcome:
         """Ask the active policies, and step `env` with their actions and the `others`."""
-        outcome: Outcome = env.step({**self.act(env), **(others or {})})
+        outcome = env.step({**self.act(env), **(others or {})})
         self.observations, self.infos = outcome[0], outcome[4]
         return outcome
 
-    def act(self, env: Any) -> dict[str, Action]:
+    def act(self, env: Playable) -> dict[str, Action]:
         """The active policies' actions. They think at the same time, since most wait on a model."""
         active = [agent for agent in self.policies if self.infos[agent]["status"] == "active"]
 
@@ -54,13 +62,16 @@ class Team:
 
     @property
     def tokens(self) -> int:
+        """What all the policies have spent."""
         return sum(usage_of(policy).tokens for policy in self.policies.values())
 
     def close(self) -> None:
         """Tell the policies that have a `close` that their episode is over."""
         for policy in self.policies.values():
-            getattr(policy, "close", lambda: None)()
+            if isinstance(policy, Closable):
+                policy.close()
 
     def fork(self) -> "Team":
+        """A team of copies of these policies."""
         policies = {agent: policy.fork() for agent, policy in self.policies.items()}
         return Team(policies, self.observations, self.infos)

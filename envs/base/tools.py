@@ -17,6 +17,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Tool:
+    """What `tool` attaches to a method: its schema, and how the loop may run it."""
+
     def __init__(self, method: Callable[..., Any], local: bool, quick: bool) -> None:
         self._method = method
         self.name = method.__name__
@@ -54,7 +56,8 @@ class Tool:
         function = {"name": self.name, "description": description, "parameters": parameters}
         return json.dumps({"type": "function", "function": function})
 
-    def check(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    def check(self, arguments: Mapping[str, object]) -> dict[str, object]:
+        """The arguments with defaults filled in. Raises `AgentError` if they don't fit."""
         try:
             return dict(self._arguments.model_validate(arguments))
         except pydantic.ValidationError as error:

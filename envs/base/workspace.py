@@ -10,6 +10,7 @@ from teamgym.sandbox import Completed, Limits, Sandbox
 
 
 def bash(sandbox: Sandbox, command: str, timeout: float) -> Result:
+    """Run `command` for at most `timeout` seconds."""
     return describe(sandbox.run(command, timeout=timeout), sandbox.spec.limits, timeout)
 
 
@@ -26,18 +27,22 @@ def describe(done: Completed, limits: Limits, timeout: float) -> Result:
             "files": f"stopped: you passed the limit of {limits.files} files",
             "died": "interrupted: the sandbox was restarted, and your files are kept",
         }
-        text += ("" if text.endswith("\n") or not text else "\n") + f"[{notes[done.stopped]}]"
+        if text and not text.endswith("\n"):
+            text += "\n"
+        text += f"[{notes[done.stopped]}]"
     return Result(
         text, done.ok, exit_code=done.exit_code, timed_out=done.timed_out, truncated=done.truncated
     )
 
 
 def read_file(sandbox: Sandbox, path: str, start_line: int) -> Result:
+    """A file's text from `start_line` on, cut at the limit on output."""
     data = sandbox.read(path)
     limit = sandbox.spec.limits.output_bytes
     text = data.decode(_encoding(path, data), errors="replace")
     if start_line > 1:
-        if start_line > (lines := text.count("\n") + (not text.endswith("\n"))):
+        lines = text.removesuffix("\n").count("\n") + 1
+        if start_line > lines:
             raise AgentError(f"{path} ends at line {lines}.")
         text = "\n".join(text.split("\n", start_line - 1)[start_line - 1 :])
     if len(text) <= limit:
@@ -49,6 +54,7 @@ def read_file(sandbox: Sandbox, path: str, start_line: int) -> Result:
 
 
 def write_file(sandbox: Sandbox, path: str, content: str) -> str:
+    """Write `content` as UTF-8, or in the encoding that it declares as a Python file."""
     if path.endswith("/"):
         raise AgentError(f"{path} names a folder. Give a file's path.")
     declared = _declared(path, content.encode())
@@ -67,13 +73,21 @@ def edit_file(sandbox: Sandbox, path: str, old: str, new: str) -> str:
     if old not in text or crlf:
         old = _with_crlf(old) if _with_crlf(old) in text else old
         new = _with_crlf(new) if crlf or "\r\n" in old else new
-    if (count := text.count(old)) != 1:
+    if (count := _occurrences(text, old)) != 1:
         raise AgentError(
             f"`old` occurs {count} times in {path}, and must occur once. "
             + ("Include more of the text around it." if count else "Copy it exactly.")
         )
     sandbox.write(path, _encode(path, text.replace(old, new), encoding))
     return f"Edited {path}."
+
+
+def _occurrences(text: str, part: str) -> int:
+    """As `str.count`, except that two which overlap are not taken for one."""
+    count = text.count(part)
+    if count == 1 and text.find(part) != text.rfind(part):
+        return 2
+    return count
 
 
 def _with_crlf(text: str) -> str:

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
+from teamgym import testing
 from teamgym.baselines import rollout, validation
 from teamgym.envs import asuka_v0
 from teamgym.policy import call
-from tests import conformance
 
 
 @pytest.fixture
@@ -163,13 +163,13 @@ def test_the_browser_works_from_other_threads_and_inside_an_event_loop(env):
 
 
 def test_pettingzoo_and_gymnasium_accept_it(guestbook):
-    conformance.check_pettingzoo(asuka_v0, task=guestbook, team_size=2)
-    conformance.check_gymnasium("asuka", task=guestbook)
+    testing.check_pettingzoo(asuka_v0, task=guestbook, team_size=2)
+    testing.check_gymnasium("asuka", task=guestbook)
 
 
 def test_it_forks_and_replays(guestbook):
-    conformance.check_fork(asuka_v0, "responsive", task=guestbook, team_size=2)
-    conformance.check_replay(asuka_v0, "responsive", task=guestbook)
+    testing.check_fork(asuka_v0, "responsive", task=guestbook, team_size=2)
+    testing.check_replay(asuka_v0, "responsive", task=guestbook)
 
 
 def test_by_round_has_only_the_played_rounds_until_the_episode_ends(env):

@@ -2,25 +2,24 @@ import gymnasium
 import pettingzoo
 import pytest
 
-from teamgym import call
+from teamgym import call, testing
 from teamgym.envs import asyncode_v0
-from tests import conformance
 from tests.playing import solve
 
 
 @pytest.mark.parametrize("protocol", ["async_peers", "serial_specialists", "async_manager"])
 def test_pettingzoo_accepts_it(protocol):
-    conformance.check_pettingzoo(asyncode_v0, protocol=protocol)
+    testing.check_pettingzoo(asyncode_v0, protocol=protocol)
 
 
 def test_gymnasium_accepts_the_one_seat_form():
-    conformance.check_gymnasium("asyncode")
+    testing.check_gymnasium("asyncode")
 
 
 @pytest.mark.parametrize("protocol", asyncode_v0.PROTOCOLS)
 def test_whole_oracle_episodes_repeat_replay_and_fork(protocol):
-    conformance.check_replay(asyncode_v0, protocol=protocol)
-    conformance.check_fork(asyncode_v0, protocol=protocol, prefix=2)
+    testing.check_replay(asyncode_v0, protocol=protocol)
+    testing.check_fork(asyncode_v0, protocol=protocol, prefix=2)
 
 
 def test_pettingzoo_makes_both_forms_by_id():

@@ -6,8 +6,7 @@ import pytest
 from openai.types.chat import ChatCompletionMessageFunctionToolCall
 
 from examples import shell_v0
-from teamgym import InfrastructureError, TaskError, call
-from tests import conformance
+from teamgym import InfrastructureError, TaskError, call, testing
 from tests.playing import act, events, sh, statuses
 
 GREET = call("write_file", path="greet.sh", content='echo "Hello, $1!"\n')
@@ -20,10 +19,10 @@ API_CALL = {
 
 
 def test_a_new_environment_gets_conformance_forks_and_replay_from_the_loop():
-    conformance.check_pettingzoo(shell_v0)
-    conformance.check_gymnasium("shell")
-    conformance.check_replay(shell_v0)
-    conformance.check_fork(shell_v0)
+    testing.check_pettingzoo(shell_v0)
+    testing.check_gymnasium("shell")
+    testing.check_replay(shell_v0)
+    testing.check_fork(shell_v0)
 
 
 @pytest.mark.parametrize(

@@ -1,25 +1,25 @@
 import pytest
 
+from teamgym import testing
 from teamgym.baselines import rollout
 from teamgym.envs import icae_v0
-from tests import conformance
 
 
 @pytest.mark.parametrize("team_size", [1, 2])
 def test_pettingzoo_accepts_it(team_size):
-    conformance.check_pettingzoo(icae_v0, team_size=team_size)
+    testing.check_pettingzoo(icae_v0, team_size=team_size)
 
 
 def test_gymnasium_accepts_it():
-    conformance.check_gymnasium("icae")
+    testing.check_gymnasium("icae")
 
 
 def test_an_episode_replays():
-    conformance.check_replay(icae_v0, "asks", team_size=2, questions=5)
+    testing.check_replay(icae_v0, "asks", team_size=2, questions=5)
 
 
 def test_a_fork_goes_on_as_the_original_does():
-    conformance.check_fork(icae_v0, "asks", prefix=2, team_size=2, questions=7)
+    testing.check_fork(icae_v0, "asks", prefix=2, team_size=2, questions=7)
 
 
 @pytest.mark.parametrize("task", ["identifier-names", "exact-fractions"])

@@ -2,23 +2,22 @@ import json
 
 import gymnasium
 
-from teamgym import call
+from teamgym import call, testing
 from teamgym.baselines import rollout, run
 from teamgym.envs import swecraft_v0
-from tests import conformance
 from tests.model_server import ModelServer, completion
 
 SMALL = {"task": "stylesheets"}
 
 
 def test_pettingzoo_and_gymnasium_accept_it():
-    conformance.check_pettingzoo(swecraft_v0, **SMALL, max_turns=4)
-    conformance.check_gymnasium("swecraft", **SMALL)
+    testing.check_pettingzoo(swecraft_v0, **SMALL, max_turns=4)
+    testing.check_gymnasium("swecraft", **SMALL)
 
 
 def test_whole_oracle_episodes_repeat_replay_and_fork():
-    conformance.check_replay(swecraft_v0, **SMALL)
-    conformance.check_fork(swecraft_v0, **SMALL)  # Taken while a pull request is open.
+    testing.check_replay(swecraft_v0, **SMALL)
+    testing.check_fork(swecraft_v0, **SMALL)  # Taken while a pull request is open.
 
 
 def test_each_sandbox_runs_the_meter_and_the_gate(start, sandbox_name):
