@@ -8,11 +8,13 @@ from typing import Any
 from teamgym import registry
 from teamgym.errors import TaskError
 from teamgym.wrappers import Record
-from teamgym.wrappers.trajectory import Trajectory
+from teamgym.wrappers.trajectory import Step, Trajectory
 
 
 @dataclass(frozen=True)
 class Difference:
+    """Where a replay first departs from its recording."""
+
     step: int
     what: str
     recorded: object
@@ -29,10 +31,21 @@ def replay(
     task: str | None = None,
     **options: Any,
 ) -> Difference | None:
-    """The first difference in trees, rewards or endings, or None if all match.
+    """Play a trajectory's actions again, and compare trees, rewards and endings at each step.
 
-    Observations aren't compared, since commands print timings. The other arguments replace what
-    was recorded: for an unregistered environment, a task folder that has moved or another sandbox.
+    Observations aren't compared, since commands print timings.
+
+    Args:
+        trajectory: A recording, or its file.
+        environment: The environment as `module:Class`, if it is not registered.
+        task: The task's folder, if it has moved.
+        **options: Options that replace the recorded ones, such as `sandbox`.
+
+    Returns:
+        The first difference, or None if all match.
+
+    Raises:
+        TaskError: The file is damaged, or the task has changed since.
     """
     if not isinstance(trajectory, Trajectory):
         trajectory = Trajectory.read(trajectory)
@@ -56,11 +69,26 @@ def replay(
     return None
 
 
-def _compare(recorded: dict[str, Any], replayed: dict[str, Any]) -> Difference | None:
-    for part in ("trees", "rewards", "terminations", "truncations"):
-        for key in sorted(recorded[part].keys() | replayed[part].keys()):
-            old, new = recorded[part].get(key), replayed[part].get(key)
+def _compare(recorded: Step, replayed: Step) -> Difference | None:
+    before, now = _comparable(recorded), _comparable(replayed)
+    for part in before:
+        for key in sorted(before[part].keys() | now[part].keys()):
+            old, new = before[part].get(key), now[part].get(key)
             numbers = isinstance(old, float) and isinstance(new, float)
             if not (math.isclose(old, new, abs_tol=1e-9) if numbers else old == new):
                 return Difference(recorded["step"], f"{part} of {key}", old, new)
     return None
+
+
+def _comparable(step: Step) -> dict[str, dict[str, Any]]:
+    # `Credit` replaces the environment's rewards, and keeps them as `team_reward`.
+    rewards = {
+        agent: step["infos"][agent].get("team_reward", reward)
+        for agent, reward in step["rewards"].items()
+    }
+    return {
+        "trees": step["trees"],
+        "rewards": rewards,
+        "terminations": step["terminations"],
+        "truncations": step["truncations"],
+    }

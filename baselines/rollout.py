@@ -14,6 +14,8 @@ from teamgym.wrappers.base import AnyTeamEnv, unwrap
 
 @dataclass(frozen=True)
 class Rollout:
+    """How an episode ended."""
+
     returns: dict[str, float]
     """By agent. They differ only by each one's own costs."""
     metrics: dict[str, Any]

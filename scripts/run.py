@@ -29,10 +29,13 @@ class Command(TyperCommand):
     """Lets `--task` take several names, which Typer's options can't."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Turn `--task a b` into `--task a --task b`."""
         spread: list[str] = []
         for word in args:
-            more = spread[-2:-1] == ["--task"] and not word.startswith("-")
-            spread += ["--task", word] if more else [word]
+            follows_a_task = spread[-2:-1] == ["--task"]
+            if follows_a_task and not word.startswith("-"):
+                spread.append("--task")
+            spread.append(word)
         return super().parse_args(ctx, spread)
 
 
@@ -43,7 +46,8 @@ def run(
         _option("llm, oracle, noop, random or module:factory. Repeat it by seat.", "[SEAT=]NAME"),
     ] = None,
     task: Annotated[_Many, _option("Tasks' names or folders.", "NAME...")] = None,
-    split: Annotated[str | None, _option("Every task of test or train.", "SPLIT")] = None,
+    split: Annotated[str | None, _option("Every task of a split, such as test.", "SPLIT")] = None,
+    catalogue: terminal.Catalogue = None,
     seeds: Annotated[int, typer.Option(min=1, help="Play seeds 0 to N-1.", metavar="N")] = 1,
     out: Annotated[Path | None, _option("By default a folder under runs/.", "DIR")] = None,
     sandbox: SandboxName = None,
@@ -72,6 +76,7 @@ def run(
     from teamgym import baselines
     from teamgym.baselines.runner import event_files
 
+    terminal.environment(env)
     swept = dict(map(_swept, sweep or ()))
     policy = policy or []
     if bool(policy) == ("policy" in swept):
@@ -79,13 +84,14 @@ def run(
     team, shared = _players(policy, model or [], base_url or [], llm or [], swept)
     if not event_files.available():
         terminal.err.print(f"No TensorBoard events without {extras.install_command('ray')}.")
-    with _Bar() as bar:
+    with _ProgressBar() as bar:
         done = baselines.run(
             env,
             task,
             policy=team,
             model=shared,
             split=split,
+            catalogue=catalogue,
             seeds=seeds,
             out=out,
             sweep=swept,
@@ -107,7 +113,7 @@ def run(
         raise typer.Exit(3)
 
 
-class _Bar(progress.Progress):
+class _ProgressBar(progress.Progress):
     def __init__(self) -> None:
         super().__init__(
             progress.BarColumn(),
@@ -116,17 +122,23 @@ class _Bar(progress.Progress):
             progress.TimeRemainingColumn(elapsed_when_finished=True),
             console=terminal.err,
         )
-        self._errors = 0
+        self._counted = self._errors = self._tokens = 0
 
     def show(self, run: "Run") -> None:
+        """Bring the bar up to date, and print the first few errors."""
         if not self.task_ids:
             self.add_task("", total=run.planned, completed=run.resumed)
             if run.resumed:
                 self.console.print(f"Resuming: {run.resumed} of {run.planned} episodes are done.")
-        for failed in run.errors[self._errors : _MOST_ERRORS_SHOWN]:
-            self.console.print(terminal.plain(f"{failed.id}: {failed.error}"), soft_wrap=True)
-        self._errors = len(run.errors)
-        text = f"episodes, {self._errors} errors, {sum(r.tokens for r in run.results):,} tokens"
+        for result in run.results[self._counted :]:
+            self._tokens += result.tokens
+            if result.status == "error":
+                self._errors += 1
+                if self._errors <= _MOST_ERRORS_SHOWN:
+                    line = terminal.plain(f"{result.id}: {result.error}")
+                    self.console.print(line, soft_wrap=True)
+        self._counted = len(run.results)
+        text = f"episodes, {self._errors} errors, {self._tokens:,} tokens"
         self.update(self.task_ids[0], completed=len(run.results), description=text)
 
 
@@ -141,6 +153,7 @@ def _swept(setting: str) -> tuple[str, list[Any]]:
 
 
 def _by_seat(flag: str, values: Iterable[str]) -> dict[str, str]:
+    """The values of a flag of the form `[SEAT=]VALUE`, with `*` for all seats."""
     found: dict[str, str] = {}
     for value in values:
         seat, equals, rest = value.partition("=")
@@ -171,5 +184,6 @@ def _players(
     if own and "name" not in shared and team.get("*") == "llm":
         del team["*"]  # Each seat has to name its own model, then.
     if "llm" not in (*team.values(), *swept.get("policy", ())):
-        return team, None if own else shared or None
+        # `baselines.run` refuses a model that no seat uses, so pass it on for that message.
+        return team, shared if shared and not own else None
     return team, shared if "name" in shared else None

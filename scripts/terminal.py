@@ -1,15 +1,20 @@
 """What the subcommands share: how they print, and their common arguments."""
 
 import json
+import logging
 import re
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.table import Table
 
+from teamgym import registry
 from teamgym.errors import TaskError
+
+if TYPE_CHECKING:
+    from teamgym.envs.base import TeamEnv
 
 # With markup off, brackets in an agent's or a user's text stay text.
 out = Console(markup=False, highlight=False, emoji=False)
@@ -24,6 +29,37 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="An environment option. Repeat it for more."),
 ]
+Catalogue = Annotated[
+    str | None,
+    typer.Option("--catalogue", metavar="DIR|PACKAGE", help="Your own tasks, in place of ours."),
+]
+
+
+def environment(name: str) -> type["TeamEnv"]:
+    """The environment that a command names. Says on standard error if it has a newer version."""
+    found: type[TeamEnv] = registry.environment(name)
+    if newer := registry.newer(name):
+        err.print(
+            f"{name} is {found.metadata['name']}. A newer version exists: {newer}.", soft_wrap=True
+        )
+    return found
+
+
+def verbose() -> None:
+    """Print everything that teamgym logs on standard error. Other packages' logs stay as set."""
+    logger = logging.getLogger("teamgym")
+    logger.setLevel(logging.DEBUG)
+    if not any(isinstance(handler, _LogPrinter) for handler in logger.handlers):
+        handler = _LogPrinter()
+        handler.setFormatter(logging.Formatter("%(asctime)s %(name)s: %(message)s", "%H:%M:%S"))
+        logger.addHandler(handler)
+
+
+class _LogPrinter(logging.Handler):
+    """Prints through the console, so that lines appear above a progress bar and not across it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        err.print(plain(self.format(record)), soft_wrap=True)
 
 
 def plain(value: object) -> str:
@@ -32,10 +68,14 @@ def plain(value: object) -> str:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+    """A number with its noun, such as "1 task" or "2 tasks"."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number} {plural or noun + 's'}"
 
 
 def table(columns: Sequence[str], rows: Iterable[Iterable[object]], title: str = "") -> Table:
+    """A table without borders, whose cells are shown as plain text."""
     built = Table(title=plain(title) or None, title_justify="left", box=None, pad_edge=False)
     for column in columns:
         built.add_column(plain(column), overflow="fold")
@@ -45,6 +85,7 @@ def table(columns: Sequence[str], rows: Iterable[Iterable[object]], title: str =
 
 
 def print_json(value: object) -> None:
+    """Print a value as JSON, with no colour or wrapping."""
     print(json.dumps(value, indent=2))
 
 
@@ -59,6 +100,11 @@ def options(settings: Iterable[str] | None, sandbox: str | None = None) -> dict[
         holder = found
         for part in outer:
             holder = holder.setdefault(part, {})
+            if not isinstance(holder, dict):
+                raise TaskError(f"Cannot set {key.strip()}: {part} is already set to {holder!r}.")
+        if isinstance(holder.get(name), dict) and not isinstance(value(text), dict):
+            inner = next(iter(holder[name]), "")
+            raise TaskError(f"Cannot set {key.strip()} to {text}: {name}.{inner} is already set.")
         holder[name] = value(text)
     return found
 

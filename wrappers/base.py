@@ -1,5 +1,6 @@
 """What wrappers of a whole team share."""
 
+import copy
 from typing import Any, Self, TypeAlias
 
 from pettingzoo import ParallelEnv
@@ -10,7 +11,14 @@ from teamgym.errors import TaskError
 
 
 class TeamWrapper(BaseParallelWrapper[str, Any, Any]):
-    """Passes on whatever it doesn't change, teamgym's own methods included."""
+    """The base class of wrappers. What a subclass doesn't override goes to the wrapped `env`.
+
+    Args:
+        env: An environment in the parallel form, or another wrapper.
+
+    Raises:
+        TaskError: `env` is in another form.
+    """
 
     env: Any
 
@@ -21,11 +29,31 @@ class TeamWrapper(BaseParallelWrapper[str, Any, Any]):
 
     @property
     def max_cycles(self) -> int:
+        """The environment's limit on steps."""
         return int(self.env.max_cycles)
 
     @max_cycles.setter
     def max_cycles(self, value: int) -> None:
         self.env.max_cycles = value
+
+    def fork(self) -> Self:
+        """Copy this wrapper, with its attributes, around a fork of the environment.
+
+        Override it in a wrapper that holds what `copy.deepcopy` can't copy, such as an open file.
+
+        Raises:
+            TaskError: An attribute can't be copied.
+        """
+        inner = self.env.fork()
+        bare = unwrap(self)
+        replaced = {id(self.env): inner, id(bare): inner.unwrapped, id(bare.task): bare.task}
+        try:
+            return copy.deepcopy(self, replaced)
+        except (TypeError, copy.Error) as error:
+            inner.close()
+            raise TaskError(
+                f"{type(self).__name__} can't be copied ({error}). Give it a fork() of its own."
+            ) from error
 
     def __enter__(self) -> Self:
         return self
@@ -38,6 +66,7 @@ AnyTeamEnv: TypeAlias = TeamEnv | TeamWrapper
 
 
 def unwrap(env: AnyTeamEnv) -> TeamEnv:
+    """The environment inside all the wrappers."""
     inner = env.unwrapped
     assert isinstance(inner, TeamEnv)
     return inner

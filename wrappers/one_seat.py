@@ -13,17 +13,26 @@ from teamgym.envs.base.env import Outcome
 from teamgym.envs.base.players import Players
 from teamgym.envs.base.team import Team
 from teamgym.errors import TaskError, unknown
-from teamgym.policy import Info, ToolSchema
+from teamgym.policy import Action, Info, ToolSchema
 from teamgym.wrappers.base import AnyTeamEnv, unwrap
 
-_Step = tuple[str, float, bool, bool, Info]
+Step = tuple[str, float, bool, bool, Info]
+"""Gymnasium's observation, reward, terminated, truncated and info."""
 
 
-class OneSeat(gymnasium.Env[str, Any]):
-    """The caller plays `agent`, and `teammates` play the rest.
+class OneSeat(gymnasium.Env[str, Action]):
+    """A Gymnasium environment in which the caller plays one agent, and policies play the rest.
 
     A step returns when the seat is active again. Once it has finished, the teammates run the
     episode out. Rewards and their parts are summed over the steps in between.
+
+    Args:
+        env: An environment in the parallel form.
+        agent: The caller's seat.
+        teammates: Who plays the other seats, in any form that `rollout` takes.
+
+    Raises:
+        TaskError: The agent or a policy is unknown.
     """
 
     def __init__(
@@ -38,40 +47,54 @@ class OneSeat(gymnasium.Env[str, Any]):
         self.observation_space = env.observation_space(agent)
         self.action_space = env.action_space(agent)
         self._team = Team({}, {}, {})
-        self._early: _Step | None = None
+        self._before_first_turn: Step | None = None
+        """What happened while a seat that starts out waiting had not yet acted."""
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[str, Info]:
+        """Start an episode with new teammates, and return the seat's first observation and info.
+
+        Raises:
+            TaskError: The task that was drawn has no such seat.
+        """
         super().reset(seed=seed)
+        self._dismiss_teammates()
         observations, infos = self.env.reset(seed=seed, options=options)
         if self.agent not in infos:
             raise TaskError(f"The task {unwrap(self.env).task.name} has no {self.agent}.")
         others = [agent for agent in infos if agent != self.agent]
         policies = players.seat(unwrap(self.env), self.teammates, others)
-        self._team, self._early = Team(policies, observations, infos), None
+        self._team = Team(policies, observations, infos)
+        self._before_first_turn = None
         if infos[self.agent]["status"] == "active":
             return observations[self.agent], infos[self.agent]
         # The seat starts out waiting. What the team earns meanwhile comes with its first step.
-        self._early = self._advance(self._team.step(self.env))
-        return self._early[0], infos[self.agent] | self._early[4]
+        self._before_first_turn = self._advance(self._team.step(self.env))
+        observation, _, _, _, info = self._before_first_turn
+        return observation, infos[self.agent] | info
 
-    def step(self, action: Any) -> _Step:
-        if self._early and not self.env.agents:  # The episode ended before the seat's first turn.
-            ending, self._early = self._early, None
+    def step(self, action: Action) -> Step:
+        """Play one turn, and then the teammates' turns until the seat is active again."""
+        if self._before_first_turn and not self.env.agents:  # The seat never got a turn.
+            ending, self._before_first_turn = self._before_first_turn, None
             return ending
         return self._advance(self._team.step(self.env, {self.agent: action}))
 
-    def end(self) -> _Step:
+    def end(self) -> Step:
+        """End the episode now, handing all work in. Returns what `step` returns."""
         return self._advance(self.env.end())
 
     def tools(self) -> list[ToolSchema]:
+        """The seat's tools, as OpenAI function schemas."""
         return self.env.tools(self.agent)
 
     def metrics(self) -> dict[str, Any]:
+        """The team's figures so far."""
         return self.env.metrics()
 
     def charge(self, *, tokens: int) -> None:
+        """Record tokens that the seat's model has spent."""
         self.env.charge(self.agent, tokens=tokens)
 
     def fork(self) -> Self:
@@ -81,21 +104,32 @@ class OneSeat(gymnasium.Env[str, Any]):
         return clone
 
     def export(self, folder: str | os.PathLike[str]) -> Path:
+        """Write the integrated work as git repositories into a new folder, and return its path."""
         return self.env.export(folder)
 
     def render(self) -> Any:
+        """The team's progress as text, under `render_mode="ansi"`."""
         return self.env.render()
 
     def close(self) -> None:
-        self.env.close()
+        """Close the teammates that have a `close`, and release the sandboxes."""
+        try:
+            self._dismiss_teammates()
+        finally:
+            self.env.close()
 
-    def _own(self, outcome: Outcome) -> _Step:
+    def _dismiss_teammates(self) -> None:
+        team, self._team = self._team, Team({}, {}, {})
+        team.close()
+
+    def _own(self, outcome: Outcome) -> Step:
         observations, rewards, terminations, truncations, infos = outcome
         me = self.agent
         return observations[me], rewards[me], terminations[me], truncations[me], infos[me]
 
-    def _advance(self, outcome: Outcome) -> _Step:
-        early, self._early = self._early, None
+    def _advance(self, outcome: Outcome) -> Step:
+        """Step the teammates until the seat is active or the episode ends, and sum what it got."""
+        early, self._before_first_turn = self._before_first_turn, None
         reward = early[1] if early else 0.0
         parts = dict(early[4]["reward_parts"]) if early else {}
         texts: list[str] = []
@@ -106,8 +140,11 @@ class OneSeat(gymnasium.Env[str, Any]):
             for name, value in info["reward_parts"].items():
                 parts[name] = parts.get(name, 0.0) + value
             if info["status"] != "waiting":  # What a waiting seat sees, it sees again on waking.
-                texts += filter(None, [observation])
+                if observation:
+                    texts.append(observation)
                 seen = {key: items + info[key] for key, items in seen.items()}
+            if terminated or truncated:
+                self._dismiss_teammates()
             if terminated or truncated or info["status"] == "active":
                 info = info | seen | {"reward_parts": parts}
                 return "\n\n".join(texts), reward, terminated, truncated, info

@@ -13,7 +13,7 @@ from teamgym.errors import TaskError
 from teamgym.model import Usage
 from teamgym.policy import Action, Info, ToolSchema, call
 
-_WINDING_UP = 10
+_SECONDS_TO_STOP = 10
 """Seconds that a loop gets to save its state, once its episode is over."""
 
 
@@ -70,7 +70,7 @@ class Seat:
         return result
 
     def charge(self, prompt_tokens: int, completion_tokens: int) -> None:
-        """Record one call of the loop's model."""
+        """Record the tokens of one call of the loop's model."""
         self.usage += Usage(prompt_tokens, completion_tokens, 1)
 
 
@@ -111,4 +111,4 @@ class _LoopPolicy:
 
     def close(self) -> None:
         self._release()
-        wait([self._running] if self._running else [], _WINDING_UP)
+        wait([self._running] if self._running else [], _SECONDS_TO_STOP)

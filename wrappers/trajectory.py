@@ -1,50 +1,106 @@
 """The stored form of an episode: a header, then a line of JSON for each step."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from teamgym.errors import TaskError
+from teamgym.policy import Info, ToolSchema
 from teamgym.schema import check_format, read_text
 
 FORMAT = 1
 
 
+class Header(TypedDict):
+    """A trajectory's first line: what it takes to play again, and what `reset` returned."""
+
+    format: int
+    teamgym_version: NotRequired[str]
+    """The release that wrote it. Files from 0.1 lack it."""
+    env: str
+    task: str
+    """A name in the environment's catalogue, or a folder."""
+    task_hash: str
+    options: dict[str, Any]
+    seed: int
+    tools: dict[str, list[ToolSchema]]
+    observations: dict[str, str]
+    infos: dict[str, Info]
+
+
+class Step(TypedDict):
+    """One call of `step` or `end`: what it was given, what it returned, and the files after it."""
+
+    step: int
+    actions: dict[str, str] | None
+    """The active agents' actions as text, or None for `env.end()`."""
+    charged: dict[str, int]
+    """The tokens that `env.charge` recorded since the step before."""
+    observations: dict[str, str]
+    rewards: dict[str, float]
+    terminations: dict[str, bool]
+    truncations: dict[str, bool]
+    infos: dict[str, Info]
+    trees: dict[str, str]
+    """The ids of the integrated commits, and of the working trees of the agents that acted."""
+    diffs: dict[str, str]
+    """Of each integrated tree that changed."""
+
+
 @dataclass(frozen=True)
 class Trajectory:
-    header: dict[str, Any]
-    """`format`, `env`, `task`, `task_hash`, `options`, `seed`, each agent's `tools`, and the first
-    `observations` and `infos`."""
-    steps: list[dict[str, Any]]
-    """Each has `actions` as text (None for `env.end()`), the tokens `charged` before it, what the
-    step returned, the `trees` after it, and `diffs` of the integrated trees that it changed."""
+    """A recorded episode."""
+
+    header: Header
+    steps: list[Step]
 
     @classmethod
     def read(cls, path: Path | str) -> "Trajectory":
-        """Read a file. A last line that a killed run left half written is dropped."""
+        """Read a file. A last line that a killed run left half written is dropped.
+
+        Raises:
+            TaskError: The file is missing or damaged, or a newer release wrote it.
+        """
         *lines, last = read_text(Path(path)).split("\n")
         records = []
         for number, line in enumerate([*lines, last], 1):
+            if not line.strip():
+                continue
             try:
-                records += [json.loads(line)] if line.strip() else []
+                records.append(json.loads(line))
             except ValueError as error:
                 if number <= len(lines) or not records:
                     raise TaskError(f"{path}: line {number} is not JSON ({error}).") from None
         if not (records and isinstance(records[0], dict) and "observations" in records[0]):
             raise TaskError(f"{path} is not a trajectory: its first line is no header.")
         check_format(records[0].get("format"), FORMAT, path)
-        return cls(records[0], records[1:])
+        header, *steps = records
+        _check_fields(header, Header, f"{path}: the header")
+        for number, step in enumerate(steps, 1):
+            _check_fields(step, Step, f"{path}: step {number}")
+        return cls(header, steps)
 
     def is_complete(self) -> bool:
         """Whether it reaches the episode's end."""
-        last = self.steps[-1] if self.steps else {"terminations": {}, "truncations": {}}
+        if not self.steps:
+            return False
+        last = self.steps[-1]
         return any((*last["terminations"].values(), *last["truncations"].values()))
 
     def write(self, path: Path | str) -> None:
+        """Write it as JSON Lines, replacing the file and making its folder."""
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         Path(path).write_text("".join(map(as_line, [self.header, *self.steps])), encoding="utf-8")
 
 
-def as_line(record: dict[str, Any]) -> str:
+def as_line(record: Mapping[str, object]) -> str:
+    """A record as one line of JSON, with its line break."""
     return json.dumps(record, separators=(",", ":")) + "\n"
+
+
+def _check_fields(record: object, kind: Any, where: str) -> None:
+    missing = kind.__required_keys__ - (record.keys() if isinstance(record, dict) else set())
+    if missing:
+        raise TaskError(f"{where} has no {min(missing)!r}. The file is damaged: record it again.")

@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 from teamgym.envs.base import Scripted, TeamEnv
 from teamgym.policy import Action, Info, ToolSchema
-from teamgym.wrappers.coordination import Desk, Features, Move
-from teamgym.wrappers.coordination.desk import HORIZON
+from teamgym.wrappers.coordination import Features, Move, MoveTranslator
+from teamgym.wrappers.coordination.translator import HORIZON
 
 Strategy: TypeAlias = Callable[[Features], Move]
 
@@ -18,11 +18,11 @@ class Coordinator(Scripted):
 
     def __init__(self, env: TeamEnv, agent: str, strategy: Strategy) -> None:
         super().__init__(env, agent)
-        self.desk, self.strategy = Desk(env, agent), strategy
+        self.translator, self.strategy = MoveTranslator(env, agent), strategy
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
-        self.desk.observe(observation, info)
-        return self.desk.play(self.strategy(self.desk.features()))
+        self.translator.observe(observation, info)
+        return self.translator.play(self.strategy(self.translator.features()))
 
 
 def by_rules(seen: Features) -> Move:

@@ -14,6 +14,8 @@ from teamgym import cache, extras
 from teamgym.errors import InfrastructureError, TaskError
 from teamgym.folders import File, write_files
 
+logger = logging.getLogger(__name__)
+
 
 def private_environment(home: Path) -> dict[str, str]:
     """The variables under which Ray listens on loopback alone and contacts nothing.
@@ -74,11 +76,12 @@ def connect(address: str | None = None, **options: Any) -> Iterator[bool]:
         except Exception as error:
             what = f"join Ray at {address}" if address else "start Ray"
             raise InfrastructureError(f"Could not {what}: {error}") from error
+        logger.info("Connected to %s", f"Ray at {address}" if address else "a private Ray")
         yield not address
 
 
 def _check_reachable(address: str) -> None:
-    """Ray itself would retry for minutes."""
+    """Fail at once where nothing listens. Ray itself would retry for minutes."""
     if address == "auto":
         return
     try:

@@ -3,7 +3,7 @@
 import importlib.util
 import statistics
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from teamgym.baselines.runner.results import DETAILS, EpisodeResult
 
 
 def available() -> bool:
+    """Whether TensorBoard is installed."""
     return importlib.util.find_spec("tensorboard") is not None
 
 
@@ -25,6 +26,7 @@ class Events:
         self._writer = EventFileWriter(str(folder), max_queue_size=1000, flush_secs=5)
 
     def write(self, step: int, scalars: dict[str, float]) -> None:
+        """Add values, by tag, at a step."""
         from tensorboard.compat.proto import event_pb2, summary_pb2
 
         event, summary = event_pb2.Event, summary_pb2.Summary
@@ -34,10 +36,11 @@ class Events:
         )
 
     def close(self) -> None:
+        """Write what is queued, and close the file."""
         self._writer.close()
 
 
-class Board:
+class RunEvents:
     """One TensorBoard run for each swept variant, with a step for each episode as it finishes.
 
     Events derive from results, so a resumed run writes them anew and none is doubled.
@@ -47,12 +50,13 @@ class Board:
         self._folder, self._columns = folder, plan.env.report_columns
         self._variants = {job.id: job.variant for job in plan.jobs}
         self._events: dict[str, Events] = {}
-        self._seen: dict[str, list[EpisodeResult]] = defaultdict(list)
+        self._finished: Counter[str] = Counter()
+        self._scores: dict[str, list[float]] = defaultdict(list)
         self._curves: dict[tuple[str, str], list[list[float]]] = defaultdict(list)
-        self._on = available()
+        self._enabled = available()
 
     def __enter__(self) -> Self:
-        if self._on:
+        if self._enabled:
             folders.remove(self._folder / "tensorboard")
         return self
 
@@ -65,15 +69,17 @@ class Board:
             events.close()
 
     def add(self, result: EpisodeResult) -> None:
-        if not self._on:
+        """Write the figures of an episode that has finished."""
+        if not self._enabled:
             return
         variant = self._variants[result.id]
         if variant not in self._events:
             self._events[variant] = Events(self._folder / "tensorboard" / slug(variant))
-        seen = self._seen[variant]
-        seen.append(result)
-        scores = [each.metrics["score"] for each in seen if each.status == "ok"]
-        scalars: dict[str, Any] = {"run/errors": len(seen) - len(scores)}
+        self._finished[variant] += 1
+        scores = self._scores[variant]
+        if result.status == "ok":
+            scores.append(result.metrics["score"])
+        scalars: dict[str, Any] = {"run/errors": self._finished[variant] - len(scores)}
         scalars["tokens/team"] = result.tokens
         scalars |= {f"tokens/{agent}": seat["tokens"] for agent, seat in result.usage.items()}
         if result.status == "ok":
@@ -83,7 +89,8 @@ class Board:
             scalars |= {"run/mean_score": statistics.fmean(scores)}
             for name, laps in details.get("seconds", {}).items():
                 scalars[f"seconds/{name}"] = statistics.fmean(laps) if laps else None
-            for tag in ("resolution/all", f"resolution/task/{result.task}") if details else ():
-                self._curves[variant, tag].append(details["curve"])
+            if details:
+                for tag in ("resolution/all", f"resolution/task/{result.task}"):
+                    self._curves[variant, tag].append(details["curve"])
         known = {tag: value for tag, value in scalars.items() if value is not None}
-        self._events[variant].write(len(seen), known)
+        self._events[variant].write(self._finished[variant], known)

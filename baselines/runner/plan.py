@@ -1,21 +1,23 @@
 """From what a user asks for to the list of episodes to play."""
 
+import dataclasses
 import itertools
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from teamgym import cache, registry
+from teamgym import cache
 from teamgym.baselines.llm import LLM
 from teamgym.envs.base import TeamEnv, players
 from teamgym.envs.base.env import TaskName
 from teamgym.envs.base.players import Player, Players
 from teamgym.errors import TaskError, unknown
 from teamgym.model import ChatModel
+from teamgym.tasks.catalogue import Task
 
 _CONNECTION = {"base_url", "api_key_env", "timeout", "max_retries"}
 """These say how a model is reached, so they may change when a run resumes."""
@@ -45,6 +47,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Plan:
+    """All the episodes of a run, in the order in which they start."""
+
     env: type[TeamEnv]
     jobs: list[Job]
     config: dict[str, Any]
@@ -54,9 +58,8 @@ class Plan:
 
 
 def make(
-    env: str,
-    tasks: TaskName | Sequence[TaskName] | None,
-    split: str | None,
+    env: type[TeamEnv],
+    tasks: Iterable[Task],
     policy: Players,
     model: ChatModel | Mapping[str, Any] | str | None,
     seeds: int | Iterable[int],
@@ -64,54 +67,89 @@ def make(
     sweep: Mapping[str, Sequence[Any]],
     token_budget: int | None,
 ) -> Plan:
-    """Refuses whatever is wrong before any episode starts."""
-    env_type: type[TeamEnv] = registry.environment(env)
-    chosen = _tasks(env_type, tasks, split)
+    """Plan every task with every seed, under each combination of the swept values.
+
+    The arguments are those of `run`. No task is kept, so `tasks` may be of any length.
+
+    Raises:
+        TaskError: Something is wrong with the request.
+    """
     seeds = list(range(seeds) if isinstance(seeds, int) else dict.fromkeys(map(int, seeds)))
     if not seeds:
         raise TaskError("A run needs at least one seed.")
-    groups: list[list[Job]] = []
-    variants: dict[str, dict[str, Any]] = {}
-    models: list[ChatModel] = []
-    named, seats = {"*"}, {"*"}
-    for changes in _variants(sweep):
-        variant = ",".join(f"{key}={shown(value)}" for key, value in changes.items())
-        team = _team(changes.pop("policy", policy), model)
-        label, llm = _label(team), _settings(team)
-        named |= team.keys()
-        for task in chosen:
-            address = env_type.catalogue.address(task)
-            idle = env_type(address, **merged(options, changes))
-            seats.update(idle.possible_agents)
-            seated, resolved = _seat(idle, team), idle.resolved_options()
-            values = (*team.values(), *vars(idle.options).values())
-            models += [value for value in values if isinstance(value, ChatModel)]
-            variants.setdefault(variant, {"policy": label, "llm": llm, "options": resolved})
-            shared = (env_type, task.name, address, task.folder, task.hash, resolved, seated)
-            stem = "-".join(filter(None, [slug(task.name), slug(variant)]))
-            groups.append(
-                [
-                    Job(f"{stem}-seed{n}", *shared, label, llm, variant, n, token_budget)
-                    for n in seeds
-                ]
-            )
-    for agent in named - seats:
-        raise TaskError(unknown("agent", agent, seats))
-    if model is not None and not any(variant["llm"] for variant in variants.values()):
+    variants = [_Variant(changes, options, policy, model) for changes in _combinations(sweep)]
+    hashes: dict[str, str] = {}
+    for task in tasks:
+        hashes[task.name] = task.hash
+        for variant in variants:
+            variant.add(env, task, token_budget)
+    seats = {agent for variant in variants for job in variant.jobs for agent in job.players}
+    if strangers := {agent for variant in variants for agent in variant.team} - seats - {"*"}:
+        raise TaskError(unknown("agent", min(strangers), {"*", *seats}))
+    if model is not None and not any(variant.llm for variant in variants):
         raise TaskError("A model is given, but no seat has the policy llm.")
+    models = [each for variant in variants for each in variant.models]
     for each in models:
         each.check()
     config = {
-        "env": env_type.metadata["name"],
-        "tasks": {task.name: task.hash for task in sorted(chosen, key=lambda task: task.name)},
+        "env": env.metadata["name"],
+        "tasks": dict(sorted(hashes.items())),
         "seeds": seeds,
         "token_budget": token_budget,
-        "variants": variants,
+        "variants": {
+            each.name: {"policy": each.label, "llm": each.llm, "options": each.jobs[0].options}
+            for each in variants
+        },
     }
     # Seed by seed, so that a run stopped early still compares like with like.
-    jobs = [job for same_seed in zip(*groups, strict=True) for job in same_seed]
+    jobs = [
+        dataclasses.replace(job, id=f"{job.id}-seed{seed}", seed=seed)
+        for seed in seeds
+        for variant in variants
+        for job in variant.jobs
+    ]
     variables = {name for each in models for name in (each.api_key_env, "OPENAI_BASE_URL")}
-    return Plan(env_type, jobs, config, frozenset(variables))
+    return Plan(env, jobs, config, frozenset(variables))
+
+
+class _Variant:
+    """One combination of the swept values, with a job for each task that still lacks its seed."""
+
+    def __init__(
+        self, swept: dict[str, Any], options: Mapping[str, Any], policy: Players, model: object
+    ) -> None:
+        self.name = ",".join(f"{key}={shown(value)}" for key, value in swept.items())
+        self.team = _team(swept.pop("policy", policy), model)
+        self.options = merged(options, swept)
+        self.label, self.llm = _label(self.team), _settings(self.team)
+        self.jobs: list[Job] = []
+        self.models: list[ChatModel] = []
+
+    def add(self, env: type[TeamEnv], task: Task, token_budget: int | None) -> None:
+        address = env.catalogue.address(task)
+        unstarted = env(address, **self.options)
+        options = unstarted.resolved_options()
+        if not self.jobs:
+            values = (*self.team.values(), *vars(unstarted.options).values())
+            self.models = [value for value in values if isinstance(value, ChatModel)]
+        elif options == self.jobs[0].options:
+            options = self.jobs[0].options  # Thousands of jobs then share one dict.
+        job = Job(
+            id="-".join(slug(part) for part in (task.name, self.name) if part),
+            env=env,
+            task=task.name,
+            address=address,
+            folder=task.folder,
+            task_hash=task.hash,
+            options=options,
+            players=_seat(unstarted, self.team),
+            policy=self.label,
+            llm=self.llm,
+            variant=self.name,
+            seed=0,
+            token_budget=token_budget,
+        )
+        self.jobs.append(job)
 
 
 def merged(options: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -135,6 +173,7 @@ def flat(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def shown(value: object) -> str:
+    """An option's value, or a policy, as it reads in a name or a table."""
     if isinstance(value, str):
         return value
     plain = value is None or isinstance(value, int | float | list | dict)
@@ -147,23 +186,42 @@ def slug(text: str) -> str:
     return safe if safe == text else f"{safe}-{cache.digest(text)[:6]}"
 
 
-def _tasks(
-    env: type[TeamEnv], tasks: TaskName | Sequence[TaskName] | None, split: str | None
-) -> list[Any]:
+def choose_tasks(
+    env: type[TeamEnv],
+    tasks: TaskName | Sequence[TaskName] | None,
+    split: str | None,
+    catalogue: TaskName | None,
+) -> Iterator[Task]:
+    """Load the tasks that a run asks for, one at a time. The arguments are those of `run`.
+
+    Raises:
+        TaskError: A task is unknown, or two different ones have the same name.
+    """
+    source = env.catalogue if catalogue is None else env.catalogue.at(catalogue)
     names = [tasks] if isinstance(tasks, str | os.PathLike) else list(tasks or ())
     if names and split:
         raise TaskError("Give either tasks or a split, not both.")
-    found: dict[str, Any] = {}
-    for name in names or (env.catalogue.names(split) if split else [env.default_task]):
-        task = env.catalogue.load(name)
-        if (other := found.setdefault(task.name, task)).hash != task.hash:
-            raise TaskError(f"{other.folder} and {task.folder} are both named {task.name!r}.")
-    return list(found.values())
+    if not names:
+        names = [*source.names(split)] if split or catalogue is not None else [env.default_task]
+    if not names:
+        raise TaskError(f"The catalogue {catalogue} holds no task.")
+    seen: dict[str, tuple[Path, str]] = {}
+    for name in names:
+        task = source.load(name)
+        if task.name not in seen:
+            seen[task.name] = task.folder, task.hash
+            yield task
+        elif seen[task.name][1] != task.hash:
+            raise TaskError(f"{seen[task.name][0]} and {task.folder} are both named {task.name!r}.")
 
 
-def _variants(sweep: Mapping[str, Sequence[Any]]) -> Iterable[dict[str, Any]]:
+def _combinations(sweep: Mapping[str, Sequence[Any]]) -> Iterable[dict[str, Any]]:
     for key, values in sweep.items():
-        if isinstance(values, str) or not 0 < len(values) == len(set(map(shown, values))):
+        if (
+            isinstance(values, str)
+            or len(values) == 0
+            or len(set(map(shown, values))) < len(values)
+        ):
             raise TaskError(f"The sweep of {key} needs a list of different values, not {values!r}.")
     return (dict(zip(sweep, each, strict=True)) for each in itertools.product(*sweep.values()))
 
@@ -203,7 +261,9 @@ def _label(team: Mapping[str, Player]) -> str:
 
 
 def _name(player: Any) -> str:
-    if isinstance(player, str | LLM):
-        return player if isinstance(player, str) else "llm"
+    if isinstance(player, str):
+        return player
+    if isinstance(player, LLM):
+        return "llm"
     named = player if hasattr(player, "__qualname__") else type(player)
     return f"{named.__module__}:{named.__qualname__}"

@@ -1,8 +1,10 @@
-"""Playing one job, wherever it lands, into values that can travel back."""
+"""Playing one job, here or on a worker, into a result and files that can be sent back."""
 
 import dataclasses
 import itertools
 import json
+import logging
+import re
 import statistics
 import threading
 import time
@@ -11,6 +13,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import teamgym
 from teamgym.baselines.llm import Transcript
 from teamgym.baselines.rollout import rollout
 from teamgym.baselines.runner import results
@@ -24,19 +27,28 @@ from teamgym.model import without_secrets
 from teamgym.policy import Policy
 from teamgym.wrappers import Record
 from teamgym.wrappers.base import AnyTeamEnv, TeamWrapper
-from teamgym.wrappers.trajectory import as_line
+from teamgym.wrappers.trajectory import Step, as_line
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Played:
+    """An episode's result, and its files by name."""
+
     result: EpisodeResult
     files: dict[str, bytes] = field(default_factory=dict)
 
 
 def play(job: Job, folder: str | None = None, stop: threading.Event | None = None) -> Played:
-    """Never raises: a failure is a result with `status: error`, and the steps that led to it.
+    """Play one episode.
 
-    `folder` is where the task is on this machine, if it has travelled.
+    It never raises: a failure is a result with `status: error`, and the steps that led to it.
+
+    Args:
+        job: What to play.
+        folder: Where the task is on this machine, if it was sent here.
+        stop: Once it is set, the episode fails at its next step.
     """
     seated: dict[str, Policy] = {}
     files: dict[str, bytes] = {}
@@ -75,13 +87,18 @@ def play(job: Job, folder: str | None = None, stop: threading.Event | None = Non
         files[results.TRANSCRIPTS] = _document(agents=talks)
     outcome["models"] = {agent: _model(policy) for agent, policy in seated.items()}
     outcome["usage"] = {agent: _usage(policy) for agent, policy in seated.items()}
+    logger.info("%s: %s", job.id, outcome.get("error") or outcome["end_reason"])
     return Played(result_of(job, outcome), files)
 
 
 def result_of(job: Job, outcome: Mapping[str, Any]) -> EpisodeResult:
-    name, _, version = job.env.metadata["name"].partition("_v")
+    """The job's line of `results.jsonl`, given the fields that tell how it went."""
+    name, version = job.env.metadata["name"], 0
+    if versioned := re.fullmatch(r"(.+)_v(\d+)", name):
+        name, version = versioned[1], int(versioned[2])
     copied = ("id", "task", "task_hash", "options", "policy", "llm", "token_budget", "seed")
-    identity = {"env": name, "env_version": version or 0} | {k: getattr(job, k) for k in copied}
+    identity = {"env": name, "env_version": version, "teamgym_version": teamgym.__version__}
+    identity |= {key: getattr(job, key) for key in copied}
     return EpisodeResult.model_validate({**identity, **outcome})
 
 
@@ -111,7 +128,7 @@ class _Timed(TeamWrapper):
         self.seconds[name].append(round(self._mark - before, 4))
 
 
-def _curve(steps: list[dict[str, Any]], score: float) -> list[float]:
+def _curve(steps: list[Step], score: float) -> list[float]:
     """The score after each step, from step 0. Ending an episode early is no step of its own."""
     gains = [0.0] * (steps[-1]["step"] + 1 if steps else 1)
     for step in steps:

@@ -24,6 +24,8 @@ class EpisodeResult(Model):
     """A line of `results.jsonl`. It holds no timings, so equal runs give equal files."""
 
     format: int = FORMAT
+    teamgym_version: str | None = None
+    """The release that played it. Lines from 0.1 lack it."""
     id: str
     env: str
     env_version: int
@@ -48,6 +50,7 @@ class EpisodeResult(Model):
 
     @property
     def tokens(self) -> int:
+        """What all the seats' models spent."""
         return sum(seat["tokens"] for seat in self.usage.values())
 
     def figure(self, key: str) -> float | None:
@@ -73,7 +76,11 @@ class EpisodeResult(Model):
 
 
 def read_results(folder: str | os.PathLike[str]) -> list[EpisodeResult]:
-    """A run's results. A last line that a killed run left half written is dropped."""
+    """A run's results. A last line that a killed run left half written is dropped.
+
+    Raises:
+        TaskError: `folder` holds no run, or a line is damaged or from a newer release.
+    """
     path = Path(folder) / RESULTS
     if not path.is_file():
         raise TaskError(f"{folder} is not a run's folder: it has no {RESULTS}.")
@@ -96,7 +103,10 @@ def read_results(folder: str | os.PathLike[str]) -> list[EpisodeResult]:
 
 
 class RunFolder:
-    """Held by one run at a time. Whenever that run is killed, the folder is fit to resume."""
+    """A run's folder, locked for the length of a `with` block.
+
+    It can be resumed whenever the run is killed.
+    """
 
     def __init__(self, path: Path, plan: Plan) -> None:
         self.path, self._plan = path, plan
@@ -109,7 +119,7 @@ class RunFolder:
         except OSError as error:
             raise TaskError(f"Cannot use {self.path} for a run: {error.strerror}.") from None
         try:
-            self._claim()
+            self._open()
         except BaseException:
             os.close(self._lock)
             raise
@@ -122,7 +132,7 @@ class RunFolder:
             os.close(self._lock)
 
     def add(self, result: EpisodeResult, files: Mapping[str, bytes]) -> None:
-        """The files come first, so that every line has them."""
+        """Store an episode. Its files are written first, so that no line is without them."""
         home = self.path / "episodes" / result.id
         folders.remove(home)
         home.mkdir(parents=True)
@@ -133,15 +143,17 @@ class RunFolder:
         self.results[result.id] = result
 
     def in_order(self) -> list[EpisodeResult]:
+        """The results so far, in the plan's order."""
         return [self.results[job.id] for job in self._plan.jobs if job.id in self.results]
 
-    def _claim(self) -> None:
+    def _open(self) -> None:
+        """Lock the folder, check that it holds this run or none, and keep its good results."""
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise TaskError(f"Another run is writing to {self.path}.") from None
         if (self.path / CONFIG).exists():
-            self._check(read_data(self.path / CONFIG))
+            self._check_same_config(read_data(self.path / CONFIG))
         elif taken := [n for n in (RESULTS, "episodes", "tensorboard") if (self.path / n).exists()]:
             raise TaskError(f"{self.path} has {taken[0]} but no {CONFIG}. Choose another folder.")
         columns = dict(self._plan.env.report_columns)
@@ -151,12 +163,12 @@ class RunFolder:
         self.results = {result.id: result for result in earlier if result.status == "ok"}
         self._rewrite()
 
-    def _check(self, stored: Any) -> None:
+    def _check_same_config(self, stored: Any) -> None:
         found = stored.get("format") if isinstance(stored, dict) else None
         check_format(found, FORMAT, self.path / CONFIG)
         configs = [stored.get("config", {}), self._plan.config]
         sweeps = [sorted(filter(None, config.get("variants", ()))) for config in configs]
-        if sweeps[0] != sweeps[1]:  # Their other differences can't be paired.
+        if sweeps[0] != sweeps[1]:  # Then their options can't be compared one by one.
             configs = [{"the sweep": " ".join(sweep) or None} for sweep in sweeps]
         old, new = map(flat, configs)
         changed = [

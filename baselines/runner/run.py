@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import logging
 import os
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
@@ -10,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from teamgym import cache, extras, threads
+from teamgym import cache, extras, registry, threads
 from teamgym.baselines.runner import plan
-from teamgym.baselines.runner.event_files import Board
+from teamgym.baselines.runner.event_files import RunEvents
 from teamgym.baselines.runner.plan import Job
 from teamgym.baselines.runner.play import Played, play
 from teamgym.baselines.runner.results import EpisodeResult, RunFolder
@@ -22,17 +23,23 @@ from teamgym.errors import InfrastructureError, TaskError
 from teamgym.model import ChatModel
 from teamgym.sandbox.pool import Pool
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Run:
+    """A run's folder and its results so far."""
+
     folder: Path
     results: list[EpisodeResult]
     planned: int
+    """How many episodes the whole run has."""
     resumed: int
     """How many of the results were there before."""
 
     @property
     def errors(self) -> list[EpisodeResult]:
+        """The results of the episodes that failed."""
         return [result for result in self.results if result.status == "error"]
 
 
@@ -43,6 +50,7 @@ def run(
     policy: Players = "llm",
     model: ChatModel | Mapping[str, Any] | str | None = None,
     split: str | None = None,
+    catalogue: TaskName | None = None,
     seeds: int | Iterable[int] = 1,
     out: str | os.PathLike[str] | None = None,
     sweep: Mapping[str, Sequence[Any]] | None = None,
@@ -57,13 +65,33 @@ def run(
 ) -> Run:
     """Play every task with every seed, under each combination of the swept values.
 
-    Episodes run in this process, or on Ray with `workers` or `address`; each process holds
-    `concurrency` of them at once. `model` is for the seats whose policy is `"llm"`. An episode ends
-    once its team has spent `token_budget`, and none starts once the run has spent `total_tokens`.
-    Other keywords are the environment's options, as `options` are.
-
     The same call resumes the run in `out`, and plays again the episodes that had an error.
-    `on_progress` is called at the start and after each episode.
+
+    Args:
+        env: An environment's name, or `module:Class`.
+        task: Tasks' names or folders. By default the environment's default task.
+        policy: Who plays, in any form that `rollout` takes.
+        model: For the seats whose policy is `"llm"`.
+        split: Play every task of this split.
+        catalogue: A folder or an installed package whose tasks are used in place of the
+            environment's own. Without `task` or `split`, all of them are played.
+        seeds: The seeds, or how many to play from 0.
+        out: The run's folder. By default one under `runs/`, named after the configuration.
+        sweep: The values to compare, by option or under `"policy"`.
+        options: The environment's options. Other keywords are options too.
+        workers: How many processes play, on Ray. By default this one does.
+        address: A Ray cluster to join.
+        concurrency: How many episodes each process holds at once.
+        token_budget: An episode ends once its team has spent this.
+        total_tokens: No episode starts once the run has spent this.
+        on_progress: Called at the start and after each episode.
+
+    Returns:
+        The run. An episode that failed is a result with `status="error"`, not an exception.
+
+    Raises:
+        TaskError: The request is wrong, or `out` holds another run.
+        InfrastructureError: The machine lacks something, or `out` can't be written.
     """
     counts = {"workers": workers, "concurrency": concurrency}
     counts |= {"token_budget": token_budget, "total_tokens": total_tokens}
@@ -73,17 +101,20 @@ def run(
     if workers or address:
         extras.require("ray", "Running on workers")
     options = {**(options or {}), **more_options}
-    planned = plan.make(env, task, split, policy, model, seeds, options, sweep or {}, token_budget)
+    env_type = registry.environment(env)
+    tasks = plan.choose_tasks(env_type, task, split, catalogue)
+    planned = plan.make(env_type, tasks, policy, model, seeds, options, sweep or {}, token_budget)
     name = f"{planned.config['env']}-{cache.digest(planned.config)[:8]}"
     path = Path("runs", name) if out is None else Path(out).expanduser()
-    with RunFolder(path, planned) as folder, Board(path, planned) as board:
+    with RunFolder(path, planned) as folder, RunEvents(path, planned) as events:
         resumed, spent = len(folder.results), 0
+        logger.info("%s: %d episodes, of which %d are done", path, len(planned.jobs), resumed)
 
         def so_far() -> Run:
             return Run(path, list(folder.results.values()), len(planned.jobs), resumed)
 
         for result in folder.results.values():
-            board.add(result)
+            events.add(result)
             spent += result.tokens
         if on_progress:
             on_progress(so_far())
@@ -101,7 +132,7 @@ def run(
                     folder.add(played.result, played.files)
                 except OSError as error:
                     raise InfrastructureError(f"Cannot write to {path}: {error}") from error
-                board.add(played.result)
+                events.add(played.result)
                 spent += played.result.tokens
                 if on_progress:
                     on_progress(so_far())
@@ -109,7 +140,8 @@ def run(
 
 
 def _in_threads(jobs: Iterator[Job], concurrency: int) -> Generator[Played, None, None]:
-    _warm_graders, stop = Pool.shared(), threading.Event()
+    _graders = Pool.shared()  # Holding the pool keeps its graders warm between episodes.
+    stop = threading.Event()
     running: set[Future[Played]] = set()
     try:
         while True:

@@ -1,4 +1,4 @@
-"""What a worker needs from the driver, with which it shares no files."""
+"""Sending a user's tasks and code to the workers of a cluster, which share no files with them."""
 
 import os
 import sys
@@ -15,15 +15,20 @@ MOST_BYTES = 256 * 2**20
 
 
 @dataclass(frozen=True)
-class Parcel:
-    """A folder on its way."""
+class PackedFolder:
+    """A folder's files in memory, to be sent to a worker. `key` is their digest."""
 
     name: str
     files: Files = field(repr=False)
     key: str
 
     @classmethod
-    def pack(cls, name: str, paths: Iterable[tuple[str, Path]]) -> "Parcel":
+    def pack(cls, name: str, paths: Iterable[tuple[str, Path]]) -> "PackedFolder":
+        """Read files, each given as its path within the folder and its path on disk.
+
+        Raises:
+            TaskError: They are over `MOST_BYTES` together.
+        """
         files, total = {}, 0
         for relative, path in paths:
             status = path.stat()
@@ -34,17 +39,20 @@ class Parcel:
         return cls(name, files, cache.digest(name, fingerprint(files)))
 
     def unpack(self) -> Path:
-        """The folder in this machine's cache, under the name that it had."""
+        """Write the folder into this machine's cache under its own name, and return its path."""
         inside = {f"{self.name}/{path}": file for path, file in self.files.items()}
         return cache.entry("shipped", self.key, lambda to: write_files(to, inside)) / self.name
 
 
-def task(folder: Path) -> Parcel:
+def pack_task(folder: Path) -> PackedFolder:
+    """Every file in a task's folder."""
     paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
-    return Parcel.pack(folder.name, ((path.relative_to(folder).as_posix(), path) for path in paths))
+    return PackedFolder.pack(
+        folder.name, ((path.relative_to(folder).as_posix(), path) for path in paths)
+    )
 
 
-def code() -> Parcel:
+def pack_code() -> PackedFolder:
     """The Python files of the imported modules and packages that no installer put in place."""
     installed = {Path(path).resolve() for path in sysconfig.get_paths().values()} - {Path("/")}
     paths: dict[str, Path] = {}
@@ -59,8 +67,10 @@ def code() -> Parcel:
         if not installed.isdisjoint(path.resolve().parents):
             continue
         package = path.name == "__init__.py"
-        root = path.parents[min(len(inner) + package, len(path.parents) - 1)]
+        depth = len(inner) + 1 if package else len(inner)
+        root = path.parents[min(depth, len(path.parents) - 1)]
         # A package's other modules may be imported later, inside a function.
-        for each in path.parent.rglob("*.py") if package else [path]:
+        sources = path.parent.rglob("*.py") if package else [path]
+        for each in sources:
             paths[each.relative_to(root).as_posix()] = each
-    return Parcel.pack("code", paths.items())
+    return PackedFolder.pack("code", paths.items())

@@ -34,7 +34,7 @@ def play(env, agent, moves):
 
 
 def settle(env, agent):
-    while env.desks[agent].features().stale:
+    while env.translators[agent].features().stale:
         play(env, agent, "rework")
 
 
@@ -53,7 +53,7 @@ def test_work_on_stale_knowledge_is_wrong_until_it_is_redone(told, reads, rework
         play(env, CONSUMER, "work work work")
         assert play(env, PRODUCER, "work work work finish").stale
         settle(env, PRODUCER)
-        assert not env.desks[CONSUMER].features().stale
+        assert not env.translators[CONSUMER].features().stale
         play(env, PRODUCER, told)
         assert bool(play(env, CONSUMER, reads).stale) == (told == "announce" or reads == "sync")
         if reworks:
@@ -128,7 +128,7 @@ def test_a_fork_and_a_snapshot_carry_what_agents_know():
         assert Features(*observations[PRODUCER]).stale
         with env.fork() as fork:
             for copy in (fork, restored, env):
-                assert copy.desks[PRODUCER].features().stale
+                assert copy.translators[PRODUCER].features().stale
                 settle(copy, PRODUCER)
                 play(copy, CONSUMER, "work work work")
                 assert copy.end()[1][CONSUMER] == 1

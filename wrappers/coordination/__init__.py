@@ -1,6 +1,6 @@
 """AsynCode as a game of when to tell, publish, sync and redo, with the coding left to a worker."""
 
-from teamgym.wrappers.coordination.desk import FEATURES, Desk, Features, Move
+from teamgym.wrappers.coordination.translator import FEATURES, Desk, Features, Move, MoveTranslator
 from teamgym.wrappers.coordination.workers import ModelWorker, Order, Worker, reference_worker
 from teamgym.wrappers.coordination.wrapper import GAME, Coordination
 
@@ -12,6 +12,7 @@ __all__ = [
     "Features",
     "ModelWorker",
     "Move",
+    "MoveTranslator",
     "Order",
     "Worker",
     "reference_worker",

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from teamgym.tasks.asyncode import AsynCodeTask
@@ -23,16 +23,18 @@ class Piece:
 
 @functools.lru_cache(maxsize=256)
 def cut(task: AsynCodeTask, agent: str, chunks: int) -> tuple[Piece, ...]:
+    """An agent's files as pieces, in order, with about as many functions in each chunk."""
     spans = [
         (path, begin, end)
         for path in task.files_of([agent])
         for begin, end in itertools.pairwise(_cuts(task, path))
     ]
     pieces = []
-    grouped = itertools.groupby(enumerate(spans), lambda s: (s[1][0], s[0] * chunks // len(spans)))
-    for (path, chunk), members in grouped:
-        group = [span for _, span in members]
-        (old_begin, new_begin), (old_end, new_end) = group[0][1], group[-1][2]
+    bounds: dict[tuple[str, int], list[tuple[int, int]]] = defaultdict(list)
+    for number, (path, begin, end) in enumerate(spans):
+        bounds[path, number * chunks // len(spans)] += [begin, end]
+    for (path, chunk), cuts in bounds.items():
+        (old_begin, new_begin), (old_end, new_end) = cuts[0], cuts[-1]
         text = b"".join(task.start[path].data.splitlines(keepends=True)[old_begin:old_end])
         pieces.append(Piece(path, chunk, text, range(new_begin, new_end)))
     return tuple(pieces)
@@ -44,7 +46,7 @@ def _cuts(task: AsynCodeTask, path: str) -> list[tuple[int, int]]:
     in_old, in_new = _first_lines(old), _first_lines(new)
     cuts = [(0, 0)]
     for name in [name for name in in_new if name in in_old][1:]:
-        if in_old[name] > cuts[-1][0]:  # A later release may have moved it.
+        if in_old[name] > cuts[-1][0]:  # The reference may have its functions in another order.
             cuts.append((in_old[name], in_new[name]))
     return [*cuts, (len(old.splitlines()), len(new.splitlines()))]
 

@@ -30,6 +30,8 @@ class Order:
 
 
 class Worker(Protocol):
+    """Writes the code of one piece."""
+
     def __call__(self, order: Order, /) -> bytes | str:
         """The finished text of the piece."""
 

@@ -1,7 +1,6 @@
 """The game as a PettingZoo environment."""
 
 import copy
-import pickle
 from collections.abc import Mapping
 from typing import Any, Self, TypeAlias
 
@@ -14,7 +13,15 @@ from teamgym.envs.base.env import Outcome
 from teamgym.errors import TaskError
 from teamgym.policy import Info
 from teamgym.wrappers.base import AnyTeamEnv, TeamWrapper, unwrap
-from teamgym.wrappers.coordination.desk import CHUNKS, FEATURES, HORIZON, Desk, Move, check_game
+from teamgym.wrappers.coordination.memory import Memory, stored, upgraded
+from teamgym.wrappers.coordination.translator import (
+    CHUNKS,
+    FEATURES,
+    HORIZON,
+    Move,
+    MoveTranslator,
+    check_game,
+)
 from teamgym.wrappers.coordination.workers import Worker, reference_worker
 
 GAME: Mapping[str, Any] = {
@@ -33,7 +40,18 @@ NumericOutcome: TypeAlias = tuple[
 
 
 class Coordination(TeamWrapper):
-    """Actions are `Move`s and observations are `Features`. Rewards and infos pass through."""
+    """Asyncode with `Move`s for actions and `Features` for observations.
+
+    Rewards and infos pass through. To record the game, put `Record` inside this wrapper.
+
+    Args:
+        env: An asyncode environment under the protocol `async_peers`.
+        worker: Writes the code when a move calls for it.
+        chunks: How many `WORK` moves an agent's files take.
+
+    Raises:
+        TaskError: The game can't be played on `env`, or an argument is invalid.
+    """
 
     def __init__(
         self, env: AnyTeamEnv, worker: Worker = reference_worker, chunks: int = CHUNKS
@@ -45,30 +63,43 @@ class Coordination(TeamWrapper):
             raise TaskError(f"A worker is a function from an Order to text, not {worker!r:.80}.")
         super().__init__(env)
         self.worker, self.chunks = worker, chunks
-        self.desks: dict[str, Desk] = {}
+        self.translators: dict[str, MoveTranslator] = {}
         self.observation_spaces, self.action_spaces = {}, {}
-        self._admit()
+        self._add_spaces()
 
-    def observation_space(self, agent: str) -> Any:
+    @property
+    def desks(self) -> dict[str, MoveTranslator]:
+        """The name of `translators` in teamgym 0.1."""
+        return self.translators
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """A box from 0 to 1, with an entry for each of `FEATURES`."""
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> Any:
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        """A discrete space with a value for each `Move`."""
         return self.action_spaces[agent]
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Vectors, dict[str, Info]]:
+        """Start an episode, and return each agent's features and info."""
         observations, infos = self.env.reset(seed=seed, options=options)
-        self._seat()
-        return self._see(observations, infos), infos
+        self._start_translators()
+        return self._observe(observations, infos), infos
 
     def step(self, actions: Mapping[str, Any]) -> NumericOutcome:
+        """Play a move for each active agent.
+
+        Raises:
+            TaskError: An action is not a `Move`.
+        """
         if not isinstance(actions, Mapping):
             raise TaskError("step takes a dict of moves by agent id.")
         moves = {agent: _move(agent, action) for agent, action in actions.items()}
         seats = unwrap(self.env).episode.state.seats
         turns = {
-            agent: self.desks[agent].play(move)
+            agent: self.translators[agent].play(move)
             if agent in seats and seats[agent].status == "active"
             else None
             for agent, move in moves.items()
@@ -76,53 +107,72 @@ class Coordination(TeamWrapper):
         return self._numeric(self.env.step(turns))
 
     def end(self) -> NumericOutcome:
+        """End the episode now, handing all work in. Returns what `step` returns."""
         return self._numeric(self.env.end())
 
     def snapshot(self) -> Snapshot:
+        """The environment's snapshot, with what each agent remembers."""
         saved: Snapshot = self.env.snapshot()
-        notes = {agent: desk.notes for agent, desk in self.desks.items()}
-        saved.wrappers["coordination"] = (self.chunks, pickle.dumps(notes))
+        memories = {
+            agent: stored(translator.memory) for agent, translator in self.translators.items()
+        }
+        saved.wrappers["coordination"] = (self.chunks, memories)
         return saved
 
     def restore(self, saved: Snapshot) -> tuple[Vectors, dict[str, Info]]:
+        """Return to a snapshot.
+
+        Raises:
+            TaskError: It was not taken through `Coordination`.
+        """
         if "coordination" not in getattr(saved, "wrappers", ()):
             raise TaskError("The snapshot was not taken through Coordination.")
         _, infos = self.env.restore(saved)
-        self.chunks, notes = saved.wrappers["coordination"]
-        self._seat()
-        for agent, kept in pickle.loads(notes).items():
-            self.desks[agent].notes = kept
+        self.chunks, memories = saved.wrappers["coordination"]
+        if isinstance(memories, bytes):
+            memories = upgraded(memories)
+        self._start_translators()
+        for agent, translator in self.translators.items():
+            translator.memory = Memory.from_stored(
+                memories[agent], translator.pieces, translator.interfaces
+            )
         return self._vectors(), infos
 
     def fork(self) -> Self:
+        """An independent copy, in which each agent remembers the same."""
         clone = type(self)(self.env.fork(), self.worker, self.chunks)
-        clone._seat()
-        for agent, desk in self.desks.items():
-            clone.desks[agent].notes = copy.deepcopy(desk.notes)
+        clone._start_translators()
+        for agent, translator in self.translators.items():
+            clone.translators[agent].memory = copy.deepcopy(translator.memory)
         return clone
 
-    def _admit(self) -> None:
+    def _add_spaces(self) -> None:
         for agent in self.env.possible_agents:
             if agent not in self.action_spaces:
                 self.observation_spaces[agent] = spaces.Box(0, 1, (len(FEATURES),), np.float32)
                 self.action_spaces[agent] = spaces.Discrete(len(Move))
 
-    def _seat(self) -> None:
+    def _start_translators(self) -> None:
         inner = unwrap(self.env)
-        self._admit()
-        self.desks = {a: Desk(inner, a, self.worker, self.chunks) for a in inner.episode.team()}
+        self._add_spaces()
+        self.translators = {
+            a: MoveTranslator(inner, a, self.worker, self.chunks) for a in inner.episode.team()
+        }
 
-    def _see(self, observations: Mapping[str, str], infos: Mapping[str, Info]) -> Vectors:
-        for agent, desk in self.desks.items():
+    def _observe(self, observations: Mapping[str, str], infos: Mapping[str, Info]) -> Vectors:
+        for agent, translator in self.translators.items():
             if infos[agent]["status"] == "active":  # A waiting agent is shown all as it wakes.
-                desk.observe(observations[agent], infos[agent])
+                translator.observe(observations[agent], infos[agent])
         return self._vectors()
 
     def _vectors(self) -> Vectors:
-        return {agent: np.array(desk.features(), np.float32) for agent, desk in self.desks.items()}
+        return {
+            agent: np.array(translator.features(), np.float32)
+            for agent, translator in self.translators.items()
+        }
 
     def _numeric(self, outcome: Outcome) -> NumericOutcome:
-        return self._see(outcome[0], outcome[4]), *outcome[1:]
+        return self._observe(outcome[0], outcome[4]), *outcome[1:]
 
 
 def _move(agent: str, action: object) -> Move:

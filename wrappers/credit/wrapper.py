@@ -20,7 +20,7 @@ _METHODS = ("shapley", "difference")
 
 @dataclass
 class _Ledger:
-    """Amounts by reward part, before their weights."""
+    """What the team has earned and what each agent has been paid, by unweighted reward part."""
 
     earned: dict[str, float] = field(default_factory=dict)
     paid: dict[str, dict[str, float]] = field(default_factory=dict)
@@ -29,9 +29,17 @@ class _Ledger:
 class Credit(TeamWrapper):
     """Pays each agent the change in its share of the team's gain, less its own costs.
 
-    Shares come from grading the integrated tree with and without each agent's commits. They are
-    measured whenever the team earns or loses something and at the end, or only `at_end`.
-    `orders` is how many orders of joining are sampled, in a team too large for exact values.
+    Shares come from grading the integrated tree with and without each agent's commits. The reward
+    that the environment itself gave is in each info, as `team_reward`.
+
+    Args:
+        env: An environment in the parallel form.
+        method: `shapley`, or `difference` for what the team would lose without the agent.
+        orders: How many orders of joining are sampled, in a team too large for exact values.
+        at_end: Measure shares only at the end, not whenever the team earns or loses something.
+
+    Raises:
+        TaskError: `method` or `orders` is invalid.
     """
 
     def __init__(
@@ -46,14 +54,17 @@ class Credit(TeamWrapper):
         self._ledger = _Ledger()
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
+        """Start an episode in which nobody has been paid."""
         self._ledger = _Ledger()
         start: Start = self.env.reset(seed=seed, options=options)
         return start
 
     def step(self, actions: Mapping[str, Any]) -> Outcome:
+        """Step the environment, and replace its rewards with each agent's own."""
         return self._divide(self.env.step(actions))
 
     def end(self) -> Outcome:
+        """End the episode now, and pay what is still owed."""
         return self._divide(self.env.end())
 
     def metrics(self) -> dict[str, Any]:
@@ -63,16 +74,23 @@ class Credit(TeamWrapper):
         return figures | {"credit": {a: self._weighted(paid.get(a, {})) for a in figures["turns"]}}
 
     def fork(self) -> Self:
+        """An independent copy that knows what has been paid."""
         clone = type(self)(self.env.fork(), self.method, orders=self.orders, at_end=self.at_end)
         clone._ledger = copy.deepcopy(self._ledger)
         return clone
 
     def snapshot(self) -> Snapshot:
+        """The environment's snapshot, with what has been paid."""
         saved: Snapshot = self.env.snapshot()
         saved.wrappers["credit"] = copy.deepcopy(vars(self._ledger))
         return saved
 
     def restore(self, saved: Snapshot) -> Start:
+        """Return to a snapshot.
+
+        Raises:
+            TaskError: It was not taken through `Credit`.
+        """
         if "credit" not in getattr(saved, "wrappers", ()):
             raise TaskError("Credit can restore only a snapshot that was taken through Credit.")
         start: Start = self.env.restore(saved)
