@@ -41,7 +41,7 @@ from examples.shell_v0 import Oracle
 from helper import MARKS
 
 def make(env, agent):
-    mark = pathlib.Path(MARKS, f"{os.environ['NODE']}-{env.episode.state.seed}")
+    mark = pathlib.Path(MARKS, f"{os.environ['NODE']}-{env.view.seed}")
     mark.write_text(f"{__file__}\\n{env.task.folder}")
     while os.environ["NODE"] == "second" or not pathlib.Path(MARKS, "killed").exists():
         time.sleep(0.05)
@@ -61,7 +61,7 @@ def test_results_are_the_same_with_no_worker_one_and_four_though_one_dies(tmp_pa
     mine, addresses = os.getpid(), set()
 
     def policy(env, agent):
-        if env.episode.state.seed == 2 and os.getpid() != mine:
+        if env.view.seed == 2 and os.getpid() != mine:
             with contextlib.suppress(FileNotFoundError):
                 (tmp_path / "poison").unlink()
                 os._exit(1)
@@ -111,7 +111,7 @@ def test_a_key_reaches_workers_and_an_episode_that_kills_them_fails_alone(tmp_pa
     (tmp_path / "deadly.py").write_text(
         "import os\nfrom teamgym.envs.base.scripted import Noop\n"
         "def make(env, agent):\n"
-        "    return os._exit(1) if env.episode.state.seed == 1 else Noop(env, agent)\n"
+        "    return os._exit(1) if env.view.seed == 1 else Noop(env, agent)\n"
     )
     shutil.copytree("examples", tmp_path / "examples")
     words = ["--policy", "llm", "--policy", "dev_1=deadly:make", "--model", "m", "--seeds", "3"]
@@ -125,14 +125,15 @@ def test_a_key_reaches_workers_and_an_episode_that_kills_them_fails_alone(tmp_pa
     assert "It lost 3 workers" in results[1].error and set(server.keys) == {KEY}
 
 
-def test_a_cluster_gets_the_users_task_and_code_and_survives_losing_a_node(tmp_path, nodes):
+def test_a_cluster_gets_the_users_catalogue_and_code_and_survives_losing_a_node(tmp_path, nodes):
     marks = tmp_path / "marks"
     marks.mkdir()
     shutil.copytree("examples", tmp_path / "examples")
-    shutil.copytree("examples/shell_tasks/greeting", tmp_path / "my task")
+    shutil.copytree("examples/shell_tasks/greeting", tmp_path / "my tasks" / "my task")
     (tmp_path / "mine.py").write_text(POLICY)
     (tmp_path / "helper.py").write_text(f"MARKS = {str(marks)!r}")
-    words = ["--task", "./my task", "--policy", "mine:make", "--seeds", "6", "--concurrency", "2"]
+    words = ["--catalogue", "./my tasks", "--policy", "mine:make"]
+    words += ["--seeds", "6", "--concurrency", "2"]
     line = [BIN / "teamgym", "run", SHELL, *words, "--address", nodes.address, "--out", "out"]
     with subprocess.Popen(line, cwd=tmp_path, env=nodes.variables) as driver:
         try:

@@ -4,12 +4,17 @@ import signal
 import subprocess
 import sys
 import threading
+import weakref
 from pathlib import Path
+from typing import ClassVar
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+import teamgym
+from examples.shell_v0 import ShellEnv
 from teamgym import TaskError, baselines, call
+from teamgym.baselines.runner import plan
 from teamgym.baselines import LLM, read_results, replay
 from teamgym.envs.base import Scripted
 from tests.baselines.scenes import GREET, SHELL, eventually, script, shell_run, turn_of
@@ -22,7 +27,7 @@ import os, time
 from teamgym.baselines.random_policy import RandomPolicy
 
 def make(env, agent):
-    while env.episode.state.seed >= 3 and os.path.exists("hold"):
+    while env.view.seed >= 3 and os.path.exists("hold"):
         time.sleep(0.05)
     return RandomPolicy(env, agent)
 """
@@ -177,7 +182,7 @@ def test_an_endpoint_failure_is_an_error_that_hides_the_key_and_is_played_again(
 def test_a_policy_that_raises_fails_only_its_own_episode(tmp_path):
     class Faulty(Scripted):
         def __init__(self, env, agent):
-            self.seed = env.episode.state.seed
+            self.seed = env.view.seed
 
         def act(self, observation, info, tools):
             return call("finish", summary=str(1 / self.seed))
@@ -226,3 +231,52 @@ def test_a_key_in_a_policys_error_is_blanked_out(tmp_path, monkeypatch):
     (result,) = shell_run(tmp_path, policy=failing).results
     assert "bad key [key]" in result.error
     assert "made-up" not in (tmp_path / "results.jsonl").read_text()
+
+
+class CodeVerify(ShellEnv):
+    metadata: ClassVar = {"name": "code_verify_v2", "render_modes": []}
+
+
+def test_a_result_names_any_environment_and_the_release_that_played_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("examples.shell_v0.CodeVerify", CodeVerify, raising=False)
+    (result,) = baselines.run("examples.shell_v0:CodeVerify", policy="noop", out=tmp_path).results
+    assert (result.env, result.env_version) == ("code_verify", 2)
+    assert result.teamgym_version == teamgym.__version__
+
+
+def test_a_run_whose_lines_name_no_release_resumes(tmp_path):
+    shell_run(tmp_path)
+    line = json.loads((tmp_path / "results.jsonl").read_text())
+    del line["teamgym_version"]
+    (tmp_path / "results.jsonl").write_text(json.dumps(line) + "\n")
+    run = shell_run(tmp_path)
+    assert (run.resumed, run.results[0].teamgym_version) == (1, None)
+
+
+def test_the_command_plays_a_users_catalogue_and_its_episodes_replay(tmp_path):
+    for name in ("first", "second"):
+        shutil.copytree("examples/shell_tasks/greeting", tmp_path / "mine" / name)
+    words = ["--catalogue", tmp_path / "mine", "--policy", "oracle", "--out", tmp_path / "all"]
+    done = command("run", SHELL, *words)
+    assert done.returncode == 0, done.stderr
+    results = read_results(tmp_path / "all")
+    assert [(each.task, each.team_return) for each in results] == [("first", 1), ("second", 1)]
+    assert replay(tmp_path / "all" / results[1].trajectory) is None
+    with pytest.raises(TaskError, match="Unknown task 'greeting'"):
+        shell_run(tmp_path / "one", catalogue=tmp_path / "mine", task="greeting")
+
+
+def test_a_plan_does_not_hold_its_tasks(tmp_path):
+    for number in range(200):
+        shutil.copytree("examples/shell_tasks/greeting", tmp_path / f"task-{number}")
+    alive, most = weakref.WeakSet(), 0
+
+    def tasks():
+        nonlocal most
+        for task in plan.choose_tasks(ShellEnv, None, None, tmp_path):
+            alive.add(task)
+            most = max(most, len(alive))
+            yield task
+
+    assert len(plan.make(ShellEnv, tasks(), "noop", None, 1, {}, {}, None).jobs) == 200
+    assert most < 100

@@ -3,10 +3,12 @@ import pickle
 
 import pytest
 
+import teamgym
+from examples.shell_v0 import ShellEnv
 from teamgym import TaskError, call
 from teamgym.baselines import replay, rollout
 from teamgym.envs import asyncode_v0
-from teamgym.wrappers import Record
+from teamgym.wrappers import Coordination, Credit, Record
 from teamgym.wrappers.trajectory import Trajectory
 from tests.playing import command, sh
 
@@ -73,3 +75,31 @@ def test_forks_restores_charges_and_an_early_end_all_replay():
             fork.end()
     assert [step["charged"] for step in fork.trajectory.steps] == [{}, {"dev_0": 5}, {}]
     assert len(env.trajectory.steps) == 1 and replay(fork.trajectory) is None
+
+
+def test_step_takes_its_actions_by_keyword():
+    with Record(ShellEnv()) as env:
+        env.reset(seed=0)
+        env.step(actions={"dev_0": call("finish")})
+        env.step(chosen={"dev_1": call("finish")})
+    assert [list(step["actions"]) for step in env.trajectory.steps] == [["dev_0"], ["dev_1"]]
+
+
+def test_a_recording_of_agents_own_credit_replays():
+    with Record(Credit(ShellEnv())) as env:
+        returns = rollout(env, "oracle", seed=0).returns
+    assert returns == {"dev_0": 0.5, "dev_1": 0.5} and replay(env.trajectory) is None
+
+
+def test_recording_numbers_in_place_of_tool_calls_is_refused_at_once():
+    with pytest.raises(TaskError, match=r"Coordination\(Record\(env\)\)"):
+        Record(Coordination(asyncode_v0.parallel_env()))
+
+
+def test_a_trajectory_names_its_release_and_a_missing_field(tmp_path):
+    with Record(ShellEnv(), tmp_path / "a.jsonl") as env:
+        rollout(env, "noop", seed=0)
+    assert Trajectory.read(env.path).header["teamgym_version"] == teamgym.__version__
+    env.path.write_text(env.path.read_text().replace('"trees"', '"tree"'))
+    with pytest.raises(TaskError, match=r"a\.jsonl: step 1 has no 'trees'"):
+        Trajectory.read(env.path)
