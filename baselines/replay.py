@@ -29,7 +29,7 @@ def replay(
     *,
     environment: str | None = None,
     task: str | None = None,
-    **options: Any,
+    **options: object,
 ) -> Difference | None:
     """Play a trajectory's actions again, and compare trees, rewards and endings at each step.
 

@@ -3,12 +3,12 @@
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from teamgym.envs.base import players
 from teamgym.envs.base.env import Outcome
 from teamgym.envs.base.players import Players
 from teamgym.envs.base.team import Team
+from teamgym.policy import Metrics
 from teamgym.wrappers.base import AnyTeamEnv, unwrap
 
 
@@ -18,7 +18,7 @@ class Rollout:
 
     returns: dict[str, float]
     """By agent. They differ only by each one's own costs."""
-    metrics: dict[str, Any]
+    metrics: Metrics
     end_reason: str
     """The environment's, or `token_budget`."""
 

@@ -13,7 +13,7 @@ from teamgym.envs.base.env import Outcome
 from teamgym.envs.base.players import Players
 from teamgym.envs.base.team import Team
 from teamgym.errors import TaskError, unknown
-from teamgym.policy import Action, Info, ToolSchema
+from teamgym.policy import Action, Info, Metrics, ToolSchema
 from teamgym.wrappers.base import AnyTeamEnv, unwrap
 
 Step = tuple[str, float, bool, bool, Info]
@@ -89,7 +89,7 @@ class OneSeat(gymnasium.Env[str, Action]):
         """The seat's tools, as OpenAI function schemas."""
         return self.env.tools(self.agent)
 
-    def metrics(self) -> dict[str, Any]:
+    def metrics(self) -> Metrics:
         """The team's figures so far."""
         return self.env.metrics()
 

@@ -4,58 +4,83 @@ import copy
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Self, cast
 
-from teamgym.envs.base import Snapshot, actions
-from teamgym.envs.base.env import Outcome, Start
+from gymnasium.spaces import Text
+
+import teamgym
+from teamgym.envs.base import Outcome, Snapshot, Start
+from teamgym.envs.base.actions import as_text
 from teamgym.errors import TaskError
+from teamgym.policy import Action
 from teamgym.wrappers.base import AnyTeamEnv, TeamWrapper, unwrap
-from teamgym.wrappers.trajectory import FORMAT, Trajectory, as_line
+from teamgym.wrappers.trajectory import FORMAT, Header, Step, Trajectory, as_line
 
-_MOST_DIFF = 200_000
-_RETURNED = ("observations", "rewards", "terminations", "truncations", "infos")
+_MOST_DIFF_CHARACTERS = 200_000
+Actions = Mapping[str, Action | None]
 
 
 class Record(TeamWrapper):
-    """Keeps the current episode in `trajectory`, and writes it to `path` as it goes, if given.
+    """Keeps the current episode in `trajectory`, from which it can be replayed.
 
-    Later episodes go beside the first: `a.jsonl`, then `a-2.jsonl`. `path` follows them.
+    Args:
+        env: An environment in the parallel form, whose actions are tool calls.
+        path: A file to write each step to as it is played. Later episodes go beside the first:
+            `a.jsonl`, then `a-2.jsonl`. The attribute `path` names the current one.
+
+    Raises:
+        TaskError: `env` takes other actions than tool calls, as `Coordination` does.
     """
 
     def __init__(self, env: AnyTeamEnv, path: str | os.PathLike[str] | None = None) -> None:
         super().__init__(env)
+        if not all(isinstance(env.action_space(agent), Text) for agent in env.possible_agents):
+            name = type(env).__name__
+            raise TaskError(
+                f"Record stores tool calls, and {name} takes other actions. "
+                f"Put it inside, as in {name}(Record(env))."
+            )
         self.path = self._first_path = Path(path) if path else None
         self._episodes = 0
-        self.trajectory = Trajectory({}, [])
+        self.trajectory = Trajectory(cast(Header, {}), [])
         self._charged: dict[str, int] = {}
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Start:
+        """Start an episode, and a new trajectory."""
         observations, infos = self.env.reset(seed=seed, options=options)
         env = unwrap(self)
-        header = {
+        header: Header = {
             "format": FORMAT,
+            "teamgym_version": teamgym.__version__,
             "env": env.metadata["name"],
             "task": env.catalogue.address(env.task),
             "task_hash": env.task.hash,
             "options": env.resolved_options(),
-            "seed": env.episode.state.seed,
+            "seed": env.view.seed,
             "tools": {agent: env.tools(agent) for agent in env.agents},
             "observations": dict(observations),
             "infos": copy.deepcopy(infos),
         }
-        self._episodes += bool(self.trajectory.steps) or not self._episodes
+        if self.trajectory.steps or not self._episodes:  # An episode with no step is written over.
+            self._episodes += 1
         if self._first_path and self._episodes > 1:
             self.path = self._first_path.with_stem(f"{self._first_path.stem}-{self._episodes}")
         self._begin(Trajectory(header, []))
-        return observations, infos
+        return Start(observations, infos)
 
-    def step(self, chosen: Mapping[str, Any]) -> Outcome:
-        return self._record(chosen, lambda: self.env.step(chosen))
+    def step(self, chosen: Actions | None = None, *, actions: Actions | None = None) -> Outcome:
+        """Play `actions`, and record the step. `chosen` is another name for `actions`."""
+        given = chosen if actions is None else actions
+        if not isinstance(given, Mapping):
+            raise TaskError("step takes a dict of actions by agent id.")
+        return self._record(given, lambda: self.env.step(given))
 
     def end(self) -> Outcome:
+        """End the episode now, and record that as its last step."""
         return self._record(None, self.env.end)
 
     def charge(self, agent: str, *, tokens: int) -> None:
+        """Record tokens that an agent's model has spent. They are stored with the next step."""
         self.env.charge(agent, tokens=tokens)
         self._charged[agent] = self._charged.get(agent, 0) + int(tokens)
 
@@ -67,13 +92,18 @@ class Record(TeamWrapper):
         return clone
 
     def snapshot(self) -> Snapshot:
-        """It carries the steps so far, so that a trajectory is whole after `restore`."""
+        """The environment's snapshot with the steps so far, so that `restore` loses none."""
         record = (self.trajectory.header, list(self.trajectory.steps), dict(self._charged))
         saved: Snapshot = self.env.snapshot()
         saved.wrappers["record"] = record
         return saved
 
     def restore(self, saved: Snapshot) -> Start:
+        """Return to a snapshot, and to the trajectory as it was then.
+
+        Raises:
+            TaskError: It was not taken through `Record`.
+        """
         if "record" not in saved.wrappers:
             raise TaskError("Record can restore only a snapshot that was taken through Record.")
         start: Start = self.env.restore(saved)
@@ -87,21 +117,29 @@ class Record(TeamWrapper):
         if self.path:
             trajectory.write(self.path)
 
-    def _record(self, chosen: Mapping[str, Any] | None, play: Callable[[], Outcome]) -> Outcome:
-        episode = unwrap(self).episode
-        heads = dict(episode.state.heads)
-        active = [agent for agent, seat in episode.state.seats.items() if seat.status == "active"]
+    def _record(self, actions: Actions | None, play: Callable[[], Outcome]) -> Outcome:
+        view = unwrap(self).view
+        heads, statuses = view.heads, view.statuses
         outcome = play()
-        acted = [agent for agent in active if (chosen or {}).get(agent) is not None]
-        step = {
-            "step": episode.state.step,
-            "actions": None if chosen is None else {a: actions.as_text(chosen[a]) for a in acted},
+        turns = {
+            agent: as_text(action)
+            for agent, status in statuses.items()
+            if status == "active" and (action := (actions or {}).get(agent)) is not None
+        }
+        observations, rewards, terminations, truncations, infos = copy.deepcopy(outcome)
+        step: Step = {
+            "step": view.step,
+            "actions": None if actions is None else turns,
             "charged": self._charged,
-            **copy.deepcopy(dict(zip(_RETURNED, outcome, strict=True))),
-            "trees": episode.trees(acted),
+            "observations": observations,
+            "rewards": rewards,
+            "terminations": terminations,
+            "truncations": truncations,
+            "infos": infos,
+            "trees": view.trees(turns),
             "diffs": {
-                repo: episode.runtime.store.diff(heads[repo], head)[:_MOST_DIFF]
-                for repo, head in episode.state.heads.items()
+                repo: view.diff(heads[repo], head)[:_MOST_DIFF_CHARACTERS]
+                for repo, head in view.heads.items()
                 if head != heads[repo]
             },
         }

@@ -5,13 +5,13 @@ import queue
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from teamgym import threads
 from teamgym.envs.base import PolicyFactory, TeamEnv
 from teamgym.errors import TaskError
 from teamgym.model import Usage
-from teamgym.policy import Action, Info, ToolSchema, call
+from teamgym.policy import Action, Info, ResultInfo, ToolSchema, call
 
 _SECONDS_TO_STOP = 10
 """Seconds that a loop gets to save its state, once its episode is over."""
@@ -37,7 +37,7 @@ class Seat:
     def __init__(self, agent: str) -> None:
         self.agent = agent
         self.brief = self.observation = ""
-        self.info: Info = {}
+        self.info: Info = {"status": "active", "results": [], "events": [], "reward_parts": {}}
         self.tools: list[ToolSchema] = []
         self.model: str | None = None
         """Set it to have the model's name in results."""
@@ -63,11 +63,10 @@ class Seat:
             raise SeatClosed
         return self.observation
 
-    def call(self, name: str, /, **arguments: object) -> dict[str, Any]:
+    def call(self, name: str, /, **arguments: object) -> ResultInfo:
         """Spend a turn on one call, and return its result. News that came with it is in `info`."""
         self.act(call(name, **arguments))
-        result: dict[str, Any] = self.info["results"][0]
-        return result
+        return self.info["results"][0]
 
     def charge(self, prompt_tokens: int, completion_tokens: int) -> None:
         """Record the tokens of one call of the loop's model."""

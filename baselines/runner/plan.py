@@ -197,14 +197,12 @@ def choose_tasks(
     Raises:
         TaskError: A task is unknown, or two different ones have the same name.
     """
-    source = env.catalogue if catalogue is None else env.catalogue.at(catalogue)
+    source = env.catalogue.at(catalogue)
     names = [tasks] if isinstance(tasks, str | os.PathLike) else list(tasks or ())
     if names and split:
         raise TaskError("Give either tasks or a split, not both.")
     if not names:
         names = [*source.names(split)] if split or catalogue is not None else [env.default_task]
-    if not names:
-        raise TaskError(f"The catalogue {catalogue} holds no task.")
     seen: dict[str, tuple[Path, str]] = {}
     for name in names:
         task = source.load(name)

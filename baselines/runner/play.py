@@ -4,7 +4,6 @@ import dataclasses
 import itertools
 import json
 import logging
-import re
 import statistics
 import threading
 import time
@@ -14,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import teamgym
+from teamgym import registry
 from teamgym.baselines.llm import Transcript
 from teamgym.baselines.rollout import rollout
 from teamgym.baselines.runner import results
@@ -93,11 +93,9 @@ def play(job: Job, folder: str | None = None, stop: threading.Event | None = Non
 
 def result_of(job: Job, outcome: Mapping[str, Any]) -> EpisodeResult:
     """The job's line of `results.jsonl`, given the fields that tell how it went."""
-    name, version = job.env.metadata["name"], 0
-    if versioned := re.fullmatch(r"(.+)_v(\d+)", name):
-        name, version = versioned[1], int(versioned[2])
+    name, version = registry.split_name(job.env.metadata["name"])
     copied = ("id", "task", "task_hash", "options", "policy", "llm", "token_budget", "seed")
-    identity = {"env": name, "env_version": version, "teamgym_version": teamgym.__version__}
+    identity = {"env": name, "env_version": version or 0, "teamgym_version": teamgym.__version__}
     identity |= {key: getattr(job, key) for key in copied}
     return EpisodeResult.model_validate({**identity, **outcome})
 

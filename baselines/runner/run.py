@@ -61,7 +61,7 @@ def run(
     token_budget: int | None = None,
     total_tokens: int | None = None,
     on_progress: Callable[[Run], object] | None = None,
-    **more_options: Any,
+    **more_options: object,
 ) -> Run:
     """Play every task with every seed, under each combination of the swept values.
 

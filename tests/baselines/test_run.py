@@ -14,8 +14,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import teamgym
 from examples.shell_v0 import ShellEnv
 from teamgym import TaskError, baselines, call
-from teamgym.baselines.runner import plan
 from teamgym.baselines import LLM, read_results, replay
+from teamgym.baselines.runner import plan
 from teamgym.envs.base import Scripted
 from tests.baselines.scenes import GREET, SHELL, eventually, script, shell_run, turn_of
 from tests.model_server import ModelServer, Response

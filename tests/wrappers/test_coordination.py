@@ -126,6 +126,9 @@ def test_a_fork_and_a_snapshot_carry_what_agents_know():
         play(env, PRODUCER, "work work work finish announce")
         observations, _ = restored.restore(pickle.loads(pickle.dumps(env.snapshot())))
         assert Features(*observations[PRODUCER]).stale
+        assert b"teamgym" not in pickle.dumps(env.snapshot().wrappers)
+        for agent, translator in env.translators.items():
+            assert restored.translators[agent].memory == translator.memory
         with env.fork() as fork:
             for copy in (fork, restored, env):
                 assert copy.translators[PRODUCER].features().stale

@@ -1,12 +1,12 @@
 """One agent's side of the game: what it has seen, as numbers, and its moves, as tool calls."""
 
 import enum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from teamgym.envs.asyncode.policies import changeable, look, notice, write
 from teamgym.envs.base import TeamEnv
 from teamgym.errors import TaskError
-from teamgym.policy import Info, call
+from teamgym.policy import Info, ToolCall, call
 from teamgym.tasks.asyncode import AsynCodeTask
 from teamgym.tasks.asyncode.drift import Rename, mentioned
 from teamgym.tasks.asyncode.drift_rewrite import sites
@@ -144,7 +144,7 @@ class MoveTranslator:
             deadlock=memory.deadlock,
         )
 
-    def play(self, move: Move) -> list[dict[str, Any]]:
+    def play(self, move: Move) -> list[ToolCall]:
         """The turn that makes a move. One that doesn't apply has no calls, and is still spent."""
         memory = self.memory
         memory.turns += 1
@@ -178,11 +178,11 @@ class MoveTranslator:
     def _requested_renames(self) -> list[Rename]:
         return [rename for rename in self.memory.known if rename.interface.producer == self.agent]
 
-    def _write(self, chunk: int) -> list[dict[str, Any]]:
+    def _write(self, chunk: int) -> list[ToolCall]:
         """The calls that write a chunk.
 
-        Drafts stay out of the checkout until all chunks are written. Then few different trees arise,
-        and their verdicts are mostly cached.
+        Drafts stay out of the checkout until all chunks are written. Then few different trees
+        arise, and their verdicts are mostly cached.
         """
         memory, first_time = self.memory, chunk not in self.memory.written_with
         pieces = [piece for piece in self.pieces if piece.chunk == chunk]

@@ -81,14 +81,14 @@ class Coordination(TeamWrapper):
         return self.action_spaces[agent]
 
     def reset(
-        self, seed: int | None = None, options: dict[str, Any] | None = None
+        self, seed: int | None = None, options: Mapping[str, object] | None = None
     ) -> tuple[Vectors, dict[str, Info]]:
         """Start an episode, and return each agent's features and info."""
         observations, infos = self.env.reset(seed=seed, options=options)
         self._start_translators()
         return self._observe(observations, infos), infos
 
-    def step(self, actions: Mapping[str, Any]) -> NumericOutcome:
+    def step(self, actions: Mapping[str, object]) -> NumericOutcome:
         """Play a move for each active agent.
 
         Raises:
@@ -97,11 +97,9 @@ class Coordination(TeamWrapper):
         if not isinstance(actions, Mapping):
             raise TaskError("step takes a dict of moves by agent id.")
         moves = {agent: _move(agent, action) for agent, action in actions.items()}
-        seats = unwrap(self.env).episode.state.seats
+        statuses = unwrap(self.env).view.statuses
         turns = {
-            agent: self.translators[agent].play(move)
-            if agent in seats and seats[agent].status == "active"
-            else None
+            agent: self.translators[agent].play(move) if statuses.get(agent) == "active" else None
             for agent, move in moves.items()
         }
         return self._numeric(self.env.step(turns))
@@ -156,7 +154,7 @@ class Coordination(TeamWrapper):
         inner = unwrap(self.env)
         self._add_spaces()
         self.translators = {
-            a: MoveTranslator(inner, a, self.worker, self.chunks) for a in inner.episode.team()
+            a: MoveTranslator(inner, a, self.worker, self.chunks) for a in inner.view.statuses
         }
 
     def _observe(self, observations: Mapping[str, str], infos: Mapping[str, Info]) -> Vectors:

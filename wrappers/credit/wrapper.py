@@ -3,16 +3,16 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
 from teamgym.envs.base import Snapshot
 from teamgym.envs.base.env import Outcome, Start
 from teamgym.errors import TaskError, unknown
+from teamgym.policy import Action, Metrics
 from teamgym.wrappers.base import AnyTeamEnv, TeamWrapper, unwrap
 from teamgym.wrappers.credit import shares
-from teamgym.wrappers.credit.coalitions import Coalitions
 
 Method = Literal["shapley", "difference"]
 _METHODS = ("shapley", "difference")
@@ -53,13 +53,13 @@ class Credit(TeamWrapper):
         self.method, self.orders, self.at_end = method, orders, at_end
         self._ledger = _Ledger()
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Start:
         """Start an episode in which nobody has been paid."""
         self._ledger = _Ledger()
         start: Start = self.env.reset(seed=seed, options=options)
         return start
 
-    def step(self, actions: Mapping[str, Any]) -> Outcome:
+    def step(self, actions: Mapping[str, Action | None]) -> Outcome:
         """Step the environment, and replace its rewards with each agent's own."""
         return self._divide(self.env.step(actions))
 
@@ -67,9 +67,9 @@ class Credit(TeamWrapper):
         """End the episode now, and pay what is still owed."""
         return self._divide(self.env.end())
 
-    def metrics(self) -> dict[str, Any]:
+    def metrics(self) -> Metrics:
         """The environment's, and `credit`: the share that each agent has been paid."""
-        figures: dict[str, Any] = self.env.metrics()
+        figures: Metrics = self.env.metrics()
         paid = self._ledger.paid
         return figures | {"credit": {a: self._weighted(paid.get(a, {})) for a in figures["turns"]}}
 
@@ -99,13 +99,11 @@ class Credit(TeamWrapper):
 
     def _divide(self, outcome: Outcome) -> Outcome:
         observations, team_rewards, terminations, truncations, infos = outcome
-        ledger, state = self._ledger, unwrap(self).episode.state
-        gains = {
-            part: next(iter(infos.values()))["reward_parts"][part] for part in state.potentials
-        }
+        ledger, view = self._ledger, unwrap(self).view
+        gains = {part: next(iter(infos.values()))["reward_parts"][part] for part in view.potentials}
         ledger.earned = {part: ledger.earned.get(part, 0.0) + gain for part, gain in gains.items()}
         before = ledger.paid
-        if state.end_reason or (self._weighted(gains) and not self.at_end):
+        if view.end_reason or (self._weighted(gains) and not self.at_end):
             ledger.paid = self._shares()
         rewards, divided = {}, {}
         for agent, info in infos.items():
@@ -116,26 +114,31 @@ class Credit(TeamWrapper):
             divided[agent] = info | {"reward_parts": parts, "team_reward": team_rewards[agent]}
             if "metrics" in info:
                 divided[agent]["metrics"] = self.metrics()
-        return observations, rewards, terminations, truncations, divided
+        return Outcome(observations, rewards, terminations, truncations, divided)
 
     def _shares(self) -> dict[str, dict[str, float]]:
-        episode, parts = unwrap(self).episode, list(self._ledger.earned)
-        coalitions = Coalitions(episode)
+        """Each agent's share of all that the team has earned, by reward part."""
+        view, parts = unwrap(self).view, list(self._ledger.earned)
+        repos = view.scored_heads
+        committed = {author for repo in repos for _, author in view.history(repo)}
+        authors = [agent for agent in view.statuses if agent in committed]
         earned = np.array([self._ledger.earned[part] for part in parts])
-        now = np.array([episode.state.potentials[part] for part in parts])
+        now = np.array([view.potentials[part] for part in parts])
 
         def value(agents: frozenset[str]) -> shares.Vector:
             if not agents:
                 return np.zeros(len(parts))
-            potentials = coalitions.potentials(agents)
+            if agents >= set(authors):
+                return earned
+            potentials = view.grade({repo: view.work_of(agents, repo) for repo in repos})
             gain: shares.Vector = np.array([potentials[part] for part in parts]) - now + earned
             return gain
 
         # An agent with no commit adds nothing to any coalition, so it need not be in the game.
         # With no commits at all, whatever was earned is everyone's.
-        agents = coalitions.authors or list(episode.state.seats)
+        agents = authors or list(view.statuses)
         if self.method == "shapley":
-            found = shares.shapley(agents, value, self.orders, episode.random("credit"))
+            found = shares.shapley(agents, value, self.orders, view.random("credit"))
         else:
             found = shares.difference(agents, value)
         return {a: dict(zip(parts, share.tolist(), strict=True)) for a, share in found.items()}
