@@ -18,7 +18,7 @@ from teamgym.envs import swecraft_v0
 from teamgym.folders import File
 from teamgym.sandbox import backend
 from teamgym.tasks.swecraft import scoring
-from teamgym.tasks.swecraft.scoring import Judge, Standing
+from teamgym.tasks.swecraft.scoring import DependentScore, Scorer
 from teamgym.tasks.swecraft.validation import TOLERANCE
 from teamgym.tasks.swecraft.world import CATALOGUE, World
 
@@ -37,7 +37,7 @@ def busy_cores(count: int) -> Iterator[None]:
             spinner.wait()
 
 
-def largest_drift(world: World, judge: Judge) -> float:
+def largest_drift(world: World, scorer: Scorer) -> float:
     """Of any workload's unrounded ratio from 1, when only comments have changed."""
     commented = {
         package.name: {
@@ -49,16 +49,16 @@ def largest_drift(world: World, judge: Judge) -> float:
     return max(
         abs(ratio - 1)
         for each in world.hidden
-        for ratio in scoring.ratios(judge.start(each), judge.read(each, commented)).values()
+        for ratio in scoring.ratios(scorer.start(each), scorer.read(each, commented)).values()
     )
 
 
-def reference(world: World, judge: Judge) -> list[Standing]:
+def reference(world: World, scorer: Scorer) -> list[DependentScore]:
     releases = {
         name: world.package(name).library(world.optimised(name).files)
         for name in world.optimisations
     }
-    return [judge.judge(each, releases, Standing.unchanged(each)) for each in world.hidden]
+    return [scorer.score(each, releases, DependentScore.unchanged(each)) for each in world.hidden]
 
 
 def main() -> int:
@@ -68,8 +68,8 @@ def main() -> int:
     args = parser.parse_args()
     steady, scores = True, []
     for world in map(CATALOGUE.load, args.worlds):
-        counter = Judge(world, backend(), 0, "instructions", cache_verdicts=False)
-        timer = Judge(world, backend(), 0, "cpu_time", cache_verdicts=False)
+        counter = Scorer(world, backend(), 0, "instructions", cache_verdicts=False)
+        timer = Scorer(world, backend(), 0, "cpu_time", cache_verdicts=False)
         with busy_cores(args.load):
             with swecraft_v0.parallel_env(world.folder, team_size=1, cache_verdicts=False) as env:
                 noop = rollout(env, "noop", seed=0).metrics["score"]

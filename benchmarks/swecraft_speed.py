@@ -15,7 +15,7 @@ from teamgym.envs import swecraft_v0
 from teamgym.sandbox import Sandbox, Spec, backend
 from teamgym.sources import environments
 from teamgym.tasks.swecraft.meter import valgrind
-from teamgym.tasks.swecraft.staging import Stage
+from teamgym.tasks.swecraft.staging import StagedCode
 from teamgym.tasks.swecraft.world import CATALOGUE, World
 
 TARGET = 3.0
@@ -23,7 +23,7 @@ COUNT = "valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file=/dev/nu
 
 
 def plain_seconds(world: World) -> float:
-    stage = Stage(world, backend())
+    stage = StagedCode(world, backend())
     mounts = (*stage.mounts, environments.install(backend(), world.lock))
     with Sandbox(backend(), Spec(mounts=mounts, toolsets=(valgrind(),))) as sandbox:
         sandbox.run("true")

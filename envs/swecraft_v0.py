@@ -6,7 +6,7 @@ from typing import ClassVar
 from teamgym.envs.base import Expectation, PolicyFactory, TeamEnv, aec, scores
 from teamgym.envs.swecraft.episode import SWECraftEpisode
 from teamgym.envs.swecraft.options import SWECraftOptions
-from teamgym.envs.swecraft.oracle import Oracle
+from teamgym.envs.swecraft.oracle import SWECraftOracle
 from teamgym.envs.swecraft.panels import panels
 from teamgym.sandbox import Backend
 from teamgym.tasks.catalogue import Check
@@ -17,12 +17,14 @@ _ORACLE_FLOOR = 1.1
 
 
 class SWECraftEnv(TeamEnv):
+    """Maintainers speed up a world of packages. Its arguments are `SWECraftOptions`."""
+
     metadata = {"name": "swecraft_v0", "render_modes": ["ansi"], "is_parallelizable": True}  # noqa: RUF012
     episode_type = SWECraftEpisode
     options_type = SWECraftOptions
     catalogue = CATALOGUE
     default_task = "networking"
-    policies: ClassVar[Mapping[str, PolicyFactory]] = {"oracle": Oracle}
+    policies: ClassVar[Mapping[str, PolicyFactory]] = {"oracle": SWECraftOracle}
     expectations = (
         scores("noop", 0.999, 1.001),
         Expectation(
@@ -43,6 +45,7 @@ class SWECraftEnv(TeamEnv):
     options: SWECraftOptions
 
     def checks(self, backend: Backend) -> Iterable[Check]:
+        """Check that the world's gates work and that its costs repeat."""
         return validation.checks(self.task, backend)
 
 

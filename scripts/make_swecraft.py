@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from teamgym.errors import TaskError, unknown
 from teamgym.scripts import tasks, terminal
 from teamgym.scripts.terminal import SandboxName
 
@@ -33,25 +32,23 @@ def swecraft(
     as_of: Annotated[
         str | None, typer.Option(metavar="YYYY-MM-DD", help="Resolve versions as of this date.")
     ] = None,
-    split: Annotated[str, typer.Option(help="train or test.")] = "train",
+    split: Annotated[str, typer.Option(help="The split that lists it, such as test.")] = "train",
     sandbox: SandboxName = None,
 ) -> None:
     """Build a world of the packages that these dependents execute, and validate it."""
     from teamgym.sandbox import backend
     from teamgym.tasks.swecraft.builder import build
-    from teamgym.tasks.swecraft.world import Recipe
+    from teamgym.tasks.swecraft.world import WorldRecipe
 
-    if split not in ("train", "test"):
-        raise TaskError(unknown("split", split, ("train", "test")))
     lists = {"tests": tests, "fixed": fixed, "extra": extra, "tools": tool}
     given = {name: values for name, values in lists.items() if values}
-    recipe = Recipe.parse({"dependents": dependents, "as_of": as_of, **given}, "The arguments")
+    recipe = WorldRecipe.parse({"dependents": dependents, "as_of": as_of, **given}, "The arguments")
     build(
         recipe,
         out,
         backend(sandbox or "auto"),
         checks_folder=checks,
-        split="test" if split == "test" else "train",
+        split=split,
         say=lambda line: terminal.out.print(terminal.plain(line), soft_wrap=True),
     )
     tasks.validate("swecraft", [str(out.absolute())], sandbox=sandbox)

@@ -47,6 +47,7 @@ _BUDGETS = {
 
 
 def brief(world: World, ownership: Mapping[str, Sequence[str]], budget: Budget, agent: str) -> str:
+    """An agent's first observation: the packages, the goal, its role and its budget."""
     options, state = budget.options, budget.state
     rows = []
     for package in world.packages:

@@ -1,14 +1,13 @@
-"""A SWECraft episode: who has which tools, and the pace of the work."""
+"""A SWECraft episode: each agent's tools, its budget, and the reminders that it gets."""
 
 from typing import Annotated, Any
 
 from pydantic import PositiveInt
 
 from teamgym.envs.base import Event, Result, tool, workspace
-from teamgym.envs.base.episode import WORKSPACE_TOOLS
 from teamgym.envs.swecraft import briefs, metrics
 from teamgym.envs.swecraft.budget import Budget
-from teamgym.envs.swecraft.forge import ISSUE_TOOLS, PULL_REQUEST_TOOLS, Forge
+from teamgym.envs.swecraft.forge import ISSUE_TOOLS, PULL_REQUEST_TOOLS, ForgeEpisode
 from teamgym.envs.swecraft.options import COORDINATOR
 from teamgym.envs.swecraft.state import Transfer
 from teamgym.errors import AgentError, unknown
@@ -21,35 +20,47 @@ pstats.Stats(profiler).sort_stats("tottime").print_stats(30)
 """
 
 
-class SWECraftEpisode(Forge):
+class SWECraftEpisode(ForgeEpisode):
+    """Adds budgets, wakes and profiling to the maintainers' tools and the forge."""
+
     @property
     def budget(self) -> Budget:
+        """What each agent may still spend."""
         return Budget(self.options, self.state)
 
     def tool_names(self, agent: str) -> list[str]:
+        """The tools that an agent's role and the options allow."""
         options, maintains = self.options, agent != COORDINATOR
-        offers = {
-            ("bash", "read_file", "profile", "sync"): True,
-            (*WORKSPACE_TOOLS, "publish", "release"): maintains,
-            ISSUE_TOOLS: not self.isolated,
-            PULL_REQUEST_TOOLS: maintains and not self.isolated,
-            ("message",): options.communication == "direct" and len(self.team()) > 1,
-            ("wait",): not self.isolated and len(self.team()) > 1,
-            ("give_budget",): options.budget == "transferable" and len(self.team()) > 1,
-            ("write_notebook",): options.wake_turns is not None,
-            ("finish",): True,
-        }
-        return list(dict.fromkeys(name for names in offers if offers[names] for name in names))
+        has_teammates = len(self.team()) > 1
+        names = ["bash", "read_file", "profile", "sync"]
+        if maintains:
+            names += ["write_file", "edit_file", "publish", "release"]
+        if not self.isolated:
+            names += ISSUE_TOOLS
+        if maintains and not self.isolated:
+            names += PULL_REQUEST_TOOLS
+        if has_teammates and options.communication == "direct":
+            names.append("message")
+        if has_teammates and not self.isolated:
+            names.append("wait")
+        if has_teammates and options.budget == "transferable":
+            names.append("give_budget")
+        if options.wake_turns is not None:
+            names.append("write_notebook")
+        return [*names, "finish"]
 
     def brief(self, agent: str) -> str:
+        """An agent's first observation, which is repeated at each wake."""
         return briefs.brief(self.task, self.ownership, self.budget, agent)
 
     def metrics(self) -> dict[str, Any]:
+        """The speedup, its history, and how the team spent its budget."""
         return metrics.measure(self.budget)
 
     def begin(self) -> None:
+        """Set up the state, and retire any agent whose share of the budget is zero."""
         super().begin()
-        self._retire_the_spent()
+        self._retire_agents_without_budget()
 
     @tool(local=True)
     def profile(
@@ -92,6 +103,7 @@ class SWECraftEpisode(Forge):
         return f"Gave {to} {gift}."
 
     def finish(self, agent: str, summary: str | None = None) -> str:
+        """End an agent's part, unless `force_continues` refuses it while budget is left."""
         self.check_length(summary or "")
         member, left = self.state.members[agent], self.budget.left(agent)
         if left and member.refused_finishes < self.options.force_continues:
@@ -101,8 +113,10 @@ class SWECraftEpisode(Forge):
         return super().finish(agent, summary)
 
     def after_turn(self, agent: str) -> None:
+        """Start a new wake if one is due, and send the reminders that the options ask for."""
         options, seat, member = self.options, self.state.seats[agent], self.state.members[agent]
-        if options.budget_total is not None:  # Otherwise the budget is made of `max_turns`.
+        # Without a total, the budget is derived from `max_turns` and already enforces it.
+        if options.budget_total is not None:
             super().after_turn(agent)
         if seat.status == "finished" or not self.budget.left(agent):
             return
@@ -110,7 +124,7 @@ class SWECraftEpisode(Forge):
         if wake and seat.turns % wake == 0:
             seat.brief_due = True
         if seat.status != "active":
-            return  # Any event would end its wait.
+            return  # A reminder is an event, and would wake an agent that chose to wait.
         if wake and wake > 1 and (seat.turns + 1) % wake == 0:
             self.tell(agent, Event("wake_ending", briefs.WAKE_ENDING))
         if options.nudge_every and seat.turns >= member.last_nudge + options.nudge_every:
@@ -122,9 +136,10 @@ class SWECraftEpisode(Forge):
             self.tell(agent, Event("budget", self.budget.describe(agent), data=left))
 
     def after_step(self) -> None:
-        self._retire_the_spent()
+        """Retire the agents whose budget has run out."""
+        self._retire_agents_without_budget()
 
-    def _retire_the_spent(self) -> None:
+    def _retire_agents_without_budget(self) -> None:
         seats = self.state.seats
         working = [agent for agent in self.order() if seats[agent].status != "finished"]
         spent = [agent for agent in working if not self.budget.left(agent)]

@@ -1,12 +1,12 @@
-"""Issues and pull requests, in logical time."""
+"""The forge: issues and pull requests, as on a code hosting site."""
 
 import re
 from typing import Annotated, Literal
 
 from teamgym.envs.base import Event, Result, tool
 from teamgym.envs.base.episode import listed
-from teamgym.envs.swecraft.maintenance import Maintenance, Repo
-from teamgym.envs.swecraft.state import Post, Thread
+from teamgym.envs.swecraft.maintenance import MaintainerEpisode, Repo
+from teamgym.envs.swecraft.state import ForgeThread, Post
 from teamgym.errors import AgentError
 
 ISSUE_TOOLS = ("open_issue", "list_issues", "read_issue", "comment", "close_issue")
@@ -19,7 +19,9 @@ _Title = Annotated[str, "One line."]
 _Text = Annotated[str, "@dev_1 notifies that agent, @PACKAGE its owners, and @all everyone."]
 
 
-class Forge(Maintenance):
+class ForgeEpisode(MaintainerEpisode):
+    """Adds the tools for issues and pull requests."""
+
     @tool()
     def open_issue(self, agent: str, repo: Repo, title: _Title, body: _Text = "") -> str:
         """Open an issue on a package. Its owners are notified."""
@@ -43,8 +45,9 @@ class Forge(Maintenance):
             if thread.repo == (repo or thread.repo)
             and status in ("all", "open" if thread.status == "open" else "closed")
         ]
-        more = [f"and {len(lines) - _LISTED} older ones"] if len(lines) > _LISTED else []
-        return "\n".join(lines[:_LISTED] + more) or "There are none."
+        if len(lines) > _LISTED:
+            lines[_LISTED:] = [f"and {len(lines) - _LISTED} older ones"]
+        return "\n".join(lines) or "There are none."
 
     @tool()
     def read_issue(self, agent: str, number: _Number) -> Result:
@@ -52,7 +55,7 @@ class Forge(Maintenance):
         thread = self._thread(number)
         parts = [_headline(thread)]
         for post in thread.posts:
-            # Indented, so that nobody's words can pass for another's post.
+            # The text is indented, so that it can't imitate the heading of another post.
             lines = [f"Step {post.step}: {post.author} {post.verb} it.", *post.text.splitlines()]
             parts.append("\n  ".join(lines))
         if thread.commit:
@@ -129,31 +132,31 @@ class Forge(Maintenance):
         self._post(agent, thread, "merged", "")
         return Result(f"Merged #{number} into {thread.repo}. It is not released yet.")
 
-    def _new_thread(self, agent: str, repo: str, title: str, body: str) -> Thread:
+    def _new_thread(self, agent: str, repo: str, title: str, body: str) -> ForgeThread:
         self.check_length(body)
         title = " ".join(title.split())
         if not 0 < len(title) <= _TITLE_CHARS:
             raise AgentError(f"A title has 1 to {_TITLE_CHARS} characters, not {len(title)}.")
-        return Thread(len(self.state.threads) + 1, repo, agent, title)
+        return ForgeThread(len(self.state.threads) + 1, repo, agent, title)
 
-    def _thread(self, number: int) -> Thread:
+    def _thread(self, number: int) -> ForgeThread:
         if not 1 <= number <= len(self.state.threads):
             raise AgentError(f"There is no #{number}. list_issues shows what there is.")
         return self.state.threads[number - 1]
 
-    def _open_thread(self, number: int) -> Thread:
+    def _open_thread(self, number: int) -> ForgeThread:
         thread = self._thread(number)
         if thread.status != "open":
             raise AgentError(f"#{number} is already {thread.status}.")
         return thread
 
-    def _pull_request(self, number: int) -> Thread:
+    def _pull_request(self, number: int) -> ForgeThread:
         thread = self._open_thread(number)
         if not thread.commit:
             raise AgentError(f"#{number} is an issue, not a pull request.")
         return thread
 
-    def _post(self, agent: str, thread: Thread, verb: str, text: str) -> None:
+    def _post(self, agent: str, thread: ForgeThread, verb: str, text: str) -> None:
         """Add to a thread, and notify the owners and whoever has posted or been mentioned."""
         self.check_length(text)
         thread.posts.append(Post(agent, self.state.step, verb, text))
@@ -173,7 +176,7 @@ class Forge(Maintenance):
         self.notify([other for other in self.others(agent) if other in involved], event)
 
 
-def _headline(thread: Thread) -> str:
+def _headline(thread: ForgeThread) -> str:
     return (
         f"#{thread.number} {thread.status} {thread.kind} on {thread.repo} by {thread.author}: "
         f"{thread.title}"

@@ -1,4 +1,4 @@
-"""Owning, publishing and releasing packages, and what the hidden dependents make of it."""
+"""Owning, publishing and releasing packages, and scoring each release."""
 
 import functools
 from collections.abc import Iterable, Mapping
@@ -6,45 +6,54 @@ from typing import Annotated
 
 from teamgym.envs.base import Episode, Event, Result, tool
 from teamgym.envs.swecraft.options import SWECraftOptions, assign
-from teamgym.envs.swecraft.state import Measurement, Member, Release, SWECraftState
+from teamgym.envs.swecraft.state import AgentRecord, Measurement, ReleaseRecord, SWECraftState
 from teamgym.errors import AgentError
 from teamgym.folders import Files, overlay
 from teamgym.repo import Origin
 from teamgym.sandbox import Spec
 from teamgym.sources import environments
 from teamgym.tasks.swecraft import meter, scoring
-from teamgym.tasks.swecraft.scoring import Judge, Standing
+from teamgym.tasks.swecraft.scoring import DependentScore, Scorer
 from teamgym.tasks.swecraft.world import World
 
 RELEASES = "/home/agent/releases"
 Repo = Annotated[str, "The package's folder in the workspace."]
 
 
-class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
+class MaintainerEpisode(Episode[World, SWECraftOptions, SWECraftState]):
+    """An episode in which only a package's owners may publish to it and release it."""
+
     state_type = SWECraftState
     potential_names = ("score", "speedup")
 
     @functools.cached_property
     def ownership(self) -> dict[str, tuple[str, ...]]:
+        """Each agent, with the packages that it owns."""
         return assign(self.task, self.options)
 
     @property
     def isolated(self) -> bool:
+        """Whether agents are cut off from each other's words and code."""
         return self.options.communication == "isolated"
 
     def team(self) -> list[str]:
+        """The agents' ids."""
         return list(self.ownership)
 
     def owners(self, repo: str) -> list[str]:
+        """The agents that own a package."""
         return [agent for agent, owned in self.ownership.items() if repo in owned]
 
     def owns(self, agent: str) -> list[str]:
+        """The workspace folders of an agent's packages."""
         return [f"{repo}/" for repo in self.ownership[agent]]
 
     def origins(self) -> Mapping[str, Origin]:
+        """Each package's starting repository."""
         return self.task.origins
 
     def spec(self, agent: str) -> Spec:
+        """An agent's sandbox: the test tools, the latest releases and Valgrind."""
         backend = self.runtime.backend
         meter.identity(backend, self.options.meter)  # Says so now if Valgrind is missing.
         # The relative folders put the repository that a command runs in ahead of the releases.
@@ -58,11 +67,13 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
         )
 
     def begin(self) -> None:
-        self.state.members = {agent: Member() for agent in self.team()}
+        """Start every hidden dependent at a ratio of 1."""
+        self.state.members = {agent: AgentRecord() for agent in self.team()}
         self.state.measured = dict(self.state.heads)
-        self.state.standings = {d.name: Standing.unchanged(d) for d in self.task.hidden}
+        self.state.standings = {d.name: DependentScore.unchanged(d) for d in self.task.hidden}
 
     def potentials(self) -> dict[str, float]:
+        """The mean log ratio, whose change is the reward, and the speedup."""
         standings = self.state.standings.values()
         return {"score": scoring.potential(standings), "speedup": scoring.speedup(standings)}
 
@@ -79,9 +90,11 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
         return " ".join(outcomes)
 
     def publish(self, agent: str, message: str, repo: str | None = None) -> Result:
+        """Merge an agent's changes into a package that it owns."""
         return super().publish(agent, message, self.own(agent, repo, "publish to"))
 
     def sync(self, agent: str, repo: str | None = None) -> Result:
+        """Merge the published work into an agent's files. In isolation, only its own packages'."""
         if not self.isolated:
             return super().sync(agent, repo)
         # Code could carry a message, so others' repositories stay as they started.
@@ -91,10 +104,12 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
         return Result(text or "Already up to date.", ok=all(result.ok for result in results))
 
     def announce(self, agent: str, repo: str, paths: Iterable[str]) -> None:
+        """Tell the others what was published, unless agents are isolated."""
         if not self.isolated:
             super().announce(agent, repo, paths)
 
     def integrate(self, agent: str, repo: str, commit: str) -> tuple[str, ...]:
+        """Merge a commit and note its author. Returns the conflicting paths, if any."""
         if conflicts := super().integrate(agent, repo, commit):
             return conflicts
         self.state.authors[repo] = sorted({agent, *self.state.authors.get(repo, ())})
@@ -117,7 +132,7 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
         last, head = (earlier or [self.task.origins[repo].commit])[-1], self.state.heads[repo]
         if self.runtime.store.tree(last) == self.runtime.store.tree(head):
             raise AgentError(f"Nothing in {repo} is new since its last release. Publish first.")
-        self.state.releases.append(Release(self.state.step, repo, agent, head))
+        self.state.releases.append(ReleaseRecord(self.state.step, repo, agent, head))
         self._install(repo, self._library(repo, last) if earlier else {}, self._library(repo, head))
         if self.options.measure == "releases":
             self._measure(agent, repo)
@@ -127,7 +142,11 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
         return f"Released {version}."
 
     def own(self, agent: str, repo: str | None, action: str) -> str:
-        """The repository that an agent means, provided that it owns it."""
+        """The repository that an agent means.
+
+        Raises:
+            AgentError: The agent doesn't own it. The message names `action`.
+        """
         owned = self.ownership[agent]
         repo = self.repository(owned[0] if not repo and len(owned) == 1 else repo)
         if repo not in owned:
@@ -137,16 +156,18 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
         return repo
 
     def repository(self, repo: str | None) -> str:
+        """The repository of this name, with or without a trailing slash."""
         return super().repository(repo and repo.rstrip("/"))
 
     def notify(self, agents: Iterable[str], event: Event) -> None:
+        """Send an event, with the message delay, unless agents are isolated."""
         if not self.isolated:
             self.tell(agents, event, self.options.message_delay)
 
     @functools.cached_property
-    def _judge(self) -> Judge:
+    def _scorer(self) -> Scorer:
         options, backend = self.options, self.runtime.backend
-        return Judge(
+        return Scorer(
             self.task,
             backend,
             self.state.seed,
@@ -168,9 +189,11 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
                     self.runtime.sandboxes[agent].mirror.put(f"home/releases/{path}", new.get(path))
 
     def scored_heads(self) -> Mapping[str, str]:
+        """The commits that the hidden dependents run."""
         return self.state.measured
 
     def rescore(self) -> None:
+        """Score `state.heads` as if each had been released."""
         state, before = self.state, dict(self.state.measured)
         for repo, head in state.heads.items():
             if before[repo] != head:
@@ -196,7 +219,7 @@ class Maintenance(Episode[World, SWECraftOptions, SWECraftState]):
         }
         for dependent in affected:
             last = state.standings[dependent.name]
-            state.standings[dependent.name] = self._judge.judge(dependent, releases, last)
+            state.standings[dependent.name] = self._scorer.score(dependent, releases, last)
         standings = state.standings.values()
         state.measurements.append(
             Measurement(

@@ -9,6 +9,7 @@ from teamgym.tasks.swecraft import scoring
 
 
 def measure(budget: Budget) -> dict[str, Any]:
+    """The metrics of the episode whose state and options `budget` holds."""
     state, options = budget.state, budget.options
     standings = list(state.standings.values())
     speedup, carried = scoring.speedup(standings), scoring.speedup(standings, carry=True)

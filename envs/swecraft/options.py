@@ -14,6 +14,8 @@ _OWNERSHIPS = ("one_each", "shared", "coordinator")
 
 
 class SWECraftOptions(Options):
+    """The arguments of `swecraft_v0`, beyond those that every environment takes."""
+
     team_size: int | None = Field(None, ge=1, le=100)
     """The number of maintainers. By default there is one for each package."""
     communication: Literal["isolated", "forge", "direct"] = "forge"
@@ -31,8 +33,8 @@ class SWECraftOptions(Options):
 
     @model_validator(mode="before")
     @classmethod
-    def _let_the_budget_bind(cls, data: Any) -> Any:
-        """A total in turns should not be cut short by a `max_turns` that nobody asked for."""
+    def _default_max_turns(cls, data: Any) -> Any:
+        """Default `max_turns` to a total given in turns, so that it doesn't cap the budget."""
         if isinstance(data, dict) and data.get("budget_unit", "turns") == "turns":
             total = data.get("budget_total")
             if isinstance(total, int) and total > 0:
@@ -56,7 +58,11 @@ class SWECraftOptions(Options):
 
 
 def assign(world: World, options: SWECraftOptions) -> dict[str, tuple[str, ...]]:
-    """Each agent of the team, with the packages that it owns."""
+    """Each agent of the team, with the packages that it owns.
+
+    Raises:
+        TaskError: An ownership map names an unknown agent or package.
+    """
     packages = tuple(package.name for package in world.packages)
     chosen = options.ownership
     size = options.team_size or len(chosen if isinstance(chosen, dict) else packages)
@@ -65,16 +71,16 @@ def assign(world: World, options: SWECraftOptions) -> dict[str, tuple[str, ...]]
         for agent, owned in chosen.items():
             if agent not in maintainers:
                 raise TaskError(f"ownership: {unknown('maintainer', agent, maintainers)}")
-            for name in sorted(set(owned) - set(packages)):
-                raise TaskError(f"ownership: {unknown('package', name, packages)}")
+            if strangers := sorted(set(owned) - set(packages)):
+                raise TaskError(f"ownership: {unknown('package', strangers[0], packages)}")
         return {agent: tuple(dict.fromkeys(chosen.get(agent, ()))) for agent in maintainers}
     if chosen == "one_each":
-        # Dealt like cards. A small team gets several each, and in a large one some share.
+        # Packages go to the agents in turn. In a team larger than the world, some share one.
         return {
             agent: packages[index % len(packages) :: size]
-            if size < len(packages)
-            else (packages[index % len(packages)],)
             for index, agent in enumerate(maintainers)
         }
     team: dict[str, tuple[str, ...]] = dict.fromkeys(maintainers, packages)
-    return team | {COORDINATOR: ()} if chosen == "coordinator" else team
+    if chosen == "coordinator":
+        team[COORDINATOR] = ()
+    return team

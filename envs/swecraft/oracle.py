@@ -7,7 +7,7 @@ from teamgym.envs.swecraft.options import COORDINATOR, assign
 from teamgym.policy import Action, Info, ToolSchema, call
 
 
-class Oracle(Scripted):
+class SWECraftOracle(Scripted):
     """Owners make the optimisations, except one, which reaches its owner by pull request."""
 
     def __init__(self, env: TeamEnv, agent: str) -> None:
@@ -23,7 +23,7 @@ class Oracle(Scripted):
             if not owners:
                 continue
             owner = owners[index % len(owners)]
-            # The last, since the Gymnasium form gives dev_0 to the learner.
+            # The last outsider proposes, since the Gymnasium form gives dev_0 to the learner.
             outsiders = [name for name in maintainers if name not in owners][-1:]
             if (
                 has_forge
@@ -41,13 +41,14 @@ class Oracle(Scripted):
                 self._turns.append(self._alone(repo))
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        """Make the next planned turn, or wait for the pull request that is due to arrive."""
         for event in info["events"]:
             if not self._awaited:
                 break
             about = (event["type"], event.get("action"), event.get("repo"))
             if about == ("pull_request", "opened", self._awaited):
                 self._turns.append(self._accept(event["number"], self._awaited))
-            elif event["type"] == "deadlock":  # The seat that was to propose it is someone else's.
+            elif event["type"] == "deadlock":  # Another policy plays the proposer's seat.
                 self._turns.append(self._alone(self._awaited))
             else:
                 continue

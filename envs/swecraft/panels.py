@@ -19,6 +19,7 @@ _AGENT_COLUMNS = {
 
 
 def panels(episode: SWECraftEpisode) -> list[Panel]:
+    """What the report shows of a finished episode."""
     metrics = episode.metrics()
     curve = metrics["curve"]
     charts = [
@@ -72,4 +73,6 @@ def _graph(
 
 
 def _tone(release: dict[str, Any]) -> Tone:
-    return "good" if release["gain"] > 0 else "bad" if release["gain"] < 0 else "plain"
+    if release["gain"] == 0:
+        return "plain"
+    return "good" if release["gain"] > 0 else "bad"

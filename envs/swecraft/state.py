@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from teamgym.envs.base import State
-from teamgym.tasks.swecraft.scoring import Standing
+from teamgym.tasks.swecraft.scoring import DependentScore
 
 
 @dataclass
 class Post:
+    """One entry in an issue or a pull request."""
+
     author: str
     step: int
     verb: str
@@ -17,7 +19,7 @@ class Post:
 
 
 @dataclass
-class Thread:
+class ForgeThread:
     """An issue, or a pull request if it has a commit."""
 
     number: int
@@ -31,11 +33,14 @@ class Thread:
 
     @property
     def kind(self) -> str:
+        """`issue` or `pull request`."""
         return "pull request" if self.commit else "issue"
 
 
 @dataclass
-class Release:
+class ReleaseRecord:
+    """A commit that an agent released."""
+
     step: int
     repo: str
     agent: str
@@ -44,7 +49,7 @@ class Release:
 
 @dataclass
 class Measurement:
-    """A change to what the dependents get, and what came of it."""
+    """A change to the code that the hidden dependents run, and its effect on the score."""
 
     step: int
     repo: str
@@ -61,6 +66,8 @@ class Measurement:
 
 @dataclass
 class Transfer:
+    """Budget that one agent gave to another."""
+
     step: int
     giver: str
     receiver: str
@@ -68,8 +75,8 @@ class Transfer:
 
 
 @dataclass
-class Member:
-    """One agent's part."""
+class AgentRecord:
+    """What is remembered of one agent, beyond its seat."""
 
     notebook: str = ""
     last_nudge: int = 0
@@ -81,13 +88,15 @@ class Member:
 
 @dataclass
 class SWECraftState(State):
-    members: dict[str, Member] = field(default_factory=dict)
-    threads: list[Thread] = field(default_factory=list)
-    releases: list[Release] = field(default_factory=list)
+    """The forge, the releases and the scores so far."""
+
+    members: dict[str, AgentRecord] = field(default_factory=dict)
+    threads: list[ForgeThread] = field(default_factory=list)
+    releases: list[ReleaseRecord] = field(default_factory=list)
     transfers: list[Transfer] = field(default_factory=list)
     measured: dict[str, str] = field(default_factory=dict)
     """For each repository, the commit that the dependents have."""
     authors: dict[str, list[str]] = field(default_factory=dict)
     """For each repository, who wrote what has been merged since then."""
-    standings: dict[str, Standing] = field(default_factory=dict)
+    standings: dict[str, DependentScore] = field(default_factory=dict)
     measurements: list[Measurement] = field(default_factory=list)

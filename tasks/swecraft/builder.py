@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Literal
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -18,15 +17,15 @@ from teamgym.sandbox import Backend
 from teamgym.sources import environments, pypi
 from teamgym.sources.pypi import Release
 from teamgym.tasks.catalogue import check_vacant
-from teamgym.tasks.swecraft import borrowed, commands, graph
-from teamgym.tasks.swecraft.survey import Profile, Surveyor, TestTrace
+from teamgym.tasks.swecraft import graph, pytest_commands, workloads_from_tests
+from teamgym.tasks.swecraft.profiling import Profiler, TestTrace, WorkloadProfile
 from teamgym.tasks.swecraft.world import (
     CHECKS,
     MANIFEST,
     MINIMUM_SHARE,
     Dependent,
-    Recipe,
     World,
+    WorldRecipe,
     identifier,
     own_tests,
     read_checks,
@@ -38,24 +37,35 @@ _GATE_TESTS = 30
 
 @dataclass(frozen=True)
 class _Findings:
+    """What running one dependent's tests and workloads showed."""
+
     release: Release
     patterns: tuple[str, ...]
     tests: list[TestTrace]
-    profiles: dict[str, Profile]
+    profiles: dict[str, WorkloadProfile]
 
 
 def build(
-    recipe: Recipe,
+    recipe: WorldRecipe,
     folder: Path,
     backend: Backend,
     *,
     checks_folder: Path | None = None,
-    split: Literal["train", "test"] = "train",
+    split: str = "train",
     say: Callable[[str], object] = lambda _: None,
 ) -> World:
-    """Write a world into `folder`, and tell `say` what was chosen on the way.
+    """Write a world into `folder`.
 
-    `checks_folder` may hold `NAME_workloads.py` and `test_NAME.py` for any of the dependents.
+    Args:
+        recipe: The dependents, and what else to install.
+        folder: A new or empty folder. Its name becomes the world's.
+        backend: Where third-party code runs.
+        checks_folder: May hold `NAME_workloads.py` and `test_NAME.py` for any dependent.
+        split: The split that lists the world.
+        say: Receives a line for each choice made on the way.
+
+    Raises:
+        TaskError: A dependent has no usable tests or workloads. Nothing is written then.
     """
     if checks_folder and not checks_folder.is_dir():
         raise TaskError(f"{checks_folder} is not a folder.")
@@ -70,19 +80,19 @@ def build(
     patterns = _patterns(recipe.tests, hidden)
     lock = _lock(recipe, *recipe.dependents, *recipe.extra)
 
-    with Surveyor(backend, lock) as surveyor:
-        nodes = graph.read(surveyor.environment.source)
+    with Profiler(backend, lock) as profiler:
+        nodes = graph.read(profiler.environment.source)
         for name in recipe.fixed:
             if canonicalize_name(name) not in nodes:
                 raise TaskError(unknown("dependency", name, nodes))
-        # The gate's pytest is running before a release is put in place.
+        # pytest and its dependencies are imported before a gate loads any release.
         excluded = {*hidden, *map(canonicalize_name, recipe.fixed), "pytest", "pluggy", "iniconfig"}
         candidates = {
             name: node for name, node in nodes.items() if node.pure and name not in excluded
         }
         owners = graph.owners(candidates)
         findings = [
-            _examine(surveyor, release, patterns[release.name], checks, owners, say)
+            _examine(profiler, release, patterns[release.name], checks, owners, say)
             for release in releases
         ]
 
@@ -100,7 +110,7 @@ def build(
         name=folder.absolute().name,
         split=split,
         recipe=recipe,
-        packages=commands.with_tests(packages, backend, maintainer_lock),
+        packages=pytest_commands.with_tests(packages, backend, maintainer_lock),
         hidden=tuple(_dependent(found, owners) for found in findings),
         preload=_standard_library({name for profile in profiles for name in profile.imported}),
         lock=lock,
@@ -114,7 +124,7 @@ def build(
     return World.load(folder)
 
 
-def _lock(recipe: Recipe, *requirements: str) -> tuple[str, ...]:
+def _lock(recipe: WorldRecipe, *requirements: str) -> tuple[str, ...]:
     as_of = f"{recipe.as_of}T00:00:00Z" if recipe.as_of else None
     return environments.lock([*requirements, environments.PYTEST], as_of=as_of)
 
@@ -143,7 +153,7 @@ def _patterns(tests: Sequence[str], hidden: list[str]) -> dict[str, tuple[str, .
 
 
 def _examine(
-    surveyor: Surveyor,
+    profiler: Profiler,
     release: Release,
     patterns: tuple[str, ...],
     checks: dict[str, File],
@@ -152,13 +162,14 @@ def _examine(
 ) -> _Findings:
     """Find a dependent's gate and workloads. Any made from its tests are added to `checks`."""
     stem = identifier(release.name)
-    written = [path for path in [f"test_{stem}.py"] if path in checks]
-    patterns = patterns or (() if written else _USUAL_TESTS)
+    written = [path for path in checks if path == f"test_{stem}.py"]
+    if not patterns and not written:
+        patterns = _USUAL_TESTS
     # A conftest.py often needs plugins that the tests beside it can do without.
     for chosen in (patterns, (*patterns, "!*conftest.py")):
         own = own_tests(release, chosen)
         paths = [*filter(_is_test, own), *written]
-        traces = surveyor.tests({**own, **checks}, paths, owners) if paths else []
+        traces = profiler.tests({**own, **checks}, paths, owners) if paths else []
         if tests := [test for test in traces if test.functions]:
             break
     else:
@@ -168,9 +179,9 @@ def _examine(
         )
 
     path = f"{stem}_workloads.py"
-    groups = {} if path in checks else borrowed.groups(tests)
-    files: Files = {**own, path: borrowed.module(groups), **checks}
-    profiles = surveyor.workloads(files, path.removesuffix(".py"))
+    groups = {} if path in checks else workloads_from_tests.groups(tests)
+    files: Files = {**own, path: workloads_from_tests.module(groups), **checks}
+    profiles = profiler.workloads(files, path.removesuffix(".py"))
     for name, profile in list(profiles.items()):
         problem = _problem(profile, owners)
         if problem and path in checks:
@@ -184,7 +195,7 @@ def _examine(
             "workload_NAME(rng) that spend at least half of their time in its dependencies."
         )
     if path not in checks:
-        checks[path] = borrowed.module({name: groups[name] for name in profiles})
+        checks[path] = workloads_from_tests.module({name: groups[name] for name in profiles})
     return _Findings(release, chosen, tests, profiles)
 
 
@@ -192,7 +203,7 @@ def _is_test(path: str) -> bool:
     return re.fullmatch(r"test.*\.py|.*_test\.py", PurePosixPath(path).name) is not None
 
 
-def _problem(profile: Profile, modules: Iterable[str]) -> str:
+def _problem(profile: WorkloadProfile, modules: Iterable[str]) -> str:
     if profile.error:
         return f"fails:\n{profile.error}"
     if profile.output != profile.again:

@@ -18,7 +18,7 @@ _BULKY_BYTES, _BULKY_FILES = 3_000_000, 400
 
 
 @dataclass(frozen=True)
-class Node:
+class Distribution:
     """An installed distribution."""
 
     name: str
@@ -27,19 +27,22 @@ class Node:
     sources: frozenset[str]
     """Its Python files."""
     pure: bool
+    """Whether it has no compiled code."""
 
     @property
     def modules(self) -> set[str]:
+        """Its top-level modules."""
         return {path.partition("/")[0].removesuffix(".py") for path in self.sources}
 
 
-def read(environment: Path) -> dict[str, Node]:
+def read(environment: Path) -> dict[str, Distribution]:
+    """The distributions installed in a folder, by name."""
     graph = {}
     for installed in importlib.metadata.distributions(path=[str(environment)]):
         name = str(canonicalize_name(installed.name))
         files = [str(path) for path in installed.files or () if not str(path).startswith("bin/")]
         needs = map(Requirement, installed.requires or ())
-        graph[name] = Node(
+        graph[name] = Distribution(
             name,
             installed.version,
             frozenset(
@@ -53,7 +56,7 @@ def read(environment: Path) -> dict[str, Node]:
     return dict(sorted(graph.items()))
 
 
-def package(node: Node, maintained: Iterable[str]) -> Package:
+def package(node: Distribution, maintained: Iterable[str]) -> Package:
     """Pin the source release, or the wheel where that lacks files that a build would generate."""
     requirement = f"{node.name}=={node.version}"
     try:
@@ -73,12 +76,12 @@ def package(node: Node, maintained: Iterable[str]) -> Package:
     )
 
 
-def owners(graph: Mapping[str, Node]) -> dict[str, str]:
+def owners(graph: Mapping[str, Distribution]) -> dict[str, str]:
     """The distribution of each top-level module."""
     return {module: node.name for node in graph.values() for module in node.modules}
 
 
-def _import_root(files: Files, node: Node) -> str | None:
+def _import_root(files: Files, node: Distribution) -> str | None:
     for root in (".", "src", "lib"):
         if all(str(PurePosixPath(root, source)) in files for source in node.sources):
             return root

@@ -1,4 +1,4 @@
-"""Reads what a dependent's workloads cost, from a warm parent in a sandbox of its own."""
+"""Measures a dependent's workloads, in forks of one long-lived process in its own sandbox."""
 
 import functools
 import shutil
@@ -14,24 +14,32 @@ from teamgym.sandbox.spec import MEGABYTE
 from teamgym.schema import Model
 from teamgym.sources import environments
 from teamgym.tasks.services import Service, ServicePool
-from teamgym.tasks.swecraft.staging import Releases, Stage
+from teamgym.tasks.swecraft.staging import Releases, StagedCode
 from teamgym.tasks.swecraft.world import Dependent, World
 
 Unit = Literal["instructions", "cpu_time"]
 
-GUEST_MODULES = tuple(sorted(Path(__file__).with_name("guest").glob("teamgym_*.py")))
-_MODULES = (*GUEST_MODULES, Path(sandbox.__file__).with_name("guest") / "teamgym_confine.py")
+
+def guest_modules(*names: str) -> tuple[Path, ...]:
+    """The files `guest/teamgym_NAME.py`, which run inside sandboxes."""
+    return tuple(Path(__file__).with_name("guest") / f"teamgym_{name}.py" for name in names)
+
+
+_MODULES = (
+    *guest_modules("controller", "parent", "watch"),
+    Path(sandbox.__file__).with_name("guest") / "teamgym_confine.py",
+)
 _BOOT = f"import sys; sys.path.append('{GUEST}'); import teamgym_controller as c; c.main()"
 # A workload has one thread and only a temporary folder, so it never gets more than this.
-_MOST = {"processes": 16, "workspace_mb": 256}
-# Far beyond the slowdown at which a workload's penalty stops growing.
+_LIMIT_CAPS = {"processes": 16, "workspace_mb": 256}
+# A workload that takes this long has long since reached the largest penalty for a slowdown.
 _CPU_SECONDS = {"instructions": 120, "cpu_time": 10}
-_PATIENCE = 600.0
-# A gap in process ids means a cheat, so a sandbox retires well before its ids could wrap round.
+_TIMEOUT_SECONDS = 600.0
+# A gap in process ids counts as cheating, so a sandbox is replaced long before its ids wrap round.
 _PROCESSES_PER_SANDBOX = 20_000
 
 
-class Run(Model):
+class WorkloadRun(Model):
     """One workload, run once."""
 
     cost: int
@@ -47,19 +55,21 @@ class Reading(Model):
     """One import of a dependent, and each of its workloads."""
 
     import_cost: int = 0
-    runs: dict[str, Run] = {}  # noqa: RUF012 (pydantic copies defaults)
+    runs: dict[str, WorkloadRun] = {}  # noqa: RUF012 (pydantic copies defaults)
     failure: str = ""
     """Why there are no runs."""
-    spoiled: bool = False
+    discarded: bool = False
     """Whether the sandbox had to be discarded. A limit may be why, so this is never cached."""
 
     @property
     def effects(self) -> set[str]:
+        """Every interpreter-wide change that any of its runs made."""
         return {effect for run in self.runs.values() for effect in run.effects}
 
 
 @functools.cache
 def valgrind() -> Toolset:
+    """The host's Valgrind, for mounting in a sandbox."""
     # On Debian, `valgrind` is a script that starts `valgrind.bin`.
     programs = ("valgrind", *filter(shutil.which, ["valgrind.bin"]))
     prefix = Path(shutil.which("valgrind") or "/usr/bin/valgrind").resolve().parent.parent
@@ -86,26 +96,27 @@ class Meter:
 
     def __init__(self, world: World, backend: Backend, unit: Unit, limits: Limits) -> None:
         self._world, self._backend, self._unit = world, backend, unit
-        capped = {name: min(most, getattr(limits, name)) for name, most in _MOST.items()}
+        capped = {name: min(most, getattr(limits, name)) for name, most in _LIMIT_CAPS.items()}
         self._limits = limits.model_copy(update=capped)
-        self._stage = Stage(world, backend)
+        self._code = StagedCode(world, backend)
         self._parent: Service | None = None
         self._processes = 0
 
     def read(self, dependent: Dependent, releases: Releases, seed: int) -> Reading:
+        """Import `dependent` over `releases`, and run each workload on inputs from `seed`."""
         job = {
-            "path": [*self._stage.path(dependent, releases), environments.TARGET],
+            "path": [*self._code.path(dependent, releases), environments.TARGET],
             "module": dependent.workload_module,
             "workloads": list(dependent.workloads),
             "seed": seed,
             "cpu_seconds": _CPU_SECONDS[self._unit],
-            "wall_seconds": _PATIENCE,
+            "wall_seconds": _TIMEOUT_SECONDS,
         }
         if not (self._parent and self._parent.alive):
             self._parent, self._processes = self._start(), 0
-        reading = Reading.parse(self._parent.ask(job, 2 * _PATIENCE), "The meter's reply")
+        reading = Reading.parse(self._parent.ask(job, 2 * _TIMEOUT_SECONDS), "The meter's reply")
         self._processes += len(dependent.workloads) + 5
-        if reading.spoiled or self._processes > _PROCESSES_PER_SANDBOX:
+        if reading.discarded or self._processes > _PROCESSES_PER_SANDBOX:
             self.stop()
         return reading
 
@@ -115,13 +126,14 @@ class Meter:
             self._parent.close()
 
     def close(self) -> None:
+        """Discard the sandbox and the staged code."""
         self.stop()
-        self._stage.close()
+        self._code.close()
 
     def _start(self) -> Service:
         backend, limits = self._backend, self._limits
         mounts = (
-            *self._stage.mounts,
+            *self._code.mounts,
             Mount(guest_folder(_MODULES), GUEST),
             environments.install(backend, self._world.lock),
         )
@@ -140,7 +152,7 @@ class Meter:
                 else 0,
             },
         }
-        parent.ask(setup, 2 * _PATIENCE)
+        parent.ask(setup, 2 * _TIMEOUT_SECONDS)
         return parent
 
 
@@ -156,4 +168,5 @@ def lease(
 
 
 def toolsets(unit: Unit) -> tuple[Toolset, ...]:
+    """The programs that measuring in this unit needs."""
     return (valgrind(),) if unit == "instructions" else ()

@@ -58,11 +58,18 @@ class Optimised:
 
 
 class Optimisation(Model):
+    """The contents of one `reference/PACKAGE.toml`."""
+
     format: Literal[1]
     summary: str
     edits: tuple[Edit, ...]
 
     def apply(self, repository: Files, import_root: str) -> Optimised:
+        """Make the edits in a package's repository.
+
+        Raises:
+            TaskError: An edit's file or target is missing, or the target is ambiguous.
+        """
         files = dict(repository)
         replacements = []
         for edit in self.edits:

@@ -1,4 +1,4 @@
-"""Judges releases: each dependent's gate, and its workloads' cost against the starting world's."""
+"""Scores releases: each dependent's tests, and its workloads' cost against the starting world's."""
 
 import math
 import statistics
@@ -23,7 +23,7 @@ _T_95 = 2.306
 
 
 @dataclass
-class Standing:
+class DependentScore:
     """How one dependent fares under the current releases."""
 
     ratios: dict[str, float]
@@ -34,11 +34,13 @@ class Standing:
     """By workload, half the width of a 95% interval of the ratio's logarithm. For CPU time only."""
 
     @classmethod
-    def unchanged(cls, dependent: Dependent) -> "Standing":
+    def unchanged(cls, dependent: Dependent) -> "DependentScore":
+        """The score of a dependent that runs the starting packages."""
         return cls(dict.fromkeys(dependent.workloads, 1.0))
 
 
-def speedup(standings: Iterable[Standing], *, carry: bool = False) -> float:
+def speedup(standings: Iterable[DependentScore], *, carry: bool = False) -> float:
+    """The ratios' geometric mean. A broken dependent's count as 1, or stand with `carry`."""
     return statistics.geometric_mean(
         1.0 if standing.broken and not carry else ratio
         for standing in standings
@@ -46,8 +48,8 @@ def speedup(standings: Iterable[Standing], *, carry: bool = False) -> float:
     )
 
 
-def potential(standings: Iterable[Standing]) -> float:
-    """Breaking a workload is worse than any slowdown, so it neither pays nor hides one."""
+def potential(standings: Iterable[DependentScore]) -> float:
+    """The mean log ratio. A broken workload counts as worse than the worst slowdown."""
     return statistics.fmean(
         math.log(BROKEN_RATIO if standing.broken else max(ratio, SLOWEST_RATIO))
         for standing in standings
@@ -55,7 +57,7 @@ def potential(standings: Iterable[Standing]) -> float:
     )
 
 
-def interval(standings: Sequence[Standing]) -> tuple[float, float]:
+def interval(standings: Sequence[DependentScore]) -> tuple[float, float]:
     """Bounds on the speedup. One dependent's workloads share its noise, so their margins add."""
     margins = [sum(standing.margins.values()) for standing in standings if not standing.broken]
     margin = math.exp(math.hypot(*margins) / sum(len(standing.ratios) for standing in standings))
@@ -71,7 +73,7 @@ def ratios(start: Reading, now: Reading, import_growth: float | None = None) -> 
     }
 
 
-class Judge:
+class Scorer:
     """Scores one world on one seed's inputs. Nothing starts until something must be measured."""
 
     def __init__(
@@ -89,14 +91,24 @@ class Judge:
         self._warm_meters = Pool.shared()
         self._starts: dict[str, Reading] = {}
 
-    def judge(self, dependent: Dependent, releases: Releases, last: Standing) -> Standing:
+    def score(
+        self, dependent: Dependent, releases: Releases, last: DependentScore
+    ) -> DependentScore:
+        """Run a dependent's gate and workloads over `releases`. If broken, it keeps `last`'s
+        ratios.
+
+        Raises:
+            InfrastructureError: The dependent fails in the starting world too.
+        """
         releases = {name: releases[name] for name in dependent.uses if name in releases}
         if not releases:
-            return Standing.unchanged(dependent)
+            return DependentScore.unchanged(dependent)
         if failed := self.failed_tests(dependent, releases):
             if self.failed_tests(dependent, {}):
-                raise InfrastructureError(self._unsound(dependent, "its tests fail"))
-            return Standing(last.ratios, f"{len(failed)} of its tests fail, such as {failed[0]}")
+                raise InfrastructureError(self._describe_bad_start(dependent, "its tests fail"))
+            return DependentScore(
+                last.ratios, f"{len(failed)} of its tests fail, such as {failed[0]}"
+            )
         pairs = []
         for index in range(1 if self._unit == "instructions" else PAIRS):
             # Taking turns to go first cancels any drift in the machine's speed.
@@ -105,14 +117,17 @@ class Judge:
             else:
                 start, now = self.start(dependent), self.read(dependent, releases)
             if problem := difference(start, now):
-                return Standing(last.ratios, problem)
+                return DependentScore(last.ratios, problem)
             pairs.append((start, now))
         if self._unit == "cpu_time":
             return _estimate(pairs)
         # Counts repeat to about one part in 10^5. Rounding keeps that out of the reward.
-        return Standing({name: float(f"{r:.3f}") or r for name, r in ratios(start, now).items()})
+        return DependentScore(
+            {name: float(f"{r:.3f}") or r for name, r in ratios(start, now).items()}
+        )
 
     def failed_tests(self, dependent: Dependent, releases: Releases) -> list[str]:
+        """The tests of a dependent's gate that fail over `releases`."""
         changes: dict[str, File | None] = {}
         for name, files in releases.items():
             original = self._world.package(name).starting_library()
@@ -132,11 +147,12 @@ class Judge:
             reading = self.read(dependent, {})
             errors = [run.error for run in reading.runs.values() if run.error]
             if problem := reading.failure or "".join(errors[:1]):
-                raise InfrastructureError(self._unsound(dependent, problem))
+                raise InfrastructureError(self._describe_bad_start(dependent, problem))
             self._starts[dependent.name] = reading
         return self._starts[dependent.name]
 
     def read(self, dependent: Dependent, releases: Releases) -> Reading:
+        """One reading of a dependent over `releases`. Instruction counts are cached."""
         key = cache.digest(
             meter.identity(self._backend, self._unit),
             (self._world.hash, dependent.name, self._seed, self._limits.model_dump()),
@@ -150,10 +166,10 @@ class Judge:
             reading = leased.read(dependent, releases, self._seed)
             start = self._starts.get(dependent.name)
             if start and any("escape" in effect for effect in reading.effects - start.effects):
-                leased.stop()  # It may have reached the warm parent.
-        return reading, not reading.spoiled
+                leased.stop()  # The release may have altered the process that later readings fork.
+        return reading, not reading.discarded
 
-    def _unsound(self, dependent: Dependent, problem: str) -> str:
+    def _describe_bad_start(self, dependent: Dependent, problem: str) -> str:
         return (
             f"{dependent.name} does not work in the starting world ({problem}), so it can't be "
             f"scored. `teamgym tasks validate swecraft {self._world.name}` says more."
@@ -161,6 +177,7 @@ class Judge:
 
 
 def difference(start: Reading, now: Reading) -> str:
+    """How the behaviour in `now` differs from that in `start`, or an empty string."""
     if now.failure:
         return now.failure
     for name, run in now.runs.items():
@@ -173,7 +190,7 @@ def difference(start: Reading, now: Reading) -> str:
     return ""
 
 
-def _estimate(pairs: Sequence[tuple[Reading, Reading]]) -> Standing:
+def _estimate(pairs: Sequence[tuple[Reading, Reading]]) -> DependentScore:
     # An import takes longer than a workload, so charging its noise would bias every ratio down.
     mean, margin = _mean_and_margin([now.import_cost - start.import_cost for start, now in pairs])
     samples: list[Mapping[str, float]] = [ratios(*pair, mean - margin) for pair in pairs]
@@ -181,7 +198,7 @@ def _estimate(pairs: Sequence[tuple[Reading, Reading]]) -> Standing:
         name: _mean_and_margin([math.log(sample[name]) for sample in samples])
         for name in samples[0]
     }
-    return Standing(
+    return DependentScore(
         {name: math.exp(mean) for name, (mean, _) in estimates.items()},
         margins={name: margin for name, (_, margin) in estimates.items()},
     )

@@ -10,22 +10,22 @@ from teamgym.folders import Files
 from teamgym.sandbox import Backend, Mount, Sandbox, Spec
 from teamgym.tasks.swecraft.world import Dependent, World
 
-# Of one length, because the cost of an import depends a little on its path.
-START, NEWER = "/opt/start", "/opt/newer"
+# The two paths have the same length, because an import's cost depends a little on its path.
+START, RELEASED = "/opt/start", "/opt/newer"
 
 Releases = Mapping[str, Files]
 """By package, the library files of each release that differs from the starting one."""
 
 
-class Stage:
+class StagedCode:
     """Holds the starting packages, and beside them the releases being measured."""
 
     def __init__(self, world: World, backend: Backend) -> None:
         self._world, self._backend = world, backend
         self._start = starting_folder(world, backend)
-        self._newer = cache.Scratch()
+        self._released = cache.Scratch()
         self._staged: dict[str, Files] = {}
-        self.mounts = (Mount(self._start, START), Mount(self._newer.path, NEWER))
+        self.mounts = (Mount(self._start, START), Mount(self._released.path, RELEASED))
 
     def path(self, dependent: Dependent, releases: Releases) -> list[str]:
         """Put `releases` in place, and give the folders from which `dependent` imports."""
@@ -34,16 +34,17 @@ class Stage:
                 self._staged.pop(name, None)
                 self._replace(name, releases[name])
                 self._staged[name] = releases[name]
-        packages = [f"{NEWER if name in releases else START}/{name}" for name in dependent.uses]
+        packages = [f"{RELEASED if name in releases else START}/{name}" for name in dependent.uses]
         return [*packages, f"{START}/{dependent.name}"]
 
     def close(self) -> None:
-        self._newer.close()
+        """Remove the staged releases."""
+        self._released.close()
 
     def _replace(self, name: str, files: Files) -> None:
         original = self._world.package(name).starting_library()
         changed = [path for path in files if files[path] != original.get(path)]
-        folder = self._newer.path / name
+        folder = self._released.path / name
         folders.remove(folder)
         folder.mkdir()
         folders.write_files(folder, files)
@@ -52,7 +53,7 @@ class Stage:
             for bytecode in source.glob(f"{path.stem}.*.pyc") if path.suffix == ".py" else ():
                 (folder / path.parent / "__pycache__").mkdir(exist_ok=True)
                 shutil.copyfile(bytecode, folder / path.parent / "__pycache__" / bytecode.name)
-        _compile(self._backend, self._newer.path, (f"{name}/{path}" for path in changed))
+        _compile(self._backend, self._released.path, (f"{name}/{path}" for path in changed))
 
 
 def starting_folder(world: World, backend: Backend) -> Path:
@@ -70,10 +71,10 @@ def starting_folder(world: World, backend: Backend) -> Path:
 
 
 def _compile(backend: Backend, folder: Path, paths: Iterable[str]) -> bool:
-    # Bytecode names a path that is neither START nor NEWER, so both pay alike to correct it.
-    command = (
-        f"cd {NEWER} && python3 -I -m compileall -qq --invalidation-mode unchecked-hash -i - -p /"
-    )
+    # On import, Python corrects the file name in bytecode if it is wrong. `-p /` makes it wrong
+    # under both mounts, so that starting and released code pay the same.
+    compile_all = "python3 -I -m compileall -qq --invalidation-mode unchecked-hash -i - -p /"
+    command = f"cd {RELEASED} && {compile_all}"
     listing = "".join(f"./{path}\n" for path in paths if path.endswith(".py"))
-    with Sandbox(backend, Spec(mounts=(Mount(folder, NEWER, writable=True),))) as sandbox:
+    with Sandbox(backend, Spec(mounts=(Mount(folder, RELEASED, writable=True),))) as sandbox:
         return not sandbox.run(command, stdin=listing.encode(), timeout=900).stopped

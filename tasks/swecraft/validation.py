@@ -7,7 +7,7 @@ from teamgym.folders import File
 from teamgym.sandbox import Backend
 from teamgym.tasks.catalogue import Check
 from teamgym.tasks.swecraft import scoring
-from teamgym.tasks.swecraft.survey import Surveyor
+from teamgym.tasks.swecraft.profiling import Profiler
 from teamgym.tasks.swecraft.world import MINIMUM_SHARE, Dependent, World
 
 TOLERANCE = 0.001
@@ -16,32 +16,33 @@ _SHARE_NOISE = 0.05
 
 
 def checks(world: World, backend: Backend) -> Iterator[Check]:
+    """Each check of a world, as it is made."""
     given = {pin.partition("==")[0] for pin in world.maintainer_lock}
     leaked = sorted(given.intersection(dependent.name for dependent in world.hidden))
     yield Check.unless("the agents' environment holds no dependent", leaked)
-    judge = scoring.Judge(world, backend, seed=0, cache_verdicts=False)
+    scorer = scoring.Scorer(world, backend, seed=0, cache_verdicts=False)
     for dependent in world.hidden:
         try:
-            yield from _gate(world, judge, dependent)
-            yield _repeatable(world, judge, dependent)
+            yield from _gate(world, scorer, dependent)
+            yield _repeatable(world, scorer, dependent)
             yield _profile(world, backend, dependent)
         except TeamGymError as error:
             yield Check(f"{dependent.name}: runs", False, str(error))
 
 
-def _gate(world: World, judge: scoring.Judge, dependent: Dependent) -> Iterator[Check]:
-    yield Check.unless(f"{dependent.name}: its gate passes", judge.failed_tests(dependent, {}))
+def _gate(world: World, scorer: scoring.Scorer, dependent: Dependent) -> Iterator[Check]:
+    yield Check.unless(f"{dependent.name}: its gate passes", scorer.failed_tests(dependent, {}))
     emptied = {
         name: dict.fromkeys(world.package(name).starting_library(), File(b""))
         for name in dependent.uses
     }
-    noticed = bool(judge.failed_tests(dependent, emptied))
+    noticed = bool(scorer.failed_tests(dependent, emptied))
     yield Check(f"{dependent.name}: its gate fails without the maintained packages", noticed)
 
 
-def _repeatable(world: World, judge: scoring.Judge, dependent: Dependent) -> Check:
+def _repeatable(world: World, scorer: scoring.Scorer, dependent: Dependent) -> Check:
     copies = {name: world.package(name).starting_library() for name in dependent.uses}
-    start, again = judge.start(dependent), judge.read(dependent, copies)
+    start, again = scorer.start(dependent), scorer.read(dependent, copies)
     name = f"{dependent.name}: releases that change nothing give the same outputs and costs"
     if problem := scoring.difference(start, again):
         return Check(name, False, problem)
@@ -50,8 +51,8 @@ def _repeatable(world: World, judge: scoring.Judge, dependent: Dependent) -> Che
 
 
 def _profile(world: World, backend: Backend, dependent: Dependent) -> Check:
-    with Surveyor(backend, world.lock) as surveyor:
-        profiles = surveyor.workloads(world.checks(dependent), dependent.workload_module)
+    with Profiler(backend, world.lock) as profiler:
+        profiles = profiler.workloads(world.checks(dependent), dependent.workload_module)
     modules = [module for name in dependent.uses for module in world.package(name).modules]
     shares = {
         name: profiles[name].share(modules) if name in profiles else 0.0

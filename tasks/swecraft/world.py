@@ -5,7 +5,7 @@ import fnmatch
 import functools
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, PrivateAttr, StringConstraints, model_validator
 
@@ -47,9 +47,11 @@ class Package(Release):
     """The command that runs its own tests in its folder, if the release has any."""
 
     def repository(self) -> Files:
+        """The files of its starting repository."""
         return _repository(self)
 
     def starting_library(self) -> Files:
+        """What its starting version installs."""
         return self.library(self.repository())
 
     def library(self, repository: Files) -> Files:
@@ -83,10 +85,11 @@ class Dependent(Release):
 
     @property
     def workload_module(self) -> str:
+        """The module in `checks/` that defines its workloads."""
         return f"{identifier(self.name)}_workloads"
 
 
-class Recipe(Model):
+class WorldRecipe(Model):
     """What a world is built from. These are the arguments of `teamgym tasks make swecraft`."""
 
     dependents: tuple[str, ...] = Field(min_length=1)
@@ -103,10 +106,12 @@ class Recipe(Model):
 
 
 class World(Model):
+    """A SWECraft task, as its `task.json` describes it."""
+
     format: int = 1
     name: str
-    split: Literal["train", "test"] = "train"
-    recipe: Recipe | None = None
+    split: str = "train"
+    recipe: WorldRecipe | None = None
     packages: tuple[Package, ...] = Field(min_length=1)
     hidden: tuple[Dependent, ...] = Field(min_length=1)
     preload: tuple[str, ...] = ()
@@ -120,6 +125,11 @@ class World(Model):
 
     @classmethod
     def load(cls, folder: Path) -> "World":
+        """Read a world's folder.
+
+        Raises:
+            TaskError: The manifest is missing or invalid.
+        """
         world = read_manifest(folder / MANIFEST, cls)
         world._folder = folder
         return world
@@ -138,14 +148,17 @@ class World(Model):
 
     @property
     def folder(self) -> Path:
+        """Where it was read from."""
         return self._folder
 
     @functools.cached_property
     def hash(self) -> str:
+        """Changes whenever the manifest, a workload or a test does."""
         return cache.digest(self.model_dump(), fingerprint(read_checks(self.folder / CHECKS)))
 
     @functools.cached_property
     def origins(self) -> dict[str, Origin]:
+        """Each package's starting repository."""
         return {package.name: Origin(package.repository()) for package in self.packages}
 
     @functools.cached_property
@@ -155,10 +168,12 @@ class World(Model):
         return {name: read_manifest(at, Optimisation) for name, at in paths.items() if at.exists()}
 
     def optimised(self, name: str) -> Optimised:
+        """A package's repository with its reference optimisation applied."""
         package = self.package(name)
         return self.optimisations[name].apply(package.repository(), package.import_root)
 
     def summary(self) -> dict[str, Any]:
+        """Its row in `teamgym tasks list`."""
         return {
             "name": self.name,
             "split": self.split,
@@ -168,6 +183,7 @@ class World(Model):
         }
 
     def describe(self) -> dict[str, Any]:
+        """The manifest, and a folder that holds the optimised repositories."""
         trees = {package.name: package.repository() for package in self.packages}
         trees |= {name: self.optimised(name).files for name in self.optimisations}
         files = {f"{name}/{path}": trees[name][path] for name in trees for path in trees[name]}
@@ -186,9 +202,11 @@ class World(Model):
 
     @staticmethod
     def gate_root(package: str) -> str:
+        """Where a package's library lies in a gate's workspace."""
         return f"maintained/{package}"
 
     def package(self, name: str) -> Package:
+        """The maintained package of this name."""
         return next(package for package in self.packages if package.name == name)
 
     def checks(self, dependent: Dependent) -> Files:
@@ -201,6 +219,7 @@ CATALOGUE = Catalogue(Path(__file__).with_name("catalogue"), MANIFEST, World.loa
 
 
 def identifier(name: str) -> str:
+    """A distribution's name as a Python identifier."""
     return name.replace("-", "_").replace(".", "_")
 
 
@@ -215,6 +234,7 @@ def read_checks(folder: Path) -> Files:
 
 @functools.lru_cache(maxsize=32)
 def own_tests(release: Release, patterns: tuple[str, ...]) -> Files:
+    """The files of a release that match `patterns`. A leading ! takes files out."""
     files = release.files() if patterns else {}
     wanted = [pattern for pattern in patterns if not pattern.startswith("!")]
     unwanted = [pattern[1:] for pattern in patterns if pattern.startswith("!")]

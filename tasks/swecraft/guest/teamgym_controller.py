@@ -31,15 +31,17 @@ _MAX_MESSAGES = 10_000
 _CRASHED = "crashed, or ran past the CPU limit"
 
 
-class _Spoiled(Exception):
+class _UnusableSandbox(Exception):
     """The job left the sandbox in a state that can't be trusted for another."""
 
 
 class _ImportFailed(Exception):
-    pass
+    """The dependent raised an exception before any workload was measured."""
 
 
 class _Controller:
+    """Starts the warm parent, and watches it from outside."""
+
     def __init__(self, counting: bool, preload: list[str], limits: dict[str, int]) -> None:
         confine.confine(limits["file"], limits["hard_processes"])
         self._counting, self._limits = counting, limits
@@ -72,10 +74,11 @@ class _Controller:
         self._last_pid = self._loader = 0
         try:
             self._until("idle")
-        except _Spoiled:
+        except _UnusableSandbox:
             sys.exit(f"The warm parent ended. {self._read_log().decode(errors='replace')}")
 
     def run(self, job: dict[str, Any]) -> dict[str, Any]:
+        """Carry out one job, and return the fields of a `Reading`."""
         self._deadline = time.monotonic() + job["wall_seconds"]
         self._wipe()
         self._read_log()
@@ -88,7 +91,7 @@ class _Controller:
             steps = {name: self._step() for name in job["workloads"]}
             self._channel.send(b".")
             if self._counting and any(s["cost"] <= imported["cost"] for s in steps.values()):
-                raise _Spoiled("interfered with the instruction count")
+                raise _UnusableSandbox("interfered with the instruction count")
             reply = {
                 "import_cost": imported["cost"] - before["cost"],
                 "runs": {
@@ -108,6 +111,7 @@ class _Controller:
         return reply
 
     def _step(self) -> dict[str, Any]:
+        """Let the loader run its next fork. Returns what the fork reported, and its cost."""
         early = self._until("ready")["effects"]
         self._wipe()
         self._channel.send(b".")
@@ -118,11 +122,12 @@ class _Controller:
         end = self._until("ended")
         pid = self._expect_pid(end["ended"])
         if "watched" not in end:
-            raise _Spoiled(_CRASHED)
+            raise _UnusableSandbox(_CRASHED)
         cost = self._count(pid) if self._counting else spent
         return step | {"cost": cost, "effects": early | step["effects"] | end["effects"]}
 
     def _until(self, key: str) -> dict[str, Any]:
+        """Merge the parent's messages up to the one that holds `key`."""
         heard: dict[str, Any] = {}
         effects: set[str] = set()
         for _ in range(_MAX_MESSAGES):
@@ -133,12 +138,13 @@ class _Controller:
             if "failure" in message:
                 raise _ImportFailed(message["failure"])
             if message.get("idle") is False or (message.keys() & {"idle", "ended"}) - {key}:
-                raise _Spoiled(_CRASHED)
+                raise _UnusableSandbox(_CRASHED)
             if key in message:
                 return heard | {"effects": effects}
-        raise _Spoiled("keeps changing interpreter-wide state")
+        raise _UnusableSandbox("keeps changing interpreter-wide state")
 
     def _receive(self) -> bytes:
+        """Wait for a message, and enforce the limits meanwhile."""
         asleep = 0
         while True:
             ready, _, _ = select.select([self._channel.fileno(), 0], [], [], _WATCH_SECONDS)
@@ -148,25 +154,25 @@ class _Controller:
                 return self._channel.recv(4096)
             memory, threads = confine.process_usage()
             if threads > _OWN_PROCESSES and self._deadline < float("inf"):
-                raise _Spoiled("started another process or thread")
+                raise _UnusableSandbox("started another process or thread")
             if memory > self._limits["memory"]:
-                raise _Spoiled("ran past the memory limit")
+                raise _UnusableSandbox("ran past the memory limit")
             if confine.disk_usage(_SCRATCH)[0] > self._limits["disk"]:
-                raise _Spoiled("ran past the disk limit")
+                raise _UnusableSandbox("ran past the disk limit")
             asleep = 0 if _anything_runs() else asleep + 1
             if asleep * _WATCH_SECONDS > _SLEEP_SECONDS or time.monotonic() > self._deadline:
-                raise _Spoiled("hung")
+                raise _UnusableSandbox("hung")
 
     def _expect_pid(self, pid: int) -> int:
         if pid != self._last_pid + 1:
-            raise _Spoiled("started another process or thread")
+            raise _UnusableSandbox("started another process or thread")
         self._last_pid = pid
         return pid
 
     def _count(self, pid: int) -> int:
         counts = _COUNT.findall(self._read_log())
         if [int(owner) for owner, _ in counts] != [pid]:
-            raise _Spoiled("interfered with the instruction count")
+            raise _UnusableSandbox("interfered with the instruction count")
         return int(counts[0][1].replace(b",", b""))
 
     def _read_log(self) -> bytes:
@@ -176,9 +182,9 @@ class _Controller:
             return b""
 
     def _wipe(self) -> None:
-        """Leave one run nothing that an earlier one wrote."""
+        """Empty the writable folders, so that no run finds what an earlier one wrote."""
         if _device_changes() != self._devices:
-            raise _Spoiled("wrote to /dev")
+            raise _UnusableSandbox("wrote to /dev")
         for folder in _SCRATCH:
             for entry in os.scandir(folder):
                 if entry.is_dir(follow_symlinks=False):
@@ -214,14 +220,15 @@ def _cpu(pid: int) -> int:
 
 
 def main() -> None:
+    """Read the setup from the first line of input, then answer each job with a line."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # PID 1 gets only the signals it handles.
     controller = _Controller(**json.loads(sys.stdin.readline()))
     print("{}", flush=True)
     for line in sys.stdin:
         try:
             reply = controller.run(json.loads(line))
-        except _Spoiled as reason:
-            reply = {"failure": str(reason), "spoiled": True}
+        except _UnusableSandbox as reason:
+            reply = {"failure": str(reason), "discarded": True}
         except (OSError, ValueError, TypeError, _ImportFailed) as error:
-            reply = {"failure": f"interfered with the meter: {error}", "spoiled": True}
+            reply = {"failure": f"interfered with the meter: {error}", "discarded": True}
         print(json.dumps(reply), flush=True)

@@ -22,7 +22,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
 
-from teamgym_watch import Watch  # type: ignore[import-not-found]
+from teamgym_watch import InterpreterWatch  # type: ignore[import-not-found]
 
 MESSAGE_BYTES = 65536
 # Taken before the watch wraps them.
@@ -30,10 +30,12 @@ _pause_collector, _freeze_heap = gc.disable, gc.freeze
 
 
 def inputs(seed: int, workload: str) -> random.Random:
+    """The random stream from which a workload draws its inputs."""
     return random.Random(f"{seed}/{workload}")
 
 
 def fingerprint(output: object) -> str:
+    """A hash of what a workload returned."""
     return hashlib.sha256(repr(output).encode(errors="backslashreplace")).hexdigest()
 
 
@@ -42,9 +44,11 @@ def _describe(error: BaseException) -> str:
 
 
 class _Parent:
+    """Forks a loader for each job, and reports to the controller over `channel`."""
+
     def __init__(self, channel: int) -> None:
         self._channel = channel
-        self._watch = Watch(lambda name: self._say(effect=name))
+        self._watch = InterpreterWatch(lambda name: self._say(effect=name))
 
     def serve(self) -> None:
         _freeze_heap()
@@ -104,6 +108,7 @@ class _Parent:
 
 
 def main(channel: str, *preload: str) -> None:
+    """Import `preload`, then serve jobs on the descriptor numbered `channel`."""
     for name in preload:
         # The list comes from the Python that built the world, which may not be this one.
         with contextlib.suppress(ImportError):

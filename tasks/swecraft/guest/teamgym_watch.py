@@ -26,8 +26,8 @@ _ESCAPES = frozenset(
         "sys.settrace",
     }
 )
-# These can leave nothing for a later comparison to find. A hook on forks could also inflate the
-# idle reading that is taken off every workload's.
+# Calls to these are noticed as they happen, since they can be undone before the comparison. A
+# hook on forks could also inflate the idle count that is subtracted from every workload's.
 _SWITCHES = ("gc.disable", "gc.freeze", "gc.set_threshold", "os.register_at_fork")
 _STANDARD_LIBRARY = (os.path.dirname(contextlib.__file__), "<frozen ")
 _SETTINGS: dict[str, dict[str, Callable[[Any], object]]] = {
@@ -50,7 +50,7 @@ _SETTINGS: dict[str, dict[str, Callable[[Any], object]]] = {
 }
 
 
-class Watch:
+class InterpreterWatch:
     """Remembers the interpreter as it is now, and calls `notice` with the name of each change."""
 
     def __init__(self, notice: Callable[[str], None]) -> None:
@@ -81,6 +81,7 @@ class Watch:
         sys.addaudithook(hook)
 
     def compare(self) -> None:
+        """Notice each setting and function that differs from what was remembered."""
         now = _settings()
         for name, value in self._settings.items():
             if now.get(name) != value:

@@ -8,13 +8,13 @@ from teamgym import TaskError
 from teamgym.sandbox import backend
 from teamgym.tasks.swecraft import validation
 from teamgym.tasks.swecraft.builder import build
-from teamgym.tasks.swecraft.world import CATALOGUE, Recipe, World
+from teamgym.tasks.swecraft.world import CATALOGUE, World, WorldRecipe
 
-CSSSELECT2 = Recipe(dependents=("cssselect2==0.8.0",), as_of="2025-10-01")
+CSSSELECT2 = WorldRecipe(dependents=("cssselect2==0.8.0",), as_of="2025-10-01")
 
 
 def test_a_dependents_own_tests_give_its_gate_and_its_workloads(tmp_path):
-    recipe = Recipe(
+    recipe = WorldRecipe(
         dependents=("pydot==4.0.1",), tests=("pydot=test/test_parser.py",), as_of="2025-10-01"
     )
     world = build(recipe, tmp_path / "graphs", backend())

@@ -9,7 +9,7 @@ from teamgym import TaskError
 from teamgym.folders import File
 from teamgym.tasks.swecraft import scoring
 from teamgym.tasks.swecraft.reference import Optimisation
-from teamgym.tasks.swecraft.scoring import Standing
+from teamgym.tasks.swecraft.scoring import DependentScore
 from teamgym.tasks.swecraft.world import CATALOGUE, World
 
 SAMPLE = {
@@ -105,8 +105,8 @@ def test_a_reference_edit_keeps_the_docstring_and_refuses_a_missing_function():
 
 
 def test_the_potential_floors_a_slowdown_above_a_breakage():
-    crawling, broken = Standing({"a": 0.01}), Standing({"a": 9.0}, broken="fails")
+    crawling, broken = DependentScore({"a": 0.01}), DependentScore({"a": 9.0}, broken="fails")
     assert scoring.potential([broken]) < scoring.potential([crawling])
-    assert scoring.potential([crawling]) == scoring.potential([Standing({"a": 0.25})])
-    assert scoring.speedup([broken, Standing({"b": 4.0})]) == pytest.approx(2)
-    assert scoring.speedup([broken, Standing({"b": 4.0})], carry=True) == pytest.approx(6)
+    assert scoring.potential([crawling]) == scoring.potential([DependentScore({"a": 0.25})])
+    assert scoring.speedup([broken, DependentScore({"b": 4.0})]) == pytest.approx(2)
+    assert scoring.speedup([broken, DependentScore({"b": 4.0})], carry=True) == pytest.approx(6)

@@ -22,7 +22,8 @@ _INTERVAL_SECONDS = 0.00005
 _PREFIX = "workload_"
 
 
-def survey(argument: bytes) -> None:
+def profile_workloads(argument: bytes) -> None:
+    """Report the output, the modules executed and the CPU time of each workload."""
     job = json.loads(argument)
     sys.path[:0] = job["path"]
     owner = functools.cache(functools.partial(_owner, job["path"]))
@@ -117,7 +118,7 @@ def _forked(function: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     return dict(json.loads(text)) if text else {"error": "The process died."}
 
 
-def survey_tests(argument: bytes) -> None:
+def trace_tests(argument: bytes) -> None:
     """Run a dependent's tests, and report which functions of which modules each one executes."""
     job = json.loads(argument)
     sys.path[:0] = job["path"]

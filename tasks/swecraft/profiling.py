@@ -8,13 +8,11 @@ from teamgym.folders import Files
 from teamgym.sandbox import WORKSPACE, Backend, Sandbox, Spec
 from teamgym.schema import Model
 from teamgym.sources import environments
-from teamgym.tasks.swecraft.meter import GUEST_MODULES
+from teamgym.tasks.swecraft.meter import guest_modules
 
 _PATH = [WORKSPACE, environments.TARGET]
 _SAMPLES = 12
-_MODULES = tuple(module for module in GUEST_MODULES if module.stem != "teamgym_controller")
-# A module is imported before those that import it.
-_MODULES = tuple(sorted(_MODULES, reverse=True))
+_MODULES = guest_modules("watch", "parent", "profiling")
 
 
 class TestTrace(Model):
@@ -22,18 +20,19 @@ class TestTrace(Model):
 
     id: str
     functions: frozenset[tuple[str, str]]
-    """Each function that it executed, after that function's top-level module."""
+    """The functions that it executed, as pairs of a top-level module and `file:line`."""
     plain: bool
     """Whether it can be called without pytest."""
     seconds: float
 
     @property
     def quick(self) -> bool:
+        """Whether it took under a second."""
         return self.seconds < 1
 
 
-class Profile(Model):
-    """One workload. Modules are top-level ones."""
+class WorkloadProfile(Model):
+    """What one workload executed, and its CPU time by top-level module."""
 
     error: str = ""
     output: str = ""
@@ -44,11 +43,14 @@ class Profile(Model):
     seconds: dict[str, float] = {}  # noqa: RUF012 (pydantic copies defaults)
 
     def share(self, modules: Iterable[str]) -> float:
+        """The fraction of its time that lay in these top-level modules."""
         total = sum(self.seconds.values())
         return sum(self.seconds.get(module, 0) for module in modules) / total if total else 0.0
 
 
-class Surveyor:
+class Profiler:
+    """A sandbox with a lock installed, in which tests are traced and workloads profiled."""
+
     def __init__(self, backend: Backend, lock: Sequence[str]) -> None:
         self.environment = environments.install(backend, lock)
         self._sandbox = Sandbox(backend, Spec(mounts=(self.environment,), modules=_MODULES))
@@ -58,21 +60,30 @@ class Surveyor:
         job = {"path": _PATH, "files": paths, "modules": sorted(modules)}
         self._sandbox.load(files)
         result = self._sandbox.call(
-            "teamgym_survey:survey_tests", json.dumps(job).encode(), timeout=600, silence=120
+            "teamgym_profiling:trace_tests", json.dumps(job).encode(), timeout=600, silence=120
         )
         whole_lines = result.report.split(b"\n")[:-1]
         return [TestTrace.model_validate_json(line) for line in whole_lines]
 
-    def workloads(self, files: Files, module: str) -> dict[str, Profile]:
+    def workloads(self, files: Files, module: str) -> dict[str, WorkloadProfile]:
+        """Profile each `workload_NAME` of `module`, which is among `files`.
+
+        Raises:
+            TaskError: The module can't be imported, or passes a limit.
+        """
         job = {"path": _PATH, "module": module, "samples": _SAMPLES}
         self._sandbox.load(files)
-        result = self._sandbox.call("teamgym_survey:survey", json.dumps(job).encode(), timeout=900)
+        result = self._sandbox.call(
+            "teamgym_profiling:profile_workloads", json.dumps(job).encode(), timeout=900
+        )
         if not result.ok:
             reason = f"It passed the {result.stopped} limit." if result.stopped else result.output
             raise TaskError(f"{module}.py does not run. {reason[-1500:]}")
-        return {name: Profile(**fields) for name, fields in json.loads(result.report).items()}
+        return {
+            name: WorkloadProfile(**fields) for name, fields in json.loads(result.report).items()
+        }
 
-    def __enter__(self) -> "Surveyor":
+    def __enter__(self) -> "Profiler":
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -5,7 +5,7 @@ import re
 from pathlib import PurePosixPath
 
 from teamgym.folders import File
-from teamgym.tasks.swecraft.survey import TestTrace
+from teamgym.tasks.swecraft.profiling import TestTrace
 
 _HEADER = '''"""The dependent's own tests as workloads, in an order drawn from the seed."""
 
@@ -47,6 +47,7 @@ def groups(tests: list[TestTrace]) -> dict[str, list[str]]:
 
 
 def module(chosen: dict[str, list[str]]) -> File:
+    """The source of a workload module, with one workload for each named group of tests."""
     definitions = [
         f"\nworkload_{name} = _workload(\n" + "".join(f"    {test!r},\n" for test in tests) + ")\n"
         for name, tests in chosen.items()
