@@ -25,5 +25,7 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     valid = sorted(choices)
     nearest = difflib.get_close_matches(str(name).lower(), valid, n=3, cutoff=0.5)
     hint = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
-    listed = ", ".join(valid[:30]) + (f" and {len(valid) - 30} more" if len(valid) > 30 else "")
+    listed = ", ".join(valid[:30])
+    if len(valid) > 30:
+        listed += f" and {len(valid) - 30} more"
     return f"Unknown {kind} {str(name)[:100]!r}.{hint} Valid choices: {listed or 'none'}."

@@ -15,11 +15,20 @@ EXTRAS = {
 
 
 def install_command(extra: str) -> str:
+    """How to install an extra, for messages."""
     return f'pip install ".[{extra}]" in a clone of teamgym'
 
 
 def require(extra: str, purpose: str) -> None:
-    """Call this before importing from an extra."""
+    """Check that an extra is installed. Call this before importing from it.
+
+    Args:
+        extra: Its name in `EXTRAS`.
+        purpose: What needs it, as the subject of the error's sentence.
+
+    Raises:
+        InfrastructureError: One of its modules is missing.
+    """
     for module in EXTRAS[extra]:
         if importlib.util.find_spec(module) is None:
             raise InfrastructureError(

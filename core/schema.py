@@ -22,7 +22,15 @@ class Model(pydantic.BaseModel):
 
     @classmethod
     def parse(cls, data: object, source: object) -> Self:
-        """Validate `data`, or raise a `TaskError` that names `source`, the key and the choices."""
+        """Validate `data` as this model.
+
+        Args:
+            data: Plain values, as read from a file or given as options.
+            source: Where they came from, for the error.
+
+        Raises:
+            TaskError: They don't fit. It names the source, the key and the valid choices.
+        """
         try:
             return cls.model_validate(data)
         except pydantic.ValidationError as error:
@@ -33,7 +41,10 @@ M = TypeVar("M", bound=Model)
 
 
 def explain(model: type[pydantic.BaseModel], error: pydantic.ValidationError) -> str:
-    """The problems in `error` as sentences. Unknown keys lead: a typo also shows as a gap."""
+    """The first problems in `error`, as sentences.
+
+    Unknown keys come first, since a misspelt key is also reported as a missing one.
+    """
     problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     sentences = []
     for problem in problems[:5]:
@@ -41,7 +52,7 @@ def explain(model: type[pydantic.BaseModel], error: pydantic.ValidationError) ->
         key = ".".join(map(str, location))
         if problem["type"] == "extra_forbidden":
             inside = f"In {'.'.join(map(str, location[:-1]))}: " if location[:-1] else ""
-            keys = [name for part in _at(model, location[:-1]) for name in _fields(part)]
+            keys = [name for part in _types_at(model, location[:-1]) for name in _fields(part)]
             sentences.append(inside + unknown("key", location[-1], keys))
         elif problem["type"] == "literal_error" and (choices := _literals(model, location)):
             sentences.append(unknown(key, problem["input"], choices))
@@ -69,7 +80,11 @@ def read_text(path: Path) -> str:
 
 
 def read_data(path: Path) -> Any:
-    """The values in a TOML or JSON file."""
+    """The values in a TOML or JSON file.
+
+    Raises:
+        TaskError: The file can't be read or parsed.
+    """
     text = read_text(path)
     try:
         return tomllib.loads(text) if path.suffix == ".toml" else json.loads(text)
@@ -78,7 +93,11 @@ def read_data(path: Path) -> Any:
 
 
 def read_document(path: Path, model: type[M]) -> M:
-    """Read a TOML or JSON file into `model`."""
+    """Read a TOML or JSON file into `model`.
+
+    Raises:
+        TaskError: The file can't be read, or doesn't fit the model.
+    """
     return model.parse(read_data(path), path)
 
 
@@ -94,15 +113,17 @@ def check_format(found: object, newest: int, source: object) -> None:
 
 
 def _fields(annotation: object) -> Mapping[str, Any]:
+    """A model's types by key. Anything but a model has none."""
     fields = getattr(annotation, "model_fields", {})
     return {field.alias or name: field.annotation for name, field in fields.items()}
 
 
 def _flatten(annotation: object) -> list[object]:
+    """A type, and all the types and literal values nested in it."""
     return [annotation, *(part for arg in typing.get_args(annotation) for part in _flatten(arg))]
 
 
-def _at(model: object, location: Sequence[int | str]) -> list[object]:
+def _types_at(model: object, location: Sequence[int | str]) -> list[object]:
     """The types, with those nested in their containers and unions, that an error location names."""
     types = [model]
     for key in location:
@@ -112,4 +133,5 @@ def _at(model: object, location: Sequence[int | str]) -> list[object]:
 
 
 def _literals(model: object, location: Sequence[int | str]) -> list[str]:
-    return [part for part in _at(model, location) if isinstance(part, str)]
+    """The strings that a `Literal` at an error's location allows."""
+    return [part for part in _types_at(model, location) if isinstance(part, str)]

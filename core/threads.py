@@ -24,7 +24,7 @@ def start(work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> Future[R]:
 
 
 def side_by_side(jobs: Iterable[Callable[[], object]]) -> None:
-    """Run all of `jobs`, and then raise the first failure."""
+    """Run `jobs` on a thread each, wait for all of them, and then raise the first failure."""
     futures = []
     for job in jobs:
         try:

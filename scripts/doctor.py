@@ -28,10 +28,10 @@ def doctor() -> None:
     _report("package index", _index)
     for program, (purpose, packages) in _PROGRAMS.items():
         advice = f"for {purpose}: sudo apt-get install {packages}"
-        _line(program, bool(path := shutil.which(program)), path or advice)
+        _print_line(program, bool(path := shutil.which(program)), path or advice)
     for extra, modules in EXTRAS.items():
         found = all(map(importlib.util.find_spec, modules))
-        _line(f"extra {extra}", found, "installed" if found else install_command(extra))
+        _print_line(f"extra {extra}", found, "installed" if found else install_command(extra))
     ready = cached and any(sandboxes)
     terminal.out.print("Episodes can run." if ready else "Episodes need the cache and one sandbox.")
     raise typer.Exit(int(not ready))
@@ -63,12 +63,12 @@ def _index() -> str:
 
 def _report(name: str, probe: Callable[[], str]) -> bool:
     try:
-        return _line(name, True, probe())
+        return _print_line(name, True, probe())
     except TeamGymError as error:
-        return _line(name, False, str(error))
+        return _print_line(name, False, str(error))
 
 
-def _line(name: str, ok: bool, detail: str) -> bool:
+def _print_line(name: str, ok: bool, detail: str) -> bool:
     text = terminal.plain(f"{'ok' if ok else 'missing':<8}{name + ' ':<15}{detail}")
     terminal.out.print(text, style=None if ok else "yellow", soft_wrap=True)
     return ok

@@ -19,7 +19,14 @@ from teamgym.sandbox.pool import Pool
 class Service:
     """A program of ours in a sandbox of its own, which answers each line of JSON with another.
 
-    It may write to the folders in `writable`, and ends with this object.
+    It ends when this object is closed or collected.
+
+    Args:
+        name: What to call it in errors, such as "The browser".
+        backend: What isolates it.
+        spec: Its mounts, programs and limits.
+        command: The program, which must exit when its standard input closes.
+        writable: The paths at which it gets an empty folder that it may write to.
     """
 
     def __init__(
@@ -41,10 +48,16 @@ class Service:
 
     @property
     def alive(self) -> bool:
+        """False once it has been closed, or has failed."""
         return self._end.alive
 
     def ask(self, request: object, patience: float) -> Any:
-        """The reply. Any failure ends the program, as does a silence of `patience` seconds."""
+        """Send one JSON value, and return the reply.
+
+        Raises:
+            InfrastructureError: The program ended, or was silent for `patience` seconds. It is
+                closed then.
+        """
         reply = bytearray()
         try:
             self._connection.send(json.dumps(request).encode() + b"\n")
@@ -64,6 +77,7 @@ class Service:
         return InfrastructureError(f"{self._name} failed: {cause} {self._end() or ''}".strip())
 
     def close(self) -> None:
+        """End the program, and remove its folders."""
         self._end()
 
 
@@ -82,7 +96,13 @@ C = TypeVar("C", bound=_Closable)
 
 
 class ServicePool(Generic[C]):
-    """Idle checkers, shared by the episodes of a process for as long as its graders are."""
+    """Idle checkers, which all the episodes of a process share.
+
+    They are kept for as long as `Pool.shared()` is: until the last environment is closed.
+
+    Args:
+        most: How many idle ones to keep. Beyond that, the longest unused is closed.
+    """
 
     def __init__(self, most: float = math.inf) -> None:
         self._most, self._guard = most, threading.Lock()
@@ -90,7 +110,10 @@ class ServicePool(Generic[C]):
 
     @contextlib.contextmanager
     def lease(self, key: object, make: Callable[[], C]) -> Iterator[C]:
-        """Borrow one that was made under `key`, or else a new one."""
+        """Borrow an idle checker that was made under `key`, or else a new one from `make`.
+
+        If the block raises, the checker is closed and never lent again.
+        """
         pool = Pool.shared()
         with self._guard:
             idle = self._idle.setdefault(pool, [])

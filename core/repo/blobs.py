@@ -14,9 +14,10 @@ class Blobs:
         self._contents: dict[pygit2.Oid, bytes] = {}
         self._remembered = 0
         self.written: dict[pygit2.Oid, int] = {}
-        """The size of each that was written."""
+        """The size of each blob that was written."""
 
     def write(self, data: bytes) -> pygit2.Oid:
+        """Store `data`, and return its id."""
         if (blob := self._ids.get(data)) is None:
             blob = self._git.create_blob(data)
             self.written[blob] = len(data)
@@ -24,6 +25,7 @@ class Blobs:
         return blob
 
     def read(self, blob: pygit2.Oid) -> bytes:
+        """The contents of the blob with this id."""
         if (data := self._contents.get(blob)) is None:
             data = self._git[blob].read_raw()
             self._remember(blob, data)
@@ -35,4 +37,4 @@ class Blobs:
         if self._remembered > _MOST_REMEMBERED:
             self._ids, self._contents, self._remembered = {}, {}, 0
         self._ids[data], self._contents[blob] = blob, data
-        self._remembered += len(data) + 300  # With what its entries take.
+        self._remembered += len(data) + 300  # About 300 bytes go on the dictionaries' entries.

@@ -27,6 +27,8 @@ class Changes:
 
 @dataclass(frozen=True)
 class Checkout:
+    """One repository's files and `.git` folder, in one agent's sandbox."""
+
     mirror: Mirror
     prefix: str
     """Its folder within the mirror, ending in a slash."""
@@ -35,25 +37,26 @@ class Checkout:
     limits: Limits
 
     def changes(self, base: str) -> Changes:
+        """How the files differ from the commit `base`."""
         tracked = overlay(self.origin.files, self.store.changes(self.origin.commit, base))
-        known = functools.cache(lambda: with_folders(tracked))
+        tracked_with_folders = functools.cache(lambda: with_folders(tracked))
         paths: dict[str, os.stat_result | None] = dict.fromkeys(tracked)
         unfit = {}
 
-        def counts(path: str, suffix: str = "") -> bool:
+        def is_versioned(path: str, suffix: str = "") -> bool:
             if path.rpartition("/")[2].lower() == ".git":
                 return False
             ignored = path not in tracked and self.origin.ignores(path + suffix)
-            return not ignored or path in known()
+            return not ignored or path in tracked_with_folders()
 
         start = len(self.prefix)
-        for full, status in self._walk(lambda folder: counts(folder[start:], "/")):
+        for full, status in self._walk(lambda folder: is_versioned(folder[start:], "/")):
             path = full[start:]
             if path in tracked and self.mirror.untouched(full, status) == tracked[path]:
                 del paths[path]
-            elif stat.S_ISDIR(status.st_mode) or not counts(path):
+            elif stat.S_ISDIR(status.st_mode) or not is_versioned(path):
                 continue
-            elif reason := self._unfit(path, status):
+            elif reason := self._why_unfit(path, status):
                 unfit[path] = reason
                 paths.pop(path, None)
             elif path in tracked and self._holds(full, status, tracked[path]):
@@ -70,7 +73,19 @@ class Checkout:
         return self._holds(self.prefix + path, status, file)
 
     def tree(self, base: str, changes: Changes, paths: Iterable[str]) -> str:
-        """The tree of `base` with these of the changes. Raises `AgentError` past the limits."""
+        """Store some of the checkout's changes as a tree.
+
+        Args:
+            base: The commit that they are applied to.
+            changes: What `changes(base)` returned.
+            paths: Which of them to apply.
+
+        Returns:
+            The tree's id.
+
+        Raises:
+            AgentError: They pass the limits on files or bytes.
+        """
         chosen = {path: changes.paths[path] for path in paths}
         size = sum(status.st_size for status in chosen.values() if status)
         if len(chosen) > self.limits.files or size > self.limits.workspace_mb * MEGABYTE:
@@ -87,7 +102,11 @@ class Checkout:
         )
 
     def merge_in(self, base: str, head: str) -> tuple[str, ...]:
-        """Bring the changes from `base` to `head` into the files, and name any conflicts."""
+        """Bring the changes from `base` to `head` into the files, keeping the agent's own edits.
+
+        Returns:
+            The paths that conflict, and the new paths of whatever had to be moved aside.
+        """
         incoming = self.store.changes(base, head)
         local = self.changes(base)
         touched = with_folders(dict.fromkeys(incoming, File(b"")))
@@ -112,7 +131,7 @@ class Checkout:
 
         The host writes the objects itself, since running git here would run the agent's hooks.
         """
-        if self._is(f"{self.prefix}.git/objects/pack/pack-start.pack", stat.S_IFREG):
+        if self._is_kind(f"{self.prefix}.git/objects/pack/pack-start.pack", stat.S_IFREG):
             self.mirror.defer(lambda: self._put(self.store.git_files(commit, previous)))
         else:
             self.mirror.settle()
@@ -122,12 +141,12 @@ class Checkout:
         for path, file in files.items():
             self.mirror.put(self.prefix + path, file)
 
-    def _is(self, path: str, kind: int) -> bool:
+    def _is_kind(self, path: str, kind: int) -> bool:
         status = self.mirror.find(path)
         return status is not None and stat.S_IFMT(status.st_mode) == kind
 
     def _walk(self, enter: Callable[[str], bool]) -> Iterable[tuple[str, os.stat_result]]:
-        if not self._is(self.prefix[:-1], stat.S_IFDIR):
+        if not self._is_kind(self.prefix[:-1], stat.S_IFDIR):
             return ()  # The agent removed the checkout, or put something else in its place.
         return self.mirror.walk(self.prefix, enter)
 
@@ -137,7 +156,8 @@ class Checkout:
         found = self.mirror.read(path, status)
         return found.data == file.data and git_mode(found.mode) == file.mode
 
-    def _unfit(self, path: str, status: os.stat_result) -> str:
+    def _why_unfit(self, path: str, status: os.stat_result) -> str:
+        """Why this entry can't be committed, or nothing if it can."""
         if not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
             return "not a regular file"
         if status.st_size >= self.limits.file_mb * MEGABYTE:

@@ -27,11 +27,14 @@ def bare_repository(folder: Path) -> pygit2.Repository:
 
 
 def git_mode(mode: int) -> int:
-    return SYMLINK if mode == SYMLINK else EXECUTABLE if mode & 0o100 else REGULAR
+    """The nearest to `mode` of the three that git stores for a file."""
+    if mode == SYMLINK:
+        return SYMLINK
+    return EXECUTABLE if mode & 0o100 else REGULAR
 
 
 def write_blobs(blobs: Blobs, changes: Iterable[tuple[str, File | None]]) -> Entries:
-    """One file at a time is in memory."""
+    """Store each file's contents. Given a generator, only one file at a time is in memory."""
     return tuple(
         (path, (blobs.write(file.data), git_mode(file.mode)) if file else None)
         for path, file in changes
@@ -39,7 +42,11 @@ def write_blobs(blobs: Blobs, changes: Iterable[tuple[str, File | None]]) -> Ent
 
 
 def write_tree(repository: pygit2.Repository, base: str | None, entries: Entries) -> str:
-    """The tree `base` with `entries`."""
+    """Store the tree `base` with `entries` applied, and return its id.
+
+    Raises:
+        AgentError: Git refuses one of the paths.
+    """
     index = pygit2.Index()
     if base:
         index.read_tree(repository[base].peel(pygit2.Tree))
@@ -62,7 +69,7 @@ def write_commit(
     message: str,
     step: int = 0,
 ) -> str:
-    """A commit whose id depends on its arguments alone: a step lasts one second."""
+    """Store a commit, and return its id. Its time is `step` seconds after `EPOCH`."""
     who = pygit2.Signature(author, f"{author}@teamgym.invalid", EPOCH + step, 0)
     text = message.replace("\0", " ").strip() + "\n"
     parent_ids = [pygit2.Oid(hex=parent) for parent in parents]
@@ -72,7 +79,7 @@ def write_commit(
 def pack_files(
     repository: pygit2.Repository, items: Sequence[str], scratch: Path
 ) -> dict[str, File]:
-    """These objects as two files in `.git`. Loose, each would cost a file and a folder."""
+    """A pack of these objects and its index, as files of `.git`. Two files are quick to write."""
     if not items:
         return {}
     packer = pygit2.PackBuilder(repository)
@@ -81,7 +88,7 @@ def pack_files(
         packer.add(pygit2.Oid(hex=item))
     packer.write(str(scratch))
     made = sorted(scratch.glob("pack-*"))
-    return {f".git/objects/pack/{path.name}": _take(path) for path in made}
+    return {f".git/objects/pack/{path.name}": _read_and_delete(path) for path in made}
 
 
 def index_file(repository: pygit2.Repository, commit: str, scratch: Path) -> File:
@@ -89,10 +96,10 @@ def index_file(repository: pygit2.Repository, commit: str, scratch: Path) -> Fil
     index = pygit2.Index(str(scratch))
     index.read_tree(repository[commit].peel(pygit2.Tree))
     index.write()
-    return _take(scratch)
+    return _read_and_delete(scratch)
 
 
-def _take(scratch: Path) -> File:
+def _read_and_delete(scratch: Path) -> File:
     data = scratch.read_bytes()
     scratch.unlink()
     return File(data)

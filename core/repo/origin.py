@@ -60,6 +60,7 @@ class Origin:
 
     @functools.cached_property
     def commit(self) -> str:
+        """The id of the one commit."""
         return self.git_files[".git/refs/heads/main"].data.decode().strip()
 
     def _ignores(self, path: str) -> bool:

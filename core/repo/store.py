@@ -16,23 +16,30 @@ from teamgym.repo import objects
 from teamgym.repo.blobs import Blobs
 from teamgym.repo.origin import Origin
 
-_MOST_CARRIED, _BLOCK = 8 << 20, 4096
-"""The bytes that a store may carry over from earlier episodes, and the least that a file takes."""
+_MOST_CARRIED = 8 << 20
+"""The bytes of earlier episodes' objects that a store may hold and still be used again."""
+_BLOCK = 4096
+"""The least that a file takes on the disk."""
 _NO_DELTAS = b"[pack]\n\tdeltaCacheSize = 1\n"
 """libgit2 seeks no delta for an object over this size, and so packs several times sooner."""
 
 
 @dataclass(frozen=True)
 class Merge:
+    """A merged tree's id, and the paths that conflict."""
+
     tree: str
     """With conflicts, it holds both sides: markers in text, and a second file otherwise."""
     conflicts: tuple[str, ...] = ()
 
 
 class Store:
-    """Objects by id. Wherever a tree is asked for, a commit's id serves too.
+    """Git objects by id. Wherever a tree is asked for, a commit's id serves too.
 
-    It serves one episode after another, since those of one task write many of the same objects.
+    One store serves episode after episode, since those of a task write many of the same objects.
+
+    Args:
+        origins: The starting points, whose objects it can read from the start.
     """
 
     def __init__(self, origins: Iterable[Origin]) -> None:
@@ -48,8 +55,11 @@ class Store:
         self._made: set[str] = set()
         """This episode's trees and commits."""
         self._loaded: set[str] = set()
+        """The object files that this episode got from a snapshot."""
         self._sizes: dict[str, int] = {}
+        """The sizes of all episodes' trees, commits and loaded objects, for `recycle`."""
         self._beneath: dict[str, frozenset[str]] = {}
+        """What `_loose` has returned."""
         for origin in origins:
             self._git.odb.add_disk_alternate(str(origin.folder / ".git/objects"))
 
@@ -60,9 +70,11 @@ class Store:
         return _BLOCK * len(sizes) + sum(sizes) < _MOST_CARRIED
 
     def tree(self, commit: str) -> str:
+        """The id of a commit's tree."""
         return str(self._tree(commit).id)
 
     def parent(self, commit: str) -> str:
+        """The id of a commit's first parent."""
         return str(self._git[commit].peel(pygit2.Commit).parent_ids[0])
 
     def history(self, origin: str, head: str) -> list[tuple[str, str]]:
@@ -78,12 +90,15 @@ class Store:
     def edit(self, tree: str, changes: Iterable[tuple[str, File | None]]) -> str:
         """A new tree: `tree` with files written, or deleted where None is given."""
         entries = objects.write_blobs(self._blobs, changes)
-        return self._note(self._write_tree(self.tree(tree), entries))
+        return self._record_made(self._write_tree(self.tree(tree), entries))
 
     def commit(
         self, tree: str, parents: Sequence[str], author: str, message: str, step: int
     ) -> str:
-        return self._note(objects.write_commit(self._git, tree, parents, author, message, step))
+        """Store a commit, and return its id, which depends on the arguments alone."""
+        return self._record_made(
+            objects.write_commit(self._git, tree, parents, author, message, step)
+        )
 
     def changes(self, old: str, new: str) -> dict[str, File | None]:
         """The files that differ, as `new` has them. It costs what changed, not the tree's size."""
@@ -93,6 +108,7 @@ class Store:
         return dict(sorted(found.items()))
 
     def files(self, tree: str) -> dict[str, File]:
+        """All the files of a tree."""
         found: dict[str, File | None] = {}
         self._compare(None, self._tree(tree), "", found)
         return {path: file for path, file in sorted(found.items()) if file}
@@ -118,7 +134,7 @@ class Store:
                 if any(str(other.path).startswith(f"{entry.path}/") for other in index):
                     entry.path = _beside(entry.path, "conflict")
                 index.add(entry)
-        return Merge(self._note(str(index.write_tree(self._git))), tuple(map(str, paths)))
+        return Merge(self._record_made(str(index.write_tree(self._git))), tuple(map(str, paths)))
 
     def git_files(self, commit: str, known: str | None) -> dict[str, File]:
         """What a `.git` folder that holds `known` needs, to have `commit` checked out."""
@@ -127,7 +143,8 @@ class Store:
             if known:
                 walker.hide(pygit2.Oid(hex=known))
             names = {name for newer in walker for name in self._loose(str(newer.id))}
-            names -= self._loose(known) if known else set()
+            if known:
+                names -= self._loose(known)
             items = [name.replace("/", "") for name in sorted(names)]
             found = objects.pack_files(self._git, items, self._scratch.path)
             found[".git/index"] = objects.index_file(self._git, commit, self._scratch.path / "next")
@@ -141,6 +158,7 @@ class Store:
         return {name: Path(self._objects + name).read_bytes() for name in names}
 
     def load(self, dump: Mapping[str, bytes]) -> None:
+        """Add the objects that `dump` returned, in this store or another."""
         self._loaded.update(dump)
         self._sizes.update((name, len(data)) for name, data in dump.items())
         new = [name for name in dump if not os.path.exists(self._objects + name)]
@@ -152,6 +170,7 @@ class Store:
         write_files(folder, {**self.files(commit), **git})
 
     def close(self) -> None:
+        """Remove the store from the disk."""
         self._git.free()
         self._scratch.close()
 
@@ -165,6 +184,7 @@ class Store:
         prefix: str,
         found: dict[str, File | None],
     ) -> None:
+        """Add to `found` the files that differ between two trees at the folder `prefix`."""
         before = {entry.name: entry for entry in old or ()}
         after = {entry.name: entry for entry in new or ()}
         for name in before.keys() | after.keys():
@@ -180,16 +200,17 @@ class Store:
             if any(tree is not None for tree in trees):
                 self._compare(trees[0], trees[1], f"{prefix}{name}/", found)
 
-    def _note(self, made: str) -> str:
+    def _record_made(self, made: str) -> str:
         self._made.add(made)
         self._sizes[made] = 0
         return made
 
     def _loose(self, item: str) -> frozenset[str]:
-        """The files that hold an object and all beneath it, apart from a commit's parents."""
+        """The object files of `item` and all that it holds, apart from a commit's parents."""
         if item not in self._beneath:
-            names = {f"{item[:2]}/{item[2:]}"}
-            if not os.path.exists(self._objects + min(names)):
+            name = f"{item[:2]}/{item[2:]}"
+            names = {name}
+            if not os.path.exists(self._objects + name):
                 names = set()  # It is in an origin's pack, with all beneath it.
             elif isinstance(found := self._git[item], pygit2.Commit):
                 names |= self._loose(str(found.tree_id))
@@ -205,6 +226,7 @@ class Store:
         ours: pygit2.IndexEntry | None,
         theirs: pygit2.IndexEntry | None,
     ) -> list[pygit2.IndexEntry]:
+        """Resolve a conflict into one file with markers, or else into a file for each side."""
         if ours is None or theirs is None:
             return [side for side in (ours, theirs) if side]
         texts = [self._blobs.read(side.id) if side else b"" for side in (ancestor, ours, theirs)]

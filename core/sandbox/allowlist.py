@@ -27,6 +27,10 @@ OPTIONAL = """
     sleep sort split stat stdbuf stty sync tac tail tar tee test timeout touch tr tree true truncate
     tty uname uniq unlink wc which whoami xargs xxd xz yes zcat
 """.split()  # noqa: SIM905
+_EMPTY_FOLDERS = (
+    *("usr/bin", "usr/lib", "usr/lib64", "etc", "proc", "dev", "opt", "tmp"),
+    *("workspace", "home/agent"),
+)
 _SYSTEM_PATH = "/usr/bin:/bin"
 _DATA = ("/usr/lib/locale/C.utf8", "/usr/share/zoneinfo", "/etc/protocols", "/etc/services")
 _LEFT_OUT_OF_STDLIB = shutil.ignore_patterns(
@@ -45,29 +49,19 @@ _PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}"
 @functools.cache
 def identity(toolsets: tuple[Toolset, ...]) -> str:
     """Changes when the host's Python, an allowed program or this list does."""
-    files = [_python(), *_programs(toolsets).values(), *_plugins(toolsets)]
+    files = [_python(), *_programs(toolsets).values(), *_mounted_binaries(toolsets)]
     stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     return cache.digest(stamps, toolsets, Path(__file__).read_bytes())
 
 
 def root(toolsets: tuple[Toolset, ...]) -> Path:
+    """The cached root folder for a sandbox with these toolsets."""
     return cache.entry("root", identity(toolsets), lambda folder: _build(folder, toolsets))
 
 
 def _build(folder: Path, toolsets: tuple[Toolset, ...]) -> None:
-    for name in (
-        "usr/bin",
-        "usr/lib",
-        "usr/lib64",
-        "etc",
-        "proc",
-        "dev",
-        "opt",
-        "tmp",
-        "workspace",
-    ):
+    for name in _EMPTY_FOLDERS:
         (folder / name).mkdir(parents=True)
-    (folder / "home/agent").mkdir(parents=True)
     for name in ("bin", "lib", "lib64"):
         (folder / name).symlink_to(f"usr/{name}")
     for name, text in _ETC.items():
@@ -97,10 +91,13 @@ def _build(folder: Path, toolsets: tuple[Toolset, ...]) -> None:
     )
 
     extensions = [p for p in stdlib.glob("lib-dynload/*.so") if not p.name.startswith("_tkinter")]
-    _copy_libraries(folder, [_python(), *programs.values(), *extensions, *_plugins(toolsets)])
+    _copy_libraries(
+        folder, [_python(), *programs.values(), *extensions, *_mounted_binaries(toolsets)]
+    )
 
 
 def _copy_libraries(folder: Path, binaries: Iterable[Path]) -> None:
+    """Copy the shared libraries that `binaries` load to where the sandbox's loader finds them."""
     listing = subprocess.run(
         ["ldd", *binaries], capture_output=True, text=True, check=False, errors="replace"
     ).stdout
@@ -132,10 +129,12 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def _python() -> Path:
+    """The real interpreter behind any virtual environment."""
     return Path(getattr(sys, "_base_executable", sys.executable)).resolve()
 
 
 def _programs(toolsets: Iterable[Toolset]) -> dict[str, Path]:
+    """Each allowed program's place on the host, by name."""
     programs = {
         name: Path(path) for name in OPTIONAL if (path := shutil.which(name, path=_SYSTEM_PATH))
     }
@@ -151,7 +150,7 @@ def _programs(toolsets: Iterable[Toolset]) -> dict[str, Path]:
     return programs
 
 
-def _plugins(toolsets: Iterable[Toolset]) -> list[Path]:
+def _mounted_binaries(toolsets: Iterable[Toolset]) -> list[Path]:
     """The binaries in toolsets' folders, whose libraries are needed too."""
     return [
         path

@@ -13,7 +13,11 @@ BACKENDS = {
 
 
 def check_choice(name: str, image: str | None = None) -> None:
-    """Refuse a bad choice without starting anything."""
+    """Check the arguments of `backend` without starting anything.
+
+    Raises:
+        TaskError: The name is unknown, or that backend takes no image.
+    """
     if name not in ("auto", *BACKENDS) and ":" not in name:
         raise TaskError(unknown("sandbox", name, ("auto", *BACKENDS)))
     if image and name == "bubblewrap":
@@ -21,9 +25,16 @@ def check_choice(name: str, image: str | None = None) -> None:
 
 
 def backend(name: str = "auto", image: str | None = None) -> Backend:
-    """A working backend: `bubblewrap`, `docker`, or your own as `module:Class`.
+    """A backend that works on this machine. The same arguments give the same object.
 
-    `auto` takes the first that works, and never goes without isolation.
+    Args:
+        name: A built-in backend, or your own as `module:Class`. `auto` takes the first built-in
+            one that works, and never goes without isolation.
+        image: A Docker image to use as it is, in place of the default one.
+
+    Raises:
+        TaskError: The name is unknown.
+        InfrastructureError: The backend doesn't work here. The message gives the remedy.
     """
     return _backend(name, image)
 

@@ -22,7 +22,9 @@ _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"),
     *("--hostname", "sandbox", "--as-pid-1"),
 )
+# A shell script that joins each cgroup named before `--`, and then becomes the command after it.
 _JOIN_CGROUPS = 'while [ "$1" != -- ]; do echo 0 > "$1" || exit; shift; done; shift; exec "$@"'
+# Kernel settings that can forbid user namespaces: the value that does, and the remedy.
 _SWITCHES = {
     "/proc/sys/kernel/apparmor_restrict_unprivileged_userns": (
         "1",
@@ -44,6 +46,8 @@ _SWITCHES = {
 
 
 class Bubblewrap:
+    """A `Backend` that gives each sandbox new namespaces, and copies of the host's programs."""
+
     name = "bubblewrap"
 
     def __init__(self) -> None:
@@ -51,15 +55,18 @@ class Bubblewrap:
         self.counts_processes_per_sandbox = kernel >= (5, 14)
 
     def check(self) -> str:
+        """Make a trial sandbox, and say how limits are enforced. See `Backend.check`."""
         probe = [*_command(), "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "true"]
         result = subprocess.run(probe, capture_output=True, text=True, check=False)
         if result.returncode:
             raise InfrastructureError(
                 f"bubblewrap cannot make a sandbox ({result.stderr.strip()}). {namespace_advice()}"
             )
-        return "limits by " + ("cgroups" if cgroups.parents() else "rlimits") + " and a watchdog"
+        caps = "cgroups" if cgroups.parents() else "rlimits"
+        return f"limits by {caps} and a watchdog"
 
     def interpreter(self, toolsets: Sequence[Toolset] = ()) -> Interpreter:
+        """This process's own Python, which sandboxes get a copy of."""
         return Interpreter(
             version=platform.python_version(),
             platform=uv_platform(platform.machine(), platform.libc_ver()[1] or "2.17"),
@@ -67,6 +74,7 @@ class Bubblewrap:
         )
 
     def launch(self, spec: Spec, command: Sequence[str]) -> "Process":
+        """Start `command` under `bwrap`. See `Backend.launch`."""
         arguments = [*_command(), "--ro-bind", str(allowlist.root(spec.toolsets)), "/"]
         arguments += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/opt"]
         for toolset in spec.toolsets:
@@ -79,17 +87,18 @@ class Bubblewrap:
         try:
             groups = cgroups.create(spec.limits)
             if groups:
-                entrances = [str(cgroups.entrance(group)) for group in groups]
-                arguments = ["/bin/sh", "-c", _JOIN_CGROUPS, "sh", *entrances, "--", *arguments]
+                join_files = [str(cgroups.join_file(group)) for group in groups]
+                arguments = ["/bin/sh", "-c", _JOIN_CGROUPS, "sh", *join_files, "--", *arguments]
             return Process(arguments, groups)
         except OSError as error:
             raise InfrastructureError(f"Cannot start a bubblewrap sandbox: {error}") from error
 
 
 class Process:
-    """A sandbox on the other end of a socket.
+    """A `Connection` to a child process, through a socket. Closing it removes its cgroups.
 
-    It is not started with `--die-with-parent`, which would kill it when the spawning thread ends.
+    bwrap's `--die-with-parent` is not used, since it acts when the spawning thread ends. The
+    command exits by itself when the socket closes.
     """
 
     def __init__(self, arguments: list[str], groups: list[Path]) -> None:
@@ -108,13 +117,16 @@ class Process:
             )
 
     def send(self, data: bytes) -> None:
+        """Write to its standard input."""
         self._socket.sendall(data)
 
     def receive(self, timeout: float | None) -> bytes:
+        """Some of its standard output, or nothing once it has ended."""
         self._socket.settimeout(timeout)
         return self._socket.recv(1 << 16)
 
     def close(self) -> str:
+        """End it, and return the end of its stderr."""
         if self._errors.closed:
             return ""
         with contextlib.suppress(OSError):
@@ -146,6 +158,7 @@ def namespace_advice() -> str:
 
 @functools.cache
 def _command() -> tuple[str, ...]:
+    """`bwrap`, with the options that every sandbox gets."""
     if sys.platform != "linux":
         raise InfrastructureError('bubblewrap runs on Linux only. Use sandbox="docker".')
     program = shutil.which("bwrap")
@@ -154,4 +167,6 @@ def _command() -> tuple[str, ...]:
             "bubblewrap is missing. On Debian or Ubuntu: sudo apt-get install bubblewrap"
         )
     usage = subprocess.run([program, "--help"], capture_output=True, text=True, check=False).stdout
-    return (program, *_ISOLATION, *(["--disable-userns"] if "--disable-userns" in usage else []))
+    if "--disable-userns" in usage:  # It came in bubblewrap 0.8.
+        return (program, *_ISOLATION, "--disable-userns")
+    return (program, *_ISOLATION)

@@ -39,6 +39,7 @@ def parents() -> tuple[Path, ...]:
 
 
 def create(limits: Limits) -> list[Path]:
+    """Make one sandbox's cgroups, one under each of `parents()`."""
     name = f"teamgym-{_namespace()}-{os.getpid()}-{time.monotonic_ns()}-{next(_numbers)}"
     groups = [parent / name for parent in parents()]
     settings = {
@@ -55,12 +56,13 @@ def create(limits: Limits) -> list[Path]:
     return groups
 
 
-def entrance(group: Path) -> Path:
+def join_file(group: Path) -> Path:
     """The file through which a process joins. Version 1's `tasks` avoids a slow global lock."""
     return group / "tasks" if (group / "tasks").exists() else group / "cgroup.procs"
 
 
 def remove(groups: list[Path]) -> None:
+    """Remove cgroups, waiting up to five seconds for their processes to end."""
     deadline = time.monotonic() + 5
     for group in groups:
         while group.exists() and time.monotonic() < deadline:
@@ -71,7 +73,7 @@ def remove(groups: list[Path]) -> None:
 
 
 def reclaim(under: tuple[Path, ...]) -> int:
-    """Remove the empty cgroups of dead processes, and count them."""
+    """Remove the empty cgroups of dead processes, and return how many there were."""
     removed = 0
     for group in (group for parent in under for group in parent.glob(f"teamgym-{_namespace()}-*")):
         if not Path("/proc", group.name.split("-")[2]).exists():
@@ -82,5 +84,5 @@ def reclaim(under: tuple[Path, ...]) -> int:
 
 
 def _namespace() -> int:
-    """A process id means something only within its namespace."""
+    """Identifies this process's PID namespace. Only there does its id name it."""
     return os.stat("/proc/self/ns/pid").st_ino

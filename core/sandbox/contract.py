@@ -36,8 +36,11 @@ def run(argument):
 
 
 class SandboxContract:
+    """Tests of a backend, which a subclass provides as the fixture `backend`."""
+
     @pytest.fixture
     def sandbox(self, backend: Backend) -> Iterator[Sandbox]:
+        """A sandbox with small limits. After each test it must work, and hold no stray process."""
         with Sandbox(backend, Spec(limits=_SMALL)) as sandbox:
             # No test may kill or fork in a sandbox that shares the host's processes.
             inside = sandbox.run("readlink /proc/self/ns/pid").output.strip()

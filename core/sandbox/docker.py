@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import logging
 import os
 import socket
 import struct
@@ -19,6 +20,8 @@ from docker.types import Mount as DockerMount
 from teamgym import cache
 from teamgym.errors import InfrastructureError
 from teamgym.sandbox.spec import START_ENVIRONMENT, Interpreter, Spec, Toolset, uv_platform
+
+_log = logging.getLogger(__name__)
 
 OWNER_LABEL = "teamgym.owner"
 BASE_IMAGE = f"python:{sys.version_info.major}.{sys.version_info.minor}-slim-bookworm"
@@ -43,6 +46,12 @@ print(platform.python_version(), platform.machine(), platform.libc_ver()[1] or "
 
 
 class Docker:
+    """A `Backend` that gives each sandbox a container.
+
+    Args:
+        image: An image to use as it is. By default one is built on first use.
+    """
+
     name = "docker"
     counts_processes_per_sandbox = False
 
@@ -54,16 +63,23 @@ class Docker:
 
     @property
     def client(self) -> docker.DockerClient:
+        """This process's connection to the engine."""
         with self._lock:
             if os.getpid() not in self._clients:  # A forked child can't share the connections.
                 self._clients[os.getpid()] = docker.from_env(timeout=300)
             return self._clients[os.getpid()]
 
     def check(self) -> str:
+        """Ask the engine for its version. See `Backend.check`."""
         with _failing("No Docker engine answers. Start one, or set DOCKER_HOST"):
             return f"engine {self.client.version()['Version']}, limits by cgroups and a watchdog"
 
     def interpreter(self, toolsets: Sequence[Toolset] = ()) -> Interpreter:
+        """The image's Python. The image is built or pulled first if need be.
+
+        Raises:
+            InfrastructureError: That failed, or the image lacks a program that is needed.
+        """
         key = tuple(toolsets)
         with self._lock, _failing("Cannot prepare the Docker image"):
             if key not in self._images:
@@ -71,6 +87,7 @@ class Docker:
             return self._images[key]
 
     def launch(self, spec: Spec, command: Sequence[str]) -> "Container":
+        """Start `command` in a new container. See `Backend.launch`."""
         image = self.interpreter(spec.toolsets).identity
         api = self.client.api
         with _failing("Cannot start a Docker sandbox"):
@@ -131,10 +148,12 @@ class Docker:
         try:
             self.client.images.get(tag)
         except docker.errors.ImageNotFound:
+            _log.info("Building the Docker image %s from %s", tag, base)
             self.client.images.build(fileobj=io.BytesIO(dockerfile.encode()), tag=tag, forcerm=True)
         return tag
 
     def _probe(self, name: str, toolsets: tuple[Toolset, ...]) -> Interpreter:
+        """Find out an image's Python, and check that it has the programs that are needed."""
         try:
             image = str(self.client.images.get(name).id)
         except docker.errors.ImageNotFound:
@@ -164,7 +183,7 @@ class Docker:
 
 
 class Container:
-    """A container's standard streams, which Docker interleaves in frames on one socket."""
+    """A `Connection` to a container, whose streams Docker sends in frames on one socket."""
 
     def __init__(self, api: docker.APIClient, container: str) -> None:
         self._api, self._container = api, container
@@ -176,9 +195,11 @@ class Container:
         api.start(container)
 
     def send(self, data: bytes) -> None:
+        """Write to its standard input."""
         self._socket.sendall(data)
 
     def receive(self, timeout: float | None) -> bytes:
+        """Some of its standard output, or nothing once it has ended."""
         self._socket.settimeout(timeout)
         while True:
             if len(self._buffer) >= 8:
@@ -196,6 +217,7 @@ class Container:
             self._buffer += chunk
 
     def close(self) -> str:
+        """Remove the container, and return the end of its stderr."""
         _remove(self._api, self._container)
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
@@ -215,6 +237,7 @@ def _remove(api: docker.APIClient, container: str) -> None:
 
 @contextlib.contextmanager
 def _failing(what: str) -> Iterator[None]:
+    """Turn Docker's errors into an `InfrastructureError` that starts with `what`."""
     try:
         yield
     except (docker.errors.DockerException, OSError) as error:

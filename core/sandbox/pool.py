@@ -32,7 +32,11 @@ class Pool:
 
     @contextlib.contextmanager
     def lease(self, backend: Backend, spec: Spec) -> Iterator[Sandbox]:
-        """Borrow a sandbox. It holds its last user's files, so `load` it first."""
+        """Borrow a sandbox with this backend and spec, after waiting for a free core.
+
+        It still holds its last user's files, so `load` it first. If the block raises, the sandbox
+        is closed and never lent again.
+        """
         with self._slots:
             with _guard:
                 matches = [s for s in self._idle if s.backend is backend and s.spec == spec]

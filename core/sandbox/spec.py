@@ -27,30 +27,42 @@ class Limits(Model):
     """What one agent, or one graded run, may use."""
 
     memory_mb: PositiveInt = 4096
+    """The private memory of all of a command's processes."""
     processes: PositiveInt = 512
     """Threads count too."""
     output_bytes: PositiveInt = 100_000
+    """How much of a command's output is kept."""
     file_mb: PositiveInt = 256
+    """The size of one file."""
     workspace_mb: PositiveInt = 2048
+    """The size of all the sandbox's writable folders."""
     files: PositiveInt = 100_000
+    """The number of entries in those folders."""
     action_bytes: PositiveInt = 4_000_000
+    """The size of one action."""
     calls: PositiveInt = 128
+    """The tool calls in one action."""
     message_chars: PositiveInt = 20_000
+    """The length of a message, a summary or an assignment."""
 
-    # The runner's watchdog acts at a limit and can name it. The kernel's caps lie beyond, for what
-    # outruns the watchdog.
     @property
     def hard_memory(self) -> int:
+        """The kernel's cap on memory, in bytes.
+
+        The runner's watchdog stops a command at a limit, and can tell the agent which one. The
+        kernel's caps are higher, and catch only what grows too fast for the watchdog.
+        """
         return (self.memory_mb * 3 // 2 + 256) * MEGABYTE
 
     @property
     def hard_processes(self) -> int:
+        """The kernel's cap on processes and threads."""
         return self.processes * 2 + 16
 
 
 @dataclass(frozen=True)
 class Mount:
-    """A host folder as the sandbox sees it."""
+    """The host's folder `source`, which a sandbox sees at `target`."""
 
     source: Path
     target: str
@@ -80,15 +92,15 @@ class Spec:
     toolsets: tuple[Toolset, ...] = ()
     limits: Limits = Limits()  # noqa: RUF009 (it is frozen)
     read_only: bool = False
-    """Whether the workspace is."""
+    """Whether commands are kept from changing the workspace."""
     modules: tuple[Path, ...] = ()
     """Python files of ours that `Sandbox.call` runs. The runner imports them once, by stem."""
     module_path: tuple[str, ...] = ()
     """Sandbox folders from which those modules may import."""
     preparation: tuple[str, bytes] | None = None
-    """A `module:function` of theirs and its argument, for the runner itself to call once."""
+    """A `module:function` in `modules` and its argument, which the runner calls as it starts."""
     launcher: tuple[str, ...] = ()
-    """A command that the runner starts under, such as a profiler. It must not fork it."""
+    """A command that the runner starts under, such as a profiler. It must exec the runner."""
 
 
 @dataclass(frozen=True)
@@ -139,4 +151,5 @@ class Backend(Protocol):
 def uv_platform(machine: str, glibc: str) -> str:
     """The newest platform that uv names and whose wheels run on this C library."""
     minor = int(glibc.split(".")[1])
-    return f"{machine}-manylinux_2_{next(known for known in (34, 28, 17) if known <= minor)}"
+    newest = next(known for known in (34, 28, 17) if known <= minor)
+    return f"{machine}-manylinux_2_{newest}"

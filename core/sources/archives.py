@@ -16,9 +16,14 @@ MAX_FILES = 100_000
 
 
 def unpack(name: str, data: bytes) -> dict[str, File]:
-    """The regular files of a tar or zip archive, less the one top folder of a source release.
+    """The regular files of a tar or zip archive. Links, devices and `.git` are left out.
 
-    Links and devices are left out. Paths that escape, and oversized contents, raise `TaskError`.
+    Args:
+        name: What to call it in errors. Unless that ends in `.whl`, a single top folder is dropped.
+        data: The archive.
+
+    Raises:
+        TaskError: It is unreadable, too large, or holds a path outside its own folder.
     """
     files: dict[str, File] = {}
     room = MAX_BYTES
@@ -41,6 +46,7 @@ def unpack(name: str, data: bytes) -> dict[str, File]:
 
 
 def _members(data: bytes) -> Iterator[tuple[str, int, int, IO[bytes]]]:
+    """Each regular file's name, mode, size and contents."""
     if data.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(data)) as zipped:
             for info in zipped.infolist():

@@ -1,52 +1,79 @@
 """Downloads that are checked against a hash before the cache holds them."""
 
-import base64
 import hashlib
-import http.client
-import time
-import urllib.error
+import logging
+import ssl
 import urllib.parse
-import urllib.request
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from teamgym import cache
 from teamgym.errors import InfrastructureError
 
+if TYPE_CHECKING:
+    import requests
+
+_log = logging.getLogger(__name__)
 _ATTEMPTS = 3
 
 
 def get(url: str, accept: str = "*/*") -> tuple[bytes, str]:
-    """The body at `url`, and the address it came from in the end. Raises `LookupError` on a 404."""
-    parts = urllib.parse.urlsplit(url)
-    public = parts._replace(netloc=parts.netloc.rpartition("@")[2], fragment="").geturl()
-    request = urllib.request.Request(public, headers={"Accept": accept, "User-Agent": "teamgym"})
-    if parts.username:
-        secret = urllib.parse.unquote(f"{parts.username}:{parts.password or ''}").encode()
-        request.add_unredirected_header(
-            "Authorization", f"Basic {base64.b64encode(secret).decode()}"
-        )
-    for attempt in range(_ATTEMPTS):
-        time.sleep(attempt * 0.5)
-        try:
-            with urllib.request.urlopen(request, timeout=60) as response:
-                return response.read(), url if response.url == public else response.url
-        except urllib.error.HTTPError as error:
-            if error.code == 404:
-                raise LookupError(public) from None
-            problem: Exception = error
-            if error.code < 500 and error.code != 429:
+    """Download `url`, with the credentials that it holds or that `.netrc` has for its host.
+
+    Returns:
+        The body, and the address that it came from after any redirects.
+
+    Raises:
+        LookupError: The server answered 404.
+        InfrastructureError: Any other failure. A passing one is tried again first.
+    """
+    # These are slow to import, and a warm cache never needs them.
+    import requests
+    import urllib3
+
+    shown = without_credentials(url)
+    _log.info("Downloading %s", shown)
+    # The body is taken undecoded, since some servers label a .tar.gz as gzip-encoded.
+    headers = {"Accept": accept, "Accept-Encoding": "identity", "User-Agent": "teamgym"}
+    with _session() as session:
+        for _ in range(_ATTEMPTS):
+            try:
+                with session.get(url, headers=headers, timeout=60, stream=True) as response:
+                    if response.status_code == 404:
+                        raise LookupError(shown)
+                    if response.ok:
+                        return response.raw.read(), response.url
+                    problem = f"HTTP {response.status_code} {response.reason}"
+                    break
+            except requests.RequestException as error:
+                problem = str(error).replace(url, shown)
                 break
-        except (OSError, http.client.HTTPException) as error:
-            problem = error
+            except urllib3.exceptions.HTTPError as error:  # The body was cut short.
+                problem = str(error)
     raise InfrastructureError(
-        f"Cannot download {public}: {problem}. Check the network, or set TEAMGYM_INDEX_URL to a "
+        f"Cannot download {shown}: {problem}. Check the network, or set TEAMGYM_INDEX_URL to a "
         "mirror. The cache is unchanged."
     )
 
 
+def without_credentials(url: str) -> str:
+    """`url` as it may be shown in a message."""
+    parts = urllib.parse.urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], fragment="").geturl()
+
+
 def fetch(label: str, sha256: str, locate: Callable[[], str]) -> bytes:
-    """The file with this hash, from the cache or else from the address that `locate` gives."""
+    """The file with a given hash, from the cache or else downloaded into it.
+
+    Args:
+        label: What to call the file in errors.
+        sha256: Its hash.
+        locate: Gives its address. It is called only if the cache lacks the file.
+
+    Raises:
+        InfrastructureError: The download failed, or has another hash.
+    """
 
     def build(folder: Path) -> None:
         try:
@@ -62,3 +89,22 @@ def fetch(label: str, sha256: str, locate: Callable[[], str]) -> bytes:
         (folder / "file").write_bytes(data)
 
     return (cache.entry("download", sha256, build) / "file").read_bytes()
+
+
+def _session() -> "requests.Session":
+    """A session that retries failed connections and busy servers, as late as those ask."""
+    import requests.adapters
+    import urllib3
+
+    retry = urllib3.Retry(
+        total=_ATTEMPTS - 1,
+        backoff_factor=0.5,
+        status_forcelist=(429, *range(500, 600)),
+        raise_on_status=False,
+    )
+    session = requests.Session()
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+    # The system's certificates include a company's own. Without any, requests brings its bundle.
+    session.verify = ssl.get_default_verify_paths().cafile or True
+    return session

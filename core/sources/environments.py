@@ -45,18 +45,27 @@ def lock(
 ) -> tuple[str, ...]:
     """Resolve requirements to pins, with the hashes of the wheels that a sandbox could use.
 
-    Releases after the date `as_of` are passed over.
+    Args:
+        requirements: As pip takes them.
+        leave_out: Packages that get no pin, although their dependencies do.
+        as_of: A date. Later releases are passed over.
+
+    Raises:
+        TaskError: The requirements can't be met with wheels.
+        InfrastructureError: The index can't be reached.
     """
     arguments = ["compile", "-", "--universal", "--python-version", "3.11", "--no-annotate"]
     arguments += ["--no-header", *(f"--no-emit-package={name}" for name in leave_out)]
-    arguments += [f"--exclude-newer={as_of}"] if as_of else []
+    if as_of:
+        arguments.append(f"--exclude-newer={as_of}")
     pins = []
     for line in _uv(arguments, requirements, TaskError).splitlines():
         if not line.strip() or line.startswith("#"):
             continue
         requirement = Requirement(line)
         if requirement.marker and not any(
-            requirement.marker.evaluate(_linux(version)) for version in ("3.11", "3.12", "3.13")
+            requirement.marker.evaluate(_marker_values(version))
+            for version in ("3.11", "3.12", "3.13")
         ):
             continue
         version = Version(next(iter(requirement.specifier)).version)
@@ -70,7 +79,11 @@ def lock(
 
 
 def install(backend: Backend, pins: Sequence[str]) -> Mount:
-    """A read-only folder with these pins installed and compiled, to mount at `TARGET`."""
+    """A read-only mount, at `TARGET`, of these pins installed for the backend's Python.
+
+    Raises:
+        InfrastructureError: They could not be downloaded or installed.
+    """
     python = backend.interpreter()
 
     def build(folder: Path) -> None:
@@ -105,7 +118,8 @@ def _key(pins: tuple[str, ...], version: str, platform: str) -> str:
     return cache.digest(sorted(pins), version, platform)
 
 
-def _linux(version: str) -> dict[str, str]:
+def _marker_values(version: str) -> dict[str, str]:
+    """What environment markers see in a sandbox with this version of Python."""
     return {
         "python_version": version,
         "python_full_version": f"{version}.7",
@@ -116,6 +130,7 @@ def _linux(version: str) -> dict[str, str]:
 
 
 def _uv(arguments: Sequence[str], lines: Sequence[str], fault: type[TeamGymError]) -> str:
+    """Run `uv pip` on `lines`. A failure raises `fault`, unless the network caused it."""
     command = [uv.find_uv_bin(), "pip", *arguments, "--quiet", "--no-config"]
     command += ["--only-binary", ":all:", "--python", sys.executable]
     result = subprocess.run(
@@ -130,8 +145,7 @@ def _uv(arguments: Sequence[str], lines: Sequence[str], fault: type[TeamGymError
     )
     if result.returncode:
         unreachable = "Failed to fetch" in result.stderr
-        raise (InfrastructureError if unreachable else fault)(
-            f"Cannot {'resolve' if arguments[0] == 'compile' else 'install'} the dependencies: "
-            f"{result.stderr.strip()[-1500:]}"
-        )
+        error_type = InfrastructureError if unreachable else fault
+        verb = "resolve" if arguments[0] == "compile" else "install"
+        raise error_type(f"Cannot {verb} the dependencies: {result.stderr.strip()[-1500:]}")
     return result.stdout

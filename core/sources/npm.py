@@ -22,13 +22,19 @@ class Release(pypi.Release):
 
 
 def registry_url() -> str:
+    """The npm registry's address: that of the first variable to be set, or npm's own."""
     names = ("TEAMGYM_NPM_REGISTRY", "NPM_CONFIG_REGISTRY", "npm_config_registry")
     default = "https://registry.npmjs.org"
     return next(filter(None, map(os.environ.get, names)), default).rstrip("/")
 
 
 def pin(requirement: str) -> Release:
-    """Pin `name==version` to the hash of its tarball."""
+    """Pin `name==version` to the hash of its tarball.
+
+    Raises:
+        TaskError: The requirement is malformed, or the registry has no such release.
+        InfrastructureError: The registry can't be reached.
+    """
     name, separator, version = map(str.strip, requirement.partition("=="))
     if not (name and separator and version):
         raise TaskError(f"{requirement!r} must be name==version, such as minimist==1.2.8.")

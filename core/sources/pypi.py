@@ -1,9 +1,7 @@
 """Releases on PyPI, found through the simple index API, which every mirror has."""
 
 import hashlib
-import html.parser
 import os
-import urllib.parse
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -32,7 +30,11 @@ class Release(Model):
         return f"{self.name}=={self.version}"
 
     def files(self) -> dict[str, File]:
-        """The release's files. It is downloaded once, and never run or built on the host."""
+        """The release's files. It is downloaded once, and never run or built on the host.
+
+        Raises:
+            InfrastructureError: The download failed, or has another hash.
+        """
         data = download.fetch(str(self), self.sha256, self._locate)
         return archives.unpack(f"{self}.whl" if self.wheel else str(self), data)
 
@@ -41,7 +43,8 @@ class Release(Model):
             candidates = _candidates(self.name, self.version, self.wheel)
         except TaskError as error:
             raise InfrastructureError(f"Cannot download {self}: {error}") from None
-        return max(candidates, key=lambda link: link.sha256 == self.sha256).url
+        matching = [link for link in candidates if link.sha256 == self.sha256]
+        return (matching or candidates)[0].url  # An index need not list hashes.
 
 
 @dataclass(frozen=True)
@@ -52,15 +55,22 @@ class Link:
     version: Version
     url: str
     sha256: str
+    """Empty if the index doesn't give it."""
 
 
 def index_url() -> str:
+    """The package index's address: that of the first variable to be set, or PyPI's."""
     names = ("TEAMGYM_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
     return next(filter(None, map(os.environ.get, names)), "https://pypi.org/simple").rstrip("/")
 
 
 def pin(requirement: str, *, wheel: bool = False) -> Release:
-    """Pin `name==version` to the hash of its source archive, or of its pure-Python wheel."""
+    """Pin `name==version` to the hash of its source archive, or of its pure-Python `wheel`.
+
+    Raises:
+        TaskError: The requirement is malformed, or the index has no such file.
+        InfrastructureError: The index can't be reached.
+    """
     name, separator, version = map(str.strip, requirement.partition("=="))
     if not (name and separator and version):
         raise TaskError(f"{requirement!r} must be name==version, such as cachetools==5.5.0.")
@@ -70,24 +80,29 @@ def pin(requirement: str, *, wheel: bool = False) -> Release:
 
 
 def links(name: str) -> list[Link]:
-    """Every wheel and source archive of a project."""
+    """Every wheel and source archive of the project `name`.
+
+    Raises:
+        TaskError: The index has no such project.
+        InfrastructureError: The index can't be reached.
+    """
+    from pypi_simple import ProjectPage  # Slow to import, and a warm cache never needs it.
+
     try:
         project = utils.canonicalize_name(name, validate=True)
         page, address = download.get(f"{index_url()}/{project}/", "text/html")
     except (LookupError, utils.InvalidName):
         raise TaskError(f"The package index has no project {name!r}.") from None
-    anchors = _Anchors()
-    anchors.feed(page.decode(errors="replace"))
     found = []
-    for target in anchors.targets:
-        url, fragment = urllib.parse.urldefrag(urllib.parse.urljoin(address, target))
-        filename = urllib.parse.unquote(urllib.parse.urlsplit(url).path.rpartition("/")[2])
-        wheel = filename.endswith(".whl")
+    for file in ProjectPage.from_html(project, page, base_url=address).packages:
         try:
-            parsed = (utils.parse_wheel_filename if wheel else utils.parse_sdist_filename)(filename)
+            if file.filename.endswith(".whl"):
+                version = utils.parse_wheel_filename(file.filename)[1]
+            else:
+                version = utils.parse_sdist_filename(file.filename)[1]
         except ValueError:
             continue  # Eggs and installers.
-        found.append(Link(filename, parsed[1], url, fragment.partition("sha256=")[2]))
+        found.append(Link(file.filename, version, file.url, file.digests.get("sha256", "")))
     return found
 
 
@@ -105,13 +120,3 @@ def _candidates(name: str, version: str, wheel: bool) -> list[Link]:
         kind = "pure-Python wheel" if wheel else "source archive"
         raise TaskError(f"{name}=={version} has no {kind}.")
     return found
-
-
-class _Anchors(html.parser.HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.targets: list[str] = []
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag == "a" and (target := dict(attrs).get("href")):
-            self.targets.append(target)

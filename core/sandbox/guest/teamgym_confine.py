@@ -45,10 +45,13 @@ def confine(file_bytes: int, processes: int) -> None:
 def _filter_syscalls(architecture: int, prlimit: int, lasting: tuple[int, ...]) -> None:
     """Keep all state in files, and keep commands from lowering the runner's own limits."""
     missing = (_RETURN, 0, 0, _FAIL | errno.ENOSYS)
+    # A BPF instruction is (operation, lines to skip if true, lines to skip if false, value). The
+    # call's number is at offset 0, its architecture at 4, and its first argument at 16.
     program = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, architecture), missing, (_LOAD, 0, 0, 0)]
     program += [(_IF_AT_LEAST, 0, 1, 0x40000000), missing]  # The x32 aliases of every call.
     for number in lasting:
         program += [(_IF_EQUAL, 0, 1, number), missing]
+    # prlimit is refused if its first argument is 1, the runner's id.
     program += [(_IF_EQUAL, 0, 3, prlimit), (_LOAD, 0, 0, 16), (_IF_EQUAL, 0, 1, 1)]
     program += [(_RETURN, 0, 0, _FAIL | errno.EPERM), (_RETURN, 0, 0, _ALLOW)]
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *line) for line in program))

@@ -1,8 +1,9 @@
 """The process that stays alive in a sandbox, as PID 1, and does what its owner asks.
 
-Requests are marshalled. Replies are plain lists of byte strings, so the owner parses nothing that
-a sandbox could turn against it. Commands can't signal PID 1, and it ends every other process after
-each one. It exits, and the kernel ends the sandbox with it, as soon as its owner's pipe closes.
+Its owner is the host process, whose end of the protocol is `sandbox/client.py`. Requests are
+marshalled. Replies are plain lists of byte strings, which are safe to decode whatever the sandbox
+has done. Commands can't signal PID 1, and it ends every other process after each command. It exits
+as soon as its owner's pipe closes, and the kernel then ends the whole sandbox.
 """
 
 import _signal as signal  # type: ignore[import-not-found]
@@ -34,6 +35,7 @@ class Capture:
         self.total = 0
 
     def add(self, data: bytes) -> None:
+        """Take the next part of the stream."""
         self.total += len(data)
         room = self.half - len(self.head)
         self.head += data[:room]
@@ -41,12 +43,16 @@ class Capture:
         del self.tail[: -self.half]
 
     def fields(self) -> list[bytes]:
+        """The start, the end and the full size, as fields of a reply."""
         return [bytes(self.head), bytes(self.tail), b"%d" % self.total]
 
 
 class Runner:
+    """Serves requests, each of which names one of `run`, `call`, `read` and `write`."""
+
     def __init__(self) -> None:
-        self.null = os.open(os.devnull, os.O_RDWR)  # Takes descriptor 3, which reports replace.
+        # Opened first, so that it takes descriptor 3. Children replace that with their report.
+        self.null = os.open(os.devnull, os.O_RDWR)
         self.requests, self.replies = os.dup(0), os.dup(1)
         os.dup2(self.null, 0)
         os.dup2(2, 1)
@@ -60,6 +66,7 @@ class Runner:
         self.disk_due = _DISK_SECONDS
 
     def serve(self) -> None:
+        """Take the configuration, and then answer requests until the owner goes."""
         self.configure(**self.receive()[1])
         devices = _device_changes()
         self.send([])
@@ -69,9 +76,9 @@ class Runner:
             operation, arguments = self.receive()
             self.send([])  # Tells the owner that a death from here on may have had effects.
             reply = getattr(self, operation)(**arguments)
-            # Docker's /dev can't be made read-only. A new sandbox sheds what was left there.
-            spoiled = _device_changes() != devices
-            self.send([b"spoiled" if spoiled else b"", *reply])
+            # Docker's /dev can't be made read-only. If it changed, only a restart cleans it.
+            needs_restart = _device_changes() != devices
+            self.send([b"restart" if needs_restart else b"", *reply])
 
     def configure(
         self,
@@ -81,6 +88,7 @@ class Runner:
         preload: list[str],
         preparation: tuple[str, bytes] | None,
     ) -> None:
+        """Apply the limits, and import the modules that `call` will use."""
         if os.getpid() != 1:
             raise SystemExit("The runner must be PID 1 of a process namespace of its own.")
         self.limits, self.environment = limits, environment
@@ -94,6 +102,7 @@ class Runner:
         os.chdir(WRITABLE[0])
 
     def run(self, command: bytes, stdin: bytes, timeout: float, report: int) -> list[bytes]:
+        """Run a shell command. See `Sandbox.run`."""
         files = {0: _in_memory(stdin) if stdin else os.dup(self.null)}
         if len(command) > _LONGEST_ARGUMENT:
             files[200] = _in_memory(command)
@@ -121,17 +130,19 @@ class Runner:
     def call(
         self, function: str, argument: bytes, timeout: float, silence: float, report: int
     ) -> list[bytes]:
+        """Call a function in a fork of this process. See `Sandbox.call`."""
         output, output_end = os.pipe()
         reports, report_end = os.pipe()
         child = os.fork()
         if child == 0:
-            self.be_child(function, argument, output_end, report_end)
+            self.run_in_child(function, argument, output_end, report_end)
         os.close(output_end)
         os.close(report_end)
         streams = {output: Capture(self.limits["output"]), reports: Capture(report)}
         return self.supervise(child, streams, timeout, silence)
 
-    def be_child(self, function: str, argument: bytes, output: int, report: int) -> None:
+    def run_in_child(self, function: str, argument: bytes, output: int, report: int) -> None:
+        """The fork's side of `call`. It never returns."""
         code = 1
         try:
             os.setsid()
@@ -162,7 +173,7 @@ class Runner:
         for descriptor in (*streams, self.child_ended, self.requests):
             poll.register(descriptor, select.POLLIN)
         output = next(iter(streams))
-        started = heard = watched = time.monotonic()
+        started = last_report = watched = time.monotonic()
         status, stopped = None, ""
         while status is None and not stopped:
             for descriptor, _ in poll.poll(_WATCH_SECONDS * 1000):
@@ -176,18 +187,17 @@ class Runner:
                 else:
                     streams[descriptor].add(data)
                     if descriptor != output:
-                        heard = time.monotonic()
-                        if (
-                            len(data) < _SHORT_REPORT
-                        ):  # Waking us costs its writer more than a test.
+                        last_report = time.monotonic()
+                        # Let short reports pile up: waking us for each one slows their writer.
+                        if len(data) < _SHORT_REPORT:
                             select.select([self.child_ended], [], [], _NAP_SECONDS)
             now = time.monotonic()
-            if status is None and (now - started > timeout or now - heard > silence):
+            if status is None and (now - started > timeout or now - last_report > silence):
                 stopped = "time"
             elif status is not None or now - watched >= _WATCH_SECONDS:
-                stopped = self.watch_disk(now - watched) or (
-                    self.watch_processes() if status is None else ""
-                )
+                stopped = self.watch_disk(now - watched)
+                if status is None and not stopped:
+                    stopped = self.watch_processes()
                 watched = now
         try:  # noqa: SIM105 (importing contextlib would slow every start)
             os.kill(-1, signal.SIGKILL)
@@ -196,20 +206,25 @@ class Runner:
         _reap(child, 0)
         reply = [stopped.encode(), b"" if status is None else b"%d" % status]
         for descriptor, capture in streams.items():
-            os.set_blocking(descriptor, False)  # A writer could be parked in a socket's queue.
+            # Never wait here: the pipe's other end may live on, as a message in a Unix socket.
+            os.set_blocking(descriptor, False)
             with open(descriptor, "rb", buffering=0) as rest:
                 capture.add(rest.readall() or b"")
             reply += capture.fields()
         return reply
 
     def watch_processes(self) -> str:
+        """The name of the limit that the command's processes have passed, if any."""
         memory, threads = confine.process_usage()
         if threads > self.limits["processes"]:
             return "processes"
         return "memory" if memory > self.limits["memory"] else ""
 
     def watch_disk(self, elapsed: float) -> str:
-        """Walk the files now and then, so that a step's cost doesn't follow their number."""
+        """The name of the limit that the files have passed, if any.
+
+        They are measured only after each so much command time, so a quick command pays nothing.
+        """
         self.disk_due -= elapsed
         if self.disk_due > 0:
             return ""
@@ -222,6 +237,7 @@ class Runner:
         return "files" if self.disk[1] > max(before[1], self.limits["files"]) else ""
 
     def read(self, path: bytes, limit: int) -> list[bytes]:
+        """Reply with an error's text, or with an empty field and the file's bytes."""
         try:
             with open(_resolve(path), "rb") as file:
                 data = file.read(limit + 1)
@@ -230,6 +246,7 @@ class Runner:
         return [b"", data] if len(data) <= limit else [b"Larger than %d bytes" % limit]
 
     def write(self, path: bytes, data: bytes) -> list[bytes]:
+        """Reply with an error's text, or with an empty field."""
         if len(data) > self.limits["file"]:
             return [b"Larger than the limit of %d bytes for a file" % self.limits["file"]]
         try:
@@ -244,10 +261,12 @@ class Runner:
         return [b""]
 
     def receive(self) -> tuple[str, dict]:  # type: ignore[type-arg]
+        """The next request's operation and arguments."""
         (size,) = struct.unpack("!Q", self.read_exactly(8))
         return marshal.loads(self.read_exactly(size))  # type: ignore[no-any-return]
 
     def read_exactly(self, size: int) -> bytearray:
+        """Read from the owner, and exit if it has gone."""
         data = bytearray()
         while len(data) < size:
             chunk = os.read(self.requests, min(size - len(data), 1 << 20))
@@ -257,6 +276,7 @@ class Runner:
         return data
 
     def send(self, fields: list[bytes]) -> None:
+        """Send one reply."""
         header = struct.pack(f"!{len(fields) + 1}I", len(fields), *map(len, fields))
         view = memoryview(b"".join([header, *fields]))
         while view:
@@ -295,6 +315,7 @@ def _resolve(path: bytes) -> bytes:
 
 
 def _in_memory(data: bytes) -> int:
+    """A descriptor from which `data` can be read."""
     descriptor = os.memfd_create("input")
     with open(descriptor, "wb", closefd=False) as file:
         file.write(data)
@@ -303,4 +324,5 @@ def _in_memory(data: bytes) -> int:
 
 
 def _device_changes() -> list[int]:
+    """When the folders of devices last changed."""
     return [os.stat(path).st_ctime_ns for path in ("/dev", "/dev/mqueue") if os.path.exists(path)]

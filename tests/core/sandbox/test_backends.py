@@ -12,7 +12,7 @@ def test_a_container_is_labelled_limited_and_removed():
     backend = sandbox.backend("docker")
     with Sandbox(backend) as running:
         running.run("true")
-        container = backend.client.containers.get(running._connection._container)
+        container = backend.client.containers.get(running._runner.connection._container)
         host = container.attrs["HostConfig"]
         assert OWNER_LABEL in container.labels and host["AutoRemove"]
         assert (host["NetworkMode"], host["CapDrop"]) == ("none", ["ALL"])

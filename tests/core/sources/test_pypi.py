@@ -34,7 +34,8 @@ def index(tmp_path, monkeypatch):
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             server.requests.append(self.path)
-            page = f'<a href="../../files/demo-1.0.tar.gz#sha256={RELEASE.sha256}">x</a>'.encode()
+            name = "demo-1.0.tar.gz"
+            page = f'<a href="../../files/{name}#sha256={RELEASE.sha256}">{name}</a>'.encode()
             body = {"/simple/demo/": page, "/files/demo-1.0.tar.gz": server.archive}.get(self.path)
             self.send_response(server.status if body else 404)
             self.end_headers()

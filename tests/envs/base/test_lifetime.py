@@ -104,7 +104,7 @@ def test_a_killed_sandbox_restarts_on_its_files(make, sandbox_name):
     env = make(sandbox=sandbox_name)
     namespace = sh(env, "dev_0", "echo kept > file; readlink /proc/self/ns/pid").strip()
     assert namespace != os.readlink("/proc/self/ns/pid")
-    connection = env.episode.runtime.sandboxes["dev_0"]._connection
+    connection = env.episode.runtime.sandboxes["dev_0"]._runner.connection
     if sandbox_name == "docker":
         sandbox.backend("docker").client.api.kill(connection._container)
     else:
