@@ -68,13 +68,19 @@ def _build(folder: Path, toolsets: tuple[Toolset, ...]) -> None:
         (folder / "etc" / name).write_text(text, encoding="utf-8")
 
     programs = _programs(toolsets)
+    mounted = [path for toolset in toolsets for path in toolset.folders]
     for name, program in programs.items():
-        _copy(program, folder / "usr/bin" / name)
+        if _is_under(program.resolve(), mounted):
+            # A compiler finds the rest of itself from where it really is.
+            (folder / "usr/bin" / name).symlink_to(program.resolve())
+        else:
+            _copy(program, folder / "usr/bin" / name)
+    for file in (file for toolset in toolsets for file in toolset.files):
+        _copy(Path(file), folder / file[1:])
     for data in filter(os.path.exists, _DATA):
         _copy(Path(data), folder / data[1:])
-    for toolset in toolsets:
-        for mounted in filter(os.path.exists, toolset.folders):
-            (folder / mounted[1:]).mkdir(parents=True, exist_ok=True)
+    for path in filter(os.path.exists, mounted):
+        (folder / path[1:]).mkdir(parents=True, exist_ok=True)
 
     # Python lives where the official images have it, so tracebacks read the same on every machine.
     stdlib = Path(sysconfig.get_path("stdlib"))
@@ -91,12 +97,15 @@ def _build(folder: Path, toolsets: tuple[Toolset, ...]) -> None:
     )
 
     extensions = [p for p in stdlib.glob("lib-dynload/*.so") if not p.name.startswith("_tkinter")]
-    _copy_libraries(
-        folder, [_python(), *programs.values(), *extensions, *_mounted_binaries(toolsets)]
-    )
+    binaries = [_python(), *programs.values(), *extensions, *_mounted_binaries(toolsets)]
+    _copy_libraries(folder, binaries, mounted)
 
 
-def _copy_libraries(folder: Path, binaries: Iterable[Path]) -> None:
+def _is_under(path: Path, folders: Iterable[str]) -> bool:
+    return any(map(path.is_relative_to, folders))
+
+
+def _copy_libraries(folder: Path, binaries: Iterable[Path], mounted: list[str]) -> None:
     """Copy the shared libraries that `binaries` load to where the sandbox's loader finds them."""
     listing = subprocess.run(
         ["ldd", *binaries], capture_output=True, text=True, check=False, errors="replace"
@@ -109,6 +118,8 @@ def _copy_libraries(folder: Path, binaries: Iterable[Path]) -> None:
     # mounted later and were built for an older glibc still ask for the others.
     unlisted = ("libgcc_s.so.1", "librt.so.1", "libdl.so.2", "libpthread.so.0", "libutil.so.1")
     for library in sorted(found | {path for name in unlisted for path in system.glob(name)}):
+        if _is_under(library, mounted):
+            continue
         if library.is_relative_to(sys.base_prefix) and sys.base_prefix != "/usr":
             # Python's own libraries are found beside it, or else in the loader's default folder.
             _copy(library, folder / "usr/local/lib" / library.name)

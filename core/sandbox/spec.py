@@ -80,6 +80,8 @@ class Toolset:
     """Host folders that the programs need. Bubblewrap mounts those that exist, in place."""
     packages: tuple[str, ...] = ()
     """The Debian packages that provide them, for Docker's default image and for error messages."""
+    files: tuple[str, ...] = ()
+    """Single host files that the programs need. Bubblewrap copies them to the same paths."""
 
 
 @dataclass(frozen=True)
