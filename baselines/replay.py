@@ -51,7 +51,8 @@ def replay(
         trajectory = Trajectory.read(trajectory)
     header = trajectory.header
     make = registry.environment(environment or header["env"])
-    with Record(make(task or header["task"], **(header["options"] | options))) as env:
+    chosen: dict[str, Any] = header["options"] | options
+    with Record(make(task or header["task"], **chosen)) as env:
         if env.task.hash != header["task_hash"]:
             raise TaskError(f"The task {env.task.name} has changed since this was recorded.")
         env.reset(seed=header["seed"])
@@ -74,10 +75,15 @@ def _compare(recorded: Step, replayed: Step) -> Difference | None:
     for part in before:
         for key in sorted(before[part].keys() | now[part].keys()):
             old, new = before[part].get(key), now[part].get(key)
-            numbers = isinstance(old, float) and isinstance(new, float)
-            if not (math.isclose(old, new, abs_tol=1e-9) if numbers else old == new):
+            if not _same(old, new):
                 return Difference(recorded["step"], f"{part} of {key}", old, new)
     return None
+
+
+def _same(old: object, new: object) -> bool:
+    if isinstance(old, float) and isinstance(new, float):
+        return math.isclose(old, new, abs_tol=1e-9)
+    return old == new
 
 
 def _comparable(step: Step) -> dict[str, dict[str, Any]]:

@@ -1,6 +1,7 @@
 """What wrappers of a whole team share."""
 
 import copy
+from collections.abc import Mapping
 from typing import Any, Self, TypeAlias
 
 from pettingzoo import ParallelEnv
@@ -35,6 +36,14 @@ class TeamWrapper(BaseParallelWrapper[str, Any, Any]):
     @max_cycles.setter
     def max_cycles(self, value: int) -> None:
         self.env.max_cycles = value
+
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Any:
+        """Start an episode, as `TeamEnv.reset` does. A wrapper may change the observations."""
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, actions: Mapping[str, Any]) -> Any:
+        """Play a step, as `TeamEnv.step` does. A wrapper may take other actions."""
+        return self.env.step(actions)
 
     def fork(self) -> Self:
         """Copy this wrapper, with its attributes, around a fork of the environment.

@@ -13,14 +13,14 @@ from teamgym.envs.base.env import Outcome
 from teamgym.envs.base.players import Players
 from teamgym.envs.base.team import Team
 from teamgym.errors import TaskError, unknown
-from teamgym.policy import Action, Info, Metrics, ToolSchema
+from teamgym.policy import Action, EventInfo, Info, Metrics, ResultInfo, ToolSchema
 from teamgym.wrappers.base import AnyTeamEnv, unwrap
 
 Step = tuple[str, float, bool, bool, Info]
 """Gymnasium's observation, reward, terminated, truncated and info."""
 
 
-class OneSeat(gymnasium.Env[str, Action]):
+class OneSeat(gymnasium.Env[str, Action | None]):
     """A Gymnasium environment in which the caller plays one agent, and policies play the rest.
 
     A step returns when the seat is active again. Once it has finished, the teammates run the
@@ -50,7 +50,7 @@ class OneSeat(gymnasium.Env[str, Action]):
         self._before_first_turn: Step | None = None
         """What happened while a seat that starts out waiting had not yet acted."""
 
-    def reset(
+    def reset(  # type: ignore[override]
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[str, Info]:
         """Start an episode with new teammates, and return the seat's first observation and info.
@@ -74,7 +74,7 @@ class OneSeat(gymnasium.Env[str, Action]):
         observation, _, _, _, info = self._before_first_turn
         return observation, infos[self.agent] | info
 
-    def step(self, action: Action) -> Step:
+    def step(self, action: Action | None) -> Step:  # type: ignore[override]
         """Play one turn, and then the teammates' turns until the seat is active again."""
         if self._before_first_turn and not self.env.agents:  # The seat never got a turn.
             ending, self._before_first_turn = self._before_first_turn, None
@@ -133,7 +133,8 @@ class OneSeat(gymnasium.Env[str, Action]):
         reward = early[1] if early else 0.0
         parts = dict(early[4]["reward_parts"]) if early else {}
         texts: list[str] = []
-        seen: dict[str, list[Any]] = {"results": [], "events": []}
+        results: list[ResultInfo] = []
+        events: list[EventInfo] = []
         while True:
             observation, earned, terminated, truncated, info = self._own(outcome)
             reward += earned
@@ -142,11 +143,12 @@ class OneSeat(gymnasium.Env[str, Action]):
             if info["status"] != "waiting":  # What a waiting seat sees, it sees again on waking.
                 if observation:
                     texts.append(observation)
-                seen = {key: items + info[key] for key, items in seen.items()}
+                results += info["results"]
+                events += info["events"]
             if terminated or truncated:
                 self._dismiss_teammates()
             if terminated or truncated or info["status"] == "active":
-                info = info | seen | {"reward_parts": parts}
+                info = info | {"results": results, "events": events, "reward_parts": parts}
                 return "\n\n".join(texts), reward, terminated, truncated, info
             outcome = self._team.step(self.env)
 

@@ -45,7 +45,7 @@ class Record(TeamWrapper):
         self.trajectory = Trajectory(cast(Header, {}), [])
         self._charged: dict[str, int] = {}
 
-    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Start:
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Start:  # type: ignore[override]
         """Start an episode, and a new trajectory."""
         observations, infos = self.env.reset(seed=seed, options=options)
         env = unwrap(self)
@@ -68,7 +68,7 @@ class Record(TeamWrapper):
         self._begin(Trajectory(header, []))
         return Start(observations, infos)
 
-    def step(self, chosen: Actions | None = None, *, actions: Actions | None = None) -> Outcome:
+    def step(self, chosen: Actions | None = None, *, actions: Actions | None = None) -> Outcome:  # type: ignore[override]
         """Play `actions`, and record the step. `chosen` is another name for `actions`."""
         given = chosen if actions is None else actions
         if not isinstance(given, Mapping):

@@ -108,12 +108,12 @@ class _Timed(TeamWrapper):
         self.seconds: dict[str, list[float]] = {"reset": [], "policy": [], "step": []}
         self._stop, self._mark = stop, time.perf_counter()
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Start:  # type: ignore[override]
         start: Start = self.env.reset(seed=seed, options=options)
         self._lap("reset")
         return start
 
-    def step(self, actions: Mapping[str, Any]) -> Outcome:
+    def step(self, actions: Mapping[str, Any]) -> Outcome:  # type: ignore[override]
         self._lap("policy")
         outcome: Outcome = self.env.step(actions)
         self._lap("step")

@@ -80,7 +80,7 @@ class Coordination(TeamWrapper):
         """A discrete space with a value for each `Move`."""
         return self.action_spaces[agent]
 
-    def reset(
+    def reset(  # type: ignore[override]
         self, seed: int | None = None, options: Mapping[str, object] | None = None
     ) -> tuple[Vectors, dict[str, Info]]:
         """Start an episode, and return each agent's features and info."""
@@ -88,7 +88,7 @@ class Coordination(TeamWrapper):
         self._start_translators()
         return self._observe(observations, infos), infos
 
-    def step(self, actions: Mapping[str, object]) -> NumericOutcome:
+    def step(self, actions: Mapping[str, object]) -> NumericOutcome:  # type: ignore[override]
         """Play a move for each active agent.
 
         Raises:

@@ -53,13 +53,13 @@ class Credit(TeamWrapper):
         self.method, self.orders, self.at_end = method, orders, at_end
         self._ledger = _Ledger()
 
-    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Start:
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Start:  # type: ignore[override]
         """Start an episode in which nobody has been paid."""
         self._ledger = _Ledger()
         start: Start = self.env.reset(seed=seed, options=options)
         return start
 
-    def step(self, actions: Mapping[str, Action | None]) -> Outcome:
+    def step(self, actions: Mapping[str, Action | None]) -> Outcome:  # type: ignore[override]
         """Step the environment, and replace its rewards with each agent's own."""
         return self._divide(self.env.step(actions))
 
