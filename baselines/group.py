@@ -22,6 +22,8 @@ _EPSILON = 1e-4
 
 @dataclass(frozen=True)
 class Turn:
+    """One action of one agent, with what it saw and what its model sampled."""
+
     shared: bool
     """It was played before the fork, so every continuation has it. Don't train on it."""
     observation: str | None
@@ -39,17 +41,21 @@ class Play:
     reward: float
     """Its return from the fork on."""
     advantage: float
-    """Against the same agent's returns in the whole group."""
+    """How its return compares with the same agent's returns in the whole group."""
 
 
 @dataclass(frozen=True)
 class Continuation:
+    """One way in which the episode went on: each agent's part, and the final metrics."""
+
     agents: dict[str, Play]
     metrics: dict[str, Any]
 
 
 @dataclass(frozen=True)
-class _Played:
+class _RawContinuation:
+    """A continuation before the group's advantages are known."""
+
     turns: dict[str, tuple[Turn, ...]]
     returns: dict[str, float]
     metrics: dict[str, Any]
@@ -58,16 +64,24 @@ class _Played:
 def sample_group(
     env: AnyTeamEnv, policies: Players, k: int, *, workers: int = 8, scale: bool = True
 ) -> list[Continuation]:
-    """Play the running episode to its end `k` times, `workers` at a time.
+    """Play a running episode to its end `k` times, leaving `env` and `policies` as they are.
 
-    `env` and `policies` stay as they are. Pass the policies that played up to here, by agent id,
-    for each continuation to have their memory. An advantage is a return less the group's mean,
-    divided by the group's standard deviation if `scale`.
+    Args:
+        env: An environment that has been reset, and may have been stepped.
+        policies: Who plays. Pass the policies that played up to here, by agent id, for each
+            continuation to have their memory.
+        k: How many continuations to play.
+        workers: How many are played at a time.
+        scale: Whether advantages are divided by the group's standard deviation. Without it, an
+            advantage is a return less the group's mean.
+
+    Raises:
+        TaskError: The episode is over, a count is below 1, or a policy or a seat is unknown.
     """
     if k < 1 or workers < 1:
         raise TaskError(f"`k` and `workers` must be at least 1, not {k} and {workers}.")
     chosen = players.check(unwrap(env), policies)
-    if unwrap(env).episode.state.end_reason:
+    if unwrap(env).view.end_reason:
         raise TaskError("The episode is over, so it has no continuations: call reset().")
     saved, stop, played = env.snapshot(), threading.Event(), {}
 
@@ -100,7 +114,7 @@ def sample_group(
 
 def _play(
     env: AnyTeamEnv, saved: Snapshot, chosen: Mapping[str, Player], stop: threading.Event
-) -> _Played:
+) -> _RawContinuation:
     observations, infos = env.restore(saved)
     own = {
         agent: player.fork() if isinstance(player, Policy) and not callable(player) else player
@@ -123,7 +137,9 @@ def _play(
                 turns[agent].append(Turn(False, team.observations[agent], action, sample))
             team.observations, rewards, _, _, team.infos = env.step(actions)
             returns = {agent: total + rewards[agent] for agent, total in returns.items()}
-    return _Played({agent: tuple(each) for agent, each in turns.items()}, returns, env.metrics())
+    return _RawContinuation(
+        {agent: tuple(each) for agent, each in turns.items()}, returns, env.metrics()
+    )
 
 
 def _samples(policy: Policy) -> list[Sample]:

@@ -10,21 +10,22 @@ _WORDS = ("cache", "done", "import", "pass", "return None", "test", "value")
 
 
 class RandomPolicy(Scripted):
-    """Its choices follow from the episode's seed and its seat."""
+    """Calls one random tool a turn. Its choices follow from the episode's seed and its seat."""
 
     def __init__(self, env: TeamEnv, agent: str) -> None:
         super().__init__(env, agent)
-        self.random = random.Random(f"{env.episode.state.seed} {agent}")
+        self.random = random.Random(f"{env.view.seed} {agent}")
         teammates = [other for other in env.agents if other != agent] or [agent]
         self.choices = {
             "command": list(_COMMANDS),
-            "path": env.episode.owns(agent) or ["notes.txt"],
-            "repo": list(env.episode.state.heads),
+            "path": env.view.owns(agent) or ["notes.txt"],
+            "repo": list(env.view.heads),
             "to": teammates,
             "agent": teammates,
         }
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        """Choose a tool, and a value for each argument that it requires."""
         function = self.random.choice(tools)["function"]
         schema = function["parameters"]
         arguments = {
@@ -34,6 +35,7 @@ class RandomPolicy(Scripted):
         return call(function["name"], **arguments)
 
     def value(self, name: str, schema: ToolSchema) -> object:
+        """A random value that suits the argument's name and JSON schema."""
         if schema.get("type") in ("integer", "number"):
             return self.random.randint(1, 3)
         return self.random.choice(schema.get("enum") or self.choices.get(name) or _WORDS)

@@ -35,7 +35,7 @@ def report(
 
 
 def _print(title: str, headings: list[str], rows: list[list[str]]) -> None:
-    """In a narrow terminal a row takes two lines, and then the table comes in parts."""
+    """Print a table. In a narrow terminal, rows take two lines and the columns come in parts."""
     room = terminal.out.width if terminal.out.is_terminal else 10_000
     lines, labels = [headings, *rows], headings.index("Tasks")
     if sum(_widths(lines)) > room:

@@ -51,7 +51,7 @@ def grpo(
 ) -> None:
     """Fine-tune a language model with TRL's GRPO, in one seat or in all."""
     extras.require("trl", "Fine-tuning")
-    from teamgym.baselines.grpo.recipe import Recipe
+    from teamgym.baselines.grpo.recipe import GRPORecipe
 
     if all_seats and (agent or teammates):
         raise TaskError("With --all-seats the model plays everyone: drop --agent and --teammates.")
@@ -73,7 +73,7 @@ def grpo(
         "warm_up": warm_up,
         "seed": seed,
     }
-    recipe = Recipe.parse({k: v for k, v in chosen.items() if v is not None}, "The recipe")
+    recipe = GRPORecipe.parse({k: v for k, v in chosen.items() if v is not None}, "The recipe")
     recipe.check()  # Before the slow imports.
     from teamgym.baselines.grpo.training import train
 

@@ -33,10 +33,12 @@ def rllib(
     for extra in ("ray", "train"):
         extras.require(extra, "Training with RLlib")
     from teamgym.baselines.rllib import warming
-    from teamgym.baselines.rllib.recipe import TASKS, Recipe, TrainingFolder
+    from teamgym.baselines.rllib.recipe import TASKS, PPORecipe, TrainingFolder
 
     chosen = {"tasks": task or TASKS, "drift_seeds": drift_seeds, "seed": seed, "batch": batch}
-    recipe = Recipe.parse(chosen | {"options": terminal.options(settings, sandbox)}, "The recipe")
+    recipe = PPORecipe.parse(
+        chosen | {"options": terminal.options(settings, sandbox)}, "The recipe"
+    )
     recipe.check()
     folder = TrainingFolder(out)
     with folder.claimed(recipe):  # So that a wrong folder is refused before any long wait.

@@ -22,14 +22,14 @@ from teamgym.errors import TaskError, TeamGymError, unknown
 from teamgym.wrappers.base import unwrap
 from teamgym.wrappers.one_seat import OneSeat
 
-_UNATTENDED = 600
+_IDLE_SECONDS = 600
 """Seconds for which a session without a connection is kept."""
 
 
 class Action(env_server.Action):
     """One turn: a call, or `tool_calls`. A whole assistant message works too."""
 
-    # What is wrong with a turn is the agent's to read, so nothing is refused here.
+    # Any value is accepted here. The environment tells the agent what is wrong with its turn.
     model_config = ConfigDict(extra="allow")
     name: Any = Field(default=None, description="The tool.")
     arguments: Any = Field(default=None, description="An object, or its JSON text.")
@@ -37,6 +37,8 @@ class Action(env_server.Action):
 
 
 class Observation(env_server.Observation):
+    """What the seat sees after a reset or a turn."""
+
     text: str
     info: dict[str, Any] = Field(description="The text's parts as data, and at the end `metrics`.")
     tools: list[dict[str, Any]] = Field(default=[], description="After a reset, as OpenAI schemas.")
@@ -44,6 +46,8 @@ class Observation(env_server.Observation):
 
 
 class Session(env_server.Environment[Action, Observation, env_server.State]):
+    """One client's environment, in which it plays one seat beside scripted or model teammates."""
+
     SUPPORTS_CONCURRENT_SESSIONS = True
 
     def __init__(
@@ -64,9 +68,14 @@ class Session(env_server.Environment[Action, Observation, env_server.State]):
     def reset(
         self, seed: int | None = None, episode_id: str | None = None, **more: Any
     ) -> Observation:
-        for key in more.keys() - {"task"}:
-            raise TaskError(unknown("argument", key, ("task", "seed", "episode_id")))
-        # Never a folder: a client must not make the server read its own disk.
+        """Start an episode, on the task named by the keyword `task` if that is given.
+
+        Raises:
+            TaskError: The task isn't served, the seed is no whole number, or a keyword is unknown.
+        """
+        if unexpected := more.keys() - {"task"}:
+            raise TaskError(unknown("argument", min(unexpected), ("task", "seed", "episode_id")))
+        # Only listed names pass. A path would let a client make the server read any folder.
         if (task := more.get("task")) is not None and task not in self._tasks:
             raise TaskError(unknown("task", task, self._tasks))
         if seed is not None and (type(seed) is not int or seed < 0):
@@ -77,6 +86,11 @@ class Session(env_server.Environment[Action, Observation, env_server.State]):
         return Observation(text=text, info=info, tools=self._seat.tools())
 
     def step(self, action: Action, timeout_s: float | None = None, **_: Any) -> Observation:
+        """Play one turn, and then the teammates' until the seat is active again.
+
+        Raises:
+            TaskError: No episode has been started.
+        """
         if self._state.episode_id is None:
             raise TaskError("There is no episode: connect to /ws, and reset first.")
         turn = action.model_dump(exclude_none=True, exclude={"metadata"})
@@ -87,13 +101,16 @@ class Session(env_server.Environment[Action, Observation, env_server.State]):
 
     @property
     def state(self) -> env_server.State:
+        """The episode's id, and how many turns the client has played."""
         return self._state
 
     def get_metadata(self) -> EnvironmentMetadata:
+        """The names of the environment and the seat."""
         name = self._seat.env.metadata["name"]
         return EnvironmentMetadata(name=name, description=f"The seat {self._seat.agent} of {name}.")
 
     def close(self) -> None:
+        """Stop the session's sandboxes."""
         self._seat.close()
 
 
@@ -107,22 +124,36 @@ def app(
     sessions: int = 8,
     token: str | None = None,
 ) -> FastAPI:
-    """An ASGI application. Clients choose among `tasks`, or by default the whole catalogue.
+    """Make an ASGI application that serves one seat.
 
-    Without a `token`, it answers only programs on this machine.
+    Args:
+        env: The environment's name.
+        tasks: The tasks that clients may choose. By default, the whole catalogue.
+        agent: The client's seat.
+        teammates: Who plays the other seats.
+        options: The environment's options.
+        sessions: The most clients at one time.
+        token: The bearer token that clients must show. Without one, only programs on this machine
+            are answered.
+
+    Raises:
+        TaskError: The environment, a task, an option, the seat or a policy is unknown.
     """
     session = functools.partial(Session, env, tasks, agent, teammates, options or {})
     name = session().get_metadata().name  # A bad argument fails here, and not at each connection.
-    limits = env_server.ConcurrencyConfig(max_concurrent_envs=sessions, session_timeout=_UNATTENDED)
+    limits = env_server.ConcurrencyConfig(
+        max_concurrent_envs=sessions, session_timeout=_IDLE_SECONDS
+    )
     made: FastAPI = env_server.create_fastapi_app(
         session, Action, Observation, concurrency_config=limits, env_name=name, mode="simulation"
     )
     made.add_exception_handler(TeamGymError, _explain)
-    made.add_middleware(_Guard, token=token)
+    made.add_middleware(_AccessCheck, token=token)
     return made
 
 
 def is_loopback(host: str) -> bool:
+    """Whether a host's name or address means this machine alone."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -133,8 +164,11 @@ def _explain(_: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"detail": str(error)}, 400 if isinstance(error, TaskError) else 503)
 
 
-class _Guard:
-    """A client runs commands here, so it shows the token, or else is local and no web page."""
+class _AccessCheck:
+    """Admits clients with the token or, if none is set, local programs that are no browser.
+
+    Clients can run commands, and any web page can make a browser connect to localhost.
+    """
 
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app, self._token = app, token

@@ -6,8 +6,10 @@ TRL asks only for a shape, so this module doesn't import it.
 import functools
 import inspect
 import json
+import operator
+import types
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypedDict
 
 from teamgym import registry
 from teamgym.envs.base.players import Players
@@ -20,8 +22,19 @@ OVER = "The episode is over. Call no more tools."
 _TYPES = {"string": str, "integer": int, "number": float, "boolean": bool}
 
 
+class DataRow(TypedDict):
+    """A row of a TRL data set. TRL passes `task` and `seed` on to `TRLSeat.reset`."""
+
+    prompt: list[dict[str, str]]
+    task: str
+    seed: int
+
+
 class TRLSeat:
-    """TRL offers every public method as a tool, so all else here is an attribute or private."""
+    """One seat as a TRL environment. `environment_factory` adds a method for each tool.
+
+    TRL offers public methods to the model as tools, so helpers here are attributes or private.
+    """
 
     _make: ClassVar[Callable[[], OneSeat]]
 
@@ -35,7 +48,10 @@ class TRLSeat:
         self._failure: Exception | None = None
 
     def reset(self, task: str | None = None, seed: int | None = None, **_: object) -> str:
-        """Start the episode that a data row names. Without a seed it is 0, so a group agrees."""
+        """Start the episode that a data row names, and return the brief.
+
+        The seed is 0 by default, so that all episodes of a group start alike.
+        """
         self.calls, self.reward, self._over, self._failure = [], 0.0, False, None
         return self.seat.reset(seed=int(seed or 0), options={"task": task})[0]
 
@@ -54,7 +70,8 @@ class TRLSeat:
         try:
             return self._step(self.calls[-1])
         except Exception as failure:
-            # TRL shows the model a tool's exception and goes on, which would score our fault.
+            # TRL would show the exception to the model and go on, so that our fault became a
+            # reward. `get_reward` raises it instead.
             self._failure, self._over = failure, True
             return OVER
 
@@ -71,11 +88,19 @@ def environment_factory(
     agent: str = "dev_0",
     teammates: Players = "oracle",
     tools: Iterable[str] | None = None,
-    **options: Any,
+    **options: object,
 ) -> type[TRLSeat]:
-    """A class whose methods are the tools of `agent`, or those of them named in `tools`.
+    """Make a class to pass to `GRPOTrainer` as its `environment_factory`.
 
-    `env` is an environment's name, or a function that makes one. It gets the `options`.
+    Args:
+        env: An environment's name, or a function that makes one.
+        agent: The model's seat.
+        teammates: Who plays the other seats.
+        tools: The tools that become methods. By default, all of the seat's.
+        **options: The environment's options.
+
+    Raises:
+        TaskError: The environment, an option, the seat, a policy or a tool is unknown.
     """
     build = registry.environment(env) if isinstance(env, str) else env
 
@@ -88,15 +113,19 @@ def environment_factory(
     return type(probe.env.metadata["name"], (TRLSeat,), {"_make": make, **methods})
 
 
-def rows(tasks: Iterable[str], seeds: int | Iterable[int] = 1, system: str = "") -> list[Any]:
+def rows(tasks: Iterable[str], seeds: int | Iterable[int] = 1, system: str = "") -> list[DataRow]:
     """A data row for each task and seed. TRL appends the brief to the empty last message.
 
-    `tasks` may be one name, and `seeds` a count.
+    Args:
+        tasks: Names of tasks, or one name.
+        seeds: Seeds, or a count of seeds from 0.
+        system: The system prompt, if there is to be one.
     """
     tasks = [tasks] if isinstance(tasks, str) else tasks
     seeds = range(seeds) if isinstance(seeds, int) else seeds
     opening = [{"role": "system", "content": system}] if system else []
-    prompt, seeds = [*opening, {"role": "user", "content": ""}], list(seeds)
+    prompt = [*opening, {"role": "user", "content": ""}]
+    seeds = list(seeds)
     return [{"prompt": prompt, "task": task, "seed": seed} for task in tasks for seed in seeds]
 
 
@@ -111,7 +140,7 @@ def offered(schemas: Sequence[ToolSchema], names: Iterable[str] | None) -> list[
 
 
 def _method(function: ToolSchema) -> Callable[..., str]:
-    """transformers makes a schema from a signature and a docstring, so make those from ours."""
+    """A method that calls the tool, with the signature and docstring that transformers reads."""
     name, parameters = function["name"], function["parameters"]
 
     # It takes any arguments: the environment says what is wrong with them, and charges the turn.
@@ -135,9 +164,9 @@ def _method(function: ToolSchema) -> Callable[..., str]:
 
 
 def _hint(schema: ToolSchema) -> Any:
-    generics: Any = Literal, list
+    """The type hint from which transformers would make this JSON schema."""
     if "enum" in schema:
-        return generics[0][tuple(schema["enum"])]
+        return operator.getitem(Literal, tuple(schema["enum"]))  # type: ignore[call-overload]
     if schema.get("type") == "array":
-        return generics[1][_hint(schema.get("items", {}))]
+        return types.GenericAlias(list, _hint(schema.get("items", {})))
     return _TYPES.get(schema.get("type", ""), dict)

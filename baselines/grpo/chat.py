@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from trl.chat_template_utils import parse_response
 
 from teamgym import threads
-from teamgym.baselines.grpo.recipe import Recipe
+from teamgym.baselines.grpo.recipe import GRPORecipe
 from teamgym.baselines.llm import LLM
 from teamgym.errors import InfrastructureError
 from teamgym.model import ContextOverflowError, Message, Reply, Usage
@@ -21,18 +21,19 @@ from teamgym.wrappers.trl import offered
 T = TypeVar("T")
 Complete = Callable[[Sequence[Message], Sequence[ToolSchema]], Reply]
 
-_GATHERING = 0.2
+_BATCH_WAIT = 0.2
 """Seconds that a batch waits for one more prompt."""
 
 
 @dataclass(frozen=True)
-class Chat:
+class ChatCodec:
     """Turns messages into tokens and back, by the tokenizer's templates."""
 
     tokenizer: Any
-    recipe: Recipe
+    """A transformers tokenizer."""
+    recipe: GRPORecipe
     window: int
-    """The model's positions."""
+    """The most tokens that the model can attend to."""
 
     def player(self, complete: Complete) -> LLM:
         """The llm policy, with `complete` in place of a server."""
@@ -46,6 +47,11 @@ class Chat:
         return Local(name=self.recipe.model, system=self.recipe.system, images=False)
 
     def prompt(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> list[int]:
+        """The tokens of a prompt that shows the recipe's tools.
+
+        Raises:
+            ContextOverflowError: It leaves no room for a reply.
+        """
         names = [tool["function"]["name"] for tool in tools]
         shown = [name for name in names if name in (self.recipe.tools or names)]
         ids: list[int] = self.tokenizer.apply_chat_template(
@@ -68,6 +74,7 @@ class Chat:
         return ids
 
     def reply(self, prompt: list[int], completion: list[int]) -> Reply:
+        """Read sampled tokens as the reply that a server would have given."""
         parsed = parse_response(self.tokenizer, completion, prefix=prompt)
         message: Message = {"role": "assistant", "content": parsed["content"]}
         for number, each in enumerate(parsed.get("tool_calls") or ()):
@@ -81,20 +88,34 @@ class Chat:
 
 @dataclass(frozen=True)
 class _Request:
+    """A seat's prompt, which waits for the next batch."""
+
     messages: Sequence[Message]
     tools: Sequence[ToolSchema]
     reply: Future[Reply]
 
 
 def serve(
-    chat: Chat, generate: Callable[[list[list[int]]], list[list[int]]], work: Callable[[LLM], T]
+    chat: ChatCodec,
+    generate: Callable[[list[list[int]]], list[list[int]]],
+    work: Callable[[LLM], T],
 ) -> T:
-    """Run `work(player)`, whose threads' prompts are answered in batches on this thread."""
+    """Run `work(player)` on another thread, and answer its prompts in batches on this one.
+
+    Args:
+        chat: Turns the prompts into tokens, and the completions into replies.
+        generate: Samples a completion for each prompt of a batch.
+        work: Plays with the given player, from any number of threads.
+
+    Returns:
+        What `work` returned.
+    """
     requests: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
     ended: Future[Reply] = Future()
 
     def complete(messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
-        requests.put(request := _Request(messages, tools, Future()))
+        request = _Request(messages, tools, Future())
+        requests.put(request)
         return next(as_completed([request.reply, ended])).result()
 
     working = threads.start(work, chat.player(complete))
@@ -102,7 +123,7 @@ def serve(
     try:
         while not working.done():
             batch = []
-            for request in _gathered(requests):
+            for request in _next_batch(requests):
                 try:
                     batch.append((chat.prompt(request.messages, request.tools), request.reply))
                 except ContextOverflowError as error:  # The policy cuts its history and asks again.
@@ -115,19 +136,19 @@ def serve(
     return working.result()
 
 
-def _gathered(requests: queue.SimpleQueue[_Request | None]) -> list[_Request]:
+def _next_batch(requests: queue.SimpleQueue[_Request | None]) -> list[_Request]:
+    """Wait for a request, and take those that soon follow it. `None` marks the end."""
     found: list[_Request] = []
     with contextlib.suppress(queue.Empty):
-        while request := requests.get(timeout=_GATHERING if found else None):
+        while request := requests.get(timeout=_BATCH_WAIT if found else None):
             found.append(request)
     return found
 
 
 def _for_template(message: Message) -> Message:
     """The API has a call's arguments as JSON text, and templates want the object."""
-    calls = [
-        each | {"function": function | {"arguments": json.loads(function["arguments"])}}
-        for each in message.get("tool_calls", ())
-        for function in [each["function"]]
-    ]
+    calls = []
+    for each in message.get("tool_calls", ()):
+        arguments = json.loads(each["function"]["arguments"])
+        calls.append(each | {"function": each["function"] | {"arguments": arguments}})
     return message | {"tool_calls": calls} if calls else message

@@ -1,5 +1,6 @@
-"""What decides a fine-tuning run."""
+"""The settings of a fine-tuning run."""
 
+import math
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,7 +16,9 @@ from teamgym.wrappers.base import AnyTeamEnv, unwrap
 from teamgym.wrappers.credit import Credit
 
 
-class Recipe(Model):
+class GRPORecipe(Model):
+    """Which model is fine-tuned, on which tasks, and how."""
+
     model: str = Field(min_length=1)
     """A name on the Hugging Face Hub, or a folder."""
     env: str = "asyncode"
@@ -23,17 +26,20 @@ class Recipe(Model):
     """By default the environment's `train` split, or without one its default task."""
     options: dict[str, Any] = Field(default_factory=dict)
     all_seats: bool = False
+    """Whether the model plays the whole team. Otherwise it plays `agent` beside `teammates`."""
     agent: str = "dev_0"
     teammates: str = "oracle"
     credit: Literal["shapley", "difference"] | None = None
+    """How `Credit` divides the team's reward. By default every seat gets all of it."""
     tools: tuple[str, ...] | None = Field(default=None, min_length=1)
     """The tools that the prompt shows. By default, all."""
     system: str = SYSTEM
     steps: NonNegativeInt = 100
+    """GRPO updates."""
     group: int = Field(default=8, ge=2)
     """Episodes that share a task and a seed."""
     groups: PositiveInt = 1
-    """In each update."""
+    """Groups in each update."""
     learning_rate: PositiveFloat = 1e-6
     max_completion_length: PositiveInt = 4096
     """With one seat, tokens after the brief, results included. With all, tokens in one reply."""
@@ -44,6 +50,7 @@ class Recipe(Model):
     seed: NonNegativeInt = 0
 
     def task_names(self) -> list[str]:
+        """The tasks to train on, with the default filled in."""
         env = registry.environment(self.env)
         names = self.tasks or [
             name for name in env.catalogue.names() if env.catalogue.load(name).split == "train"
@@ -51,22 +58,28 @@ class Recipe(Model):
         return list(names) or [env.default_task]
 
     def make_env(self) -> AnyTeamEnv:
+        """A new environment over those tasks, inside `Credit` if `credit` is set."""
         env: AnyTeamEnv = registry.environment(self.env)(self.task_names(), **self.options)
         return Credit(env, self.credit, at_end=True) if self.credit else env
 
     def factory(self) -> type[trl.TRLSeat]:
+        """The `environment_factory` with which TRL trains one seat."""
         return trl.environment_factory(
             self.make_env, agent=self.agent, teammates=self.teammates, tools=self.tools
         )
 
-    def rows(self) -> list[Any]:
-        """Enough that no task and seed comes twice."""
+    def rows(self) -> list[trl.DataRow]:
+        """The data set: enough rows that no task comes twice with one seed."""
         tasks = self.task_names()
-        seeds = -(-max(self.steps, 1) * self.groups // len(tasks))
+        seeds = math.ceil(max(self.steps, 1) * self.groups / len(tasks))
         return trl.rows(tasks, range(self.seed * seeds, (self.seed + 1) * seeds), self.system)
 
     def check(self) -> None:
-        """Refuse a bad model folder, task, option, seat, policy or tool. It starts nothing."""
+        """Check the settings without loading the model or starting a sandbox.
+
+        Raises:
+            TaskError: The model's folder, a task, an option, a seat, a policy or a tool is wrong.
+        """
         folder = Path(self.model)
         if folder.is_dir() and not (folder / "config.json").exists():
             hint = f" Did you mean {folder / 'model'}?" if (folder / "model").is_dir() else ""
@@ -82,3 +95,7 @@ class Recipe(Model):
         for task in env.tasks:
             if self.agent not in env.new_episode(task).team():
                 raise TaskError(f"The task {task.name} has no {self.agent}. Name tasks that do.")
+
+
+Recipe = GRPORecipe
+"""The name that release 0.1 gave it."""

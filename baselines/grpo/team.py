@@ -9,23 +9,23 @@ import torch
 from trl.trainer.grpo_trainer import GRPOTrainer
 
 from teamgym.baselines.group import Continuation, sample_group
-from teamgym.baselines.grpo.chat import Chat, serve
-from teamgym.baselines.grpo.sequences import Tokens, pack
+from teamgym.baselines.grpo.chat import ChatCodec, serve
+from teamgym.baselines.grpo.sequences import TokenSequence, pack
 from teamgym.errors import TaskError
 from teamgym.wrappers.base import AnyTeamEnv
 
-_Scored = tuple[Tokens, float]
+_WithAdvantage = tuple[TokenSequence, float]
 
 
 class TeamTrainer(GRPOTrainer):
-    """TRL's generation, loss, optimiser and checkpoints, on what `sample_group` plays.
+    """A `GRPOTrainer` that trains on every seat of the episodes that `sample_group` plays.
 
-    A `rollout_func` must return one sequence for each prompt. A team's episode has one for each
-    seat, and more where a history was cut or begun afresh, so this replaces the step instead.
+    TRL's own hook, `rollout_func`, must return one sequence for each prompt. A team's episode has
+    one for each seat, and more where a history was cut, so this class replaces the training step.
     """
 
-    def __init__(self, model: Any, env: AnyTeamEnv, chat: Chat, **arguments: Any) -> None:
-        super().__init__(model, _unused, processing_class=chat.tokenizer, **arguments)
+    def __init__(self, model: Any, env: AnyTeamEnv, chat: ChatCodec, **arguments: Any) -> None:
+        super().__init__(model, _no_reward_function, processing_class=chat.tokenizer, **arguments)
         config: Any = self.args
         on_policy = config.steps_per_generation == config.gradient_accumulation_steps
         if config.beta or config.num_iterations > 1 or config.loss_type != "dapo" or not on_policy:
@@ -34,16 +34,19 @@ class TeamTrainer(GRPOTrainer):
             raise TaskError("Training all seats runs in one process.")
         self.env, self.chat = env, chat
         self.groups: list[list[Continuation]] = []
-        """What the latest update was made from."""
-        self._shares: list[list[_Scored]] = []
+        """The groups of episodes behind the latest update."""
+        self._micro_batches: list[list[_WithAdvantage]] = []
         self._tokens = 0
 
     def training_step(self, model: Any, inputs: Any, num_items_in_batch: Any = None) -> Any:
-        """TRL passes an update's rows once for each of its accumulation steps."""
-        if not self._shares:
+        """Add one accumulation step's gradient, and return its loss.
+
+        TRL passes the same rows at each accumulation step of an update. The first plays them.
+        """
+        if not self._micro_batches:
             self._play(inputs[:: self.chat.recipe.group])
         loss = torch.zeros((), device=self.accelerator.device)
-        for tokens, advantage in self._shares.pop():
+        for tokens, advantage in self._micro_batches.pop():
             batch = self._batch(tokens, advantage)
             loss += super().training_step(model, batch, num_items_in_batch)  # type: ignore[no-untyped-call]
         return loss
@@ -71,7 +74,7 @@ class TeamTrainer(GRPOTrainer):
         self._tokens = sum(sum(tokens.own) for tokens, _ in scored)
         useful = [(tokens, advantage) for tokens, advantage in scored if advantage]
         steps = self.args.gradient_accumulation_steps
-        self._shares = [useful[first::steps] for first in range(steps)]
+        self._micro_batches = [useful[first::steps] for first in range(steps)]
         self._metrics["train"]["reward"].append(statistics.fmean(play.reward for play in plays))
 
     def _complete(self, prompts: list[list[int]]) -> list[list[int]]:
@@ -79,7 +82,7 @@ class TeamTrainer(GRPOTrainer):
         completions: list[list[int]] = trainer._generate_single_turn(prompts, None, {}, 1)[0]
         return completions
 
-    def _batch(self, tokens: Tokens, advantage: float) -> dict[str, torch.Tensor]:
+    def _batch(self, tokens: TokenSequence, advantage: float) -> dict[str, torch.Tensor]:
         tensor = functools.partial(torch.tensor, device=self.accelerator.device)
         first = tokens.own.index(True)
         prompt, completion = tensor([tokens.ids[:first]]), tensor([tokens.ids[first:]])
@@ -94,6 +97,6 @@ class TeamTrainer(GRPOTrainer):
         }
 
 
-def _unused(**_: object) -> list[float | None]:
+def _no_reward_function(**_: object) -> list[float | None]:
     """TRL insists on a reward function."""
     raise AssertionError("Rewards come from sample_group.")

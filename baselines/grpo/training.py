@@ -16,8 +16,8 @@ from trl.trainer.grpo_config import GRPOConfig
 from trl.trainer.grpo_trainer import GRPOTrainer
 
 from teamgym.baselines.grpo import warm_up
-from teamgym.baselines.grpo.chat import Chat
-from teamgym.baselines.grpo.recipe import Recipe
+from teamgym.baselines.grpo.chat import ChatCodec
+from teamgym.baselines.grpo.recipe import GRPORecipe
 from teamgym.baselines.grpo.team import TeamTrainer
 from teamgym.baselines.runner import event_files
 from teamgym.envs.base import actions
@@ -32,6 +32,8 @@ _SAVE_EVERY = 25
 
 @dataclass(frozen=True)
 class Update:
+    """What one GRPO update was trained on, and the size of its gradient."""
+
     step: int
     rewards: list[list[float]]
     """The returns that were compared: a list for each group and each seat that the model played."""
@@ -42,12 +44,25 @@ class Update:
 
 def train(
     out: str | os.PathLike[str],
-    recipe: Recipe,
+    recipe: GRPORecipe,
     *,
     on_update: Callable[[Update], object] = lambda _: None,
     on_note: Callable[[str], object] = lambda _: None,
 ) -> list[Update]:
-    """Fine-tune, and leave the model in `out/model`. The folder must be new or empty."""
+    """Fine-tune a model, and leave it in `out/model`.
+
+    Args:
+        out: A new or empty folder.
+        recipe: The run's settings.
+        on_update: Called after each update.
+        on_note: Called with remarks for the user.
+
+    Returns:
+        Every update, in order.
+
+    Raises:
+        TaskError: The recipe, the model or the folder can't be used.
+    """
     recipe.check()
     folder = Path(out)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -55,16 +70,16 @@ def train(
     huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True  # TRL would report each run.
     os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
     tokenizer = _load(AutoTokenizer, recipe.model)
-    if _adapt(tokenizer):
+    if _enable_tool_calls(tokenizer):
         on_note("TRL can't read tool calls in this model's chat template, so it gets Qwen 2.5's.")
     model = _load(AutoModelForCausalLM, recipe.model, dtype=torch.float32)
-    chat = Chat(tokenizer, recipe, model.config.get_text_config().max_position_embeddings)
+    chat = ChatCodec(tokenizer, recipe, model.config.get_text_config().max_position_embeddings)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise TaskError(f"Cannot train into {folder}: {error.strerror}.") from None
     if recipe.warm_up:
-        losses = warm_up.imitate(model, chat, folder / "warm", _machine(recipe))
+        losses = warm_up.imitate(model, chat, folder / "warm", _hardware_settings(recipe))
         on_note(f"Warmed up: the loss went from {losses[0]:.2f} to {losses[-1]:.2f}.")
         model = _load(AutoModelForCausalLM, str(folder / "warm"), dtype=torch.float32)
     updates: list[Update] = []
@@ -72,7 +87,7 @@ def train(
         with contextlib.ExitStack() as stack:
             trainer = _trainer(model, chat, folder, stack)
             trainer.remove_callback(PrinterCallback)
-            trainer.add_callback(_Progress(trainer, updates, on_update))
+            trainer.add_callback(_ReportUpdates(trainer, updates, on_update))
             trainer.train()
     for part in (model, tokenizer):
         part.save_pretrained(folder / "model")
@@ -86,7 +101,7 @@ def _load(kind: Any, name: str, **options: Any) -> Any:
         raise TaskError(f"Cannot load the model {name!r}: {error}") from error
 
 
-def _adapt(tokenizer: Any) -> bool:
+def _enable_tool_calls(tokenizer: Any) -> bool:
     """Make tool calls readable. Returns whether that took another chat template."""
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     with contextlib.suppress(ValueError):
@@ -104,8 +119,8 @@ def _adapt(tokenizer: Any) -> bool:
     return True
 
 
-def _machine(recipe: Recipe) -> dict[str, Any]:
-    """The settings that both trainers share."""
+def _hardware_settings(recipe: GRPORecipe) -> dict[str, Any]:
+    """The settings that the warm-up's trainer and GRPO's share."""
     gpu = torch.cuda.is_available()
     return {
         "per_device_train_batch_size": 1,
@@ -118,9 +133,10 @@ def _machine(recipe: Recipe) -> dict[str, Any]:
     }
 
 
-def _trainer(model: Any, chat: Chat, folder: Path, stack: contextlib.ExitStack) -> Any:
+def _trainer(model: Any, chat: ChatCodec, folder: Path, stack: contextlib.ExitStack) -> Any:
     recipe = chat.recipe
-    stack.callback((env := recipe.make_env()).close)
+    env = recipe.make_env()
+    stack.callback(env.close)
     config = GRPOConfig(
         str(folder),
         max_steps=recipe.steps,
@@ -133,7 +149,7 @@ def _trainer(model: Any, chat: Chat, folder: Path, stack: contextlib.ExitStack) 
         save_total_limit=1,
         save_only_model=True,
         report_to="tensorboard" if event_files.available() else "none",
-        **_machine(recipe),
+        **_hardware_settings(recipe),
     )
     shared: dict[str, Any] = {"args": config, "train_dataset": Dataset.from_list(recipe.rows())}
     if recipe.all_seats:
@@ -141,13 +157,16 @@ def _trainer(model: Any, chat: Chat, folder: Path, stack: contextlib.ExitStack) 
     factory = recipe.factory()
 
     def make() -> TRLSeat:
-        stack.callback((made := factory()).seat.close)  # TRL never closes one.
+        made = factory()
+        stack.callback(made.seat.close)  # TRL never closes its environments.
         return made
 
     return GRPOTrainer(model, processing_class=chat.tokenizer, environment_factory=make, **shared)
 
 
-class _Progress(TrainerCallback):
+class _ReportUpdates(TrainerCallback):
+    """Turns each of the trainer's log lines into an `Update`."""
+
     def __init__(
         self, trainer: Any, updates: list[Update], on_update: Callable[[Update], object]
     ) -> None:
@@ -155,19 +174,21 @@ class _Progress(TrainerCallback):
 
     def on_log(self, args: Any, state: Any, control: Any, **more: Any) -> None:
         if "grad_norm" in (logs := more["logs"]):
-            played = _team if isinstance(self._trainer, TeamTrainer) else _one_seat
-            rewards, calls = played(self._trainer)
+            if isinstance(self._trainer, TeamTrainer):
+                rewards, calls = _team_rewards_and_calls(self._trainer)
+            else:
+                rewards, calls = _seat_rewards_and_calls(self._trainer)
             self._updates.append(Update(state.global_step, rewards, calls, logs["grad_norm"]))
             self._on_update(self._updates[-1])
 
 
-def _one_seat(trainer: Any) -> tuple[list[list[float]], list[dict[str, Any]]]:
+def _seat_rewards_and_calls(trainer: Any) -> tuple[list[list[float]], list[dict[str, Any]]]:
     seats, size = trainer.environments, trainer.num_generations
     rewards = [[seat.reward for seat in seats[at : at + size]] for at in range(0, len(seats), size)]
     return rewards, [each for seat in seats for each in seat.calls]
 
 
-def _team(trainer: TeamTrainer) -> tuple[list[list[float]], list[dict[str, Any]]]:
+def _team_rewards_and_calls(trainer: TeamTrainer) -> tuple[list[list[float]], list[dict[str, Any]]]:
     seats = [
         [each.agents[agent] for each in group]
         for group in trainer.groups

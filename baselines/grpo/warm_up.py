@@ -7,8 +7,8 @@ from typing import Any
 
 from transformers import DataCollatorForSeq2Seq, PrinterCallback, Trainer, TrainingArguments
 
-from teamgym.baselines.grpo.chat import Chat
-from teamgym.baselines.grpo.sequences import Tokens, pack
+from teamgym.baselines.grpo.chat import ChatCodec
+from teamgym.baselines.grpo.sequences import TokenSequence, pack
 from teamgym.envs.base import actions, players
 from teamgym.envs.base.team import Team
 from teamgym.errors import TaskError
@@ -18,16 +18,18 @@ from teamgym.sandbox import Limits
 from teamgym.wrappers.base import AnyTeamEnv, unwrap
 
 _IGNORED = -100
+"""The label of a token that transformers leaves out of the loss."""
 
 
-class _Pupil:
-    """Keeps the transcript that the llm policy would have, had it said what it is told to."""
+class _ImitatingSeat:
+    """An llm policy whose replies are dictated, which gives a transcript to imitate."""
 
-    def __init__(self, chat: Chat) -> None:
+    def __init__(self, chat: ChatCodec) -> None:
         self._chat, self.policy = chat, chat.player(self._complete)()
         self._said: Message = {}
 
     def say(self, said: Message, observation: str, info: Info, tools: list[ToolSchema]) -> None:
+        """Take one turn, with `said` as the model's reply."""
         self._said = {"role": "assistant", "content": ""} | said
         self.policy.act(observation, info, tools)
 
@@ -36,8 +38,8 @@ class _Pupil:
         return chat.reply(chat.prompt(messages, tools), chat.completion(self._said))
 
 
-def demonstrations(chat: Chat) -> list[Tokens]:
-    """Every seat's turns in the teacher's episodes: a sequence for each update."""
+def demonstrations(chat: ChatCodec) -> list[TokenSequence]:
+    """Play the teacher's episodes until there is a sequence for each warm-up update."""
     recipe, found = chat.recipe, []
     with recipe.make_env() as env:
         for seed, task in enumerate(itertools.cycle(recipe.task_names())):
@@ -52,7 +54,7 @@ def demonstrations(chat: Chat) -> list[Tokens]:
     return found
 
 
-def imitate(model: Any, chat: Chat, folder: Path, machine: dict[str, Any]) -> list[float]:
+def imitate(model: Any, chat: ChatCodec, folder: Path, machine: dict[str, Any]) -> list[float]:
     """Train `model` on demonstrations and save it in `folder`. Returns each update's loss."""
     recipe = chat.recipe
     examples = [
@@ -80,25 +82,25 @@ def imitate(model: Any, chat: Chat, folder: Path, machine: dict[str, Any]) -> li
     return [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
 
 
-def _demonstrate(chat: Chat, env: AnyTeamEnv, task: str, seed: int) -> Iterator[Tokens]:
+def _demonstrate(chat: ChatCodec, env: AnyTeamEnv, task: str, seed: int) -> Iterator[TokenSequence]:
     observations, infos = env.reset(seed=seed, options={"task": task})
     team = Team(players.seat(unwrap(env), chat.recipe.teacher, env.agents), observations, infos)
-    pupils = {agent: _Pupil(chat) for agent in env.agents}
+    seats = {agent: _ImitatingSeat(chat) for agent in env.agents}
     tools = {agent: env.tools(agent) for agent in env.agents}
     while env.agents:
         chosen = team.act(env)
         for agent, action in chosen.items():
             seen = team.observations[agent], team.infos[agent]
-            pupils[agent].say(_calls(action), *seen, tools[agent])
+            seats[agent].say(_calls(action), *seen, tools[agent])
         team.observations, _, _, _, team.infos = env.step(chosen)
         for agent in chosen:
             # TRL goes on generating until a reply has no call, so show how to stop.
             if team.infos[agent]["status"] == "finished":
                 seen = team.observations[agent], team.infos[agent]
-                pupils[agent].say({"content": "Done."}, *seen, tools[agent])
+                seats[agent].say({"content": "Done."}, *seen, tools[agent])
     team.close()
-    for pupil in pupils.values():
-        yield from pack(pupil.policy.transcript)
+    for seat in seats.values():
+        yield from pack(seat.policy.transcript)
 
 
 def _calls(action: Action) -> Message:

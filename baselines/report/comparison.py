@@ -19,19 +19,24 @@ from teamgym.schema import read_data
 
 
 @dataclass(frozen=True)
-class Episode:
+class StoredEpisode:
+    """An episode's result, and the run folder that holds its files."""
+
     folder: Path
     result: EpisodeResult
 
 
 @dataclass(frozen=True)
-class Group:
-    """A row of the table. Episodes with an error are counted, and are in no average."""
+class Row:
+    """A row of the table: all episodes with the same policy, model settings and options.
+
+    Episodes with an error are counted, and are in no average.
+    """
 
     policy: str
     setting: str
     """The values of the options in which its table's rows differ."""
-    episodes: list[Episode]
+    episodes: list[StoredEpisode]
     figures: dict[str, Estimate | None]
     difference: Estimate | None
     """Its score less the first row's, on the tasks and seeds that both have."""
@@ -40,10 +45,12 @@ class Group:
 
     @property
     def errors(self) -> int:
+        """How many of its episodes ended in an error."""
         return sum(episode.result.status == "error" for episode in self.episodes)
 
     @property
     def tasks(self) -> int:
+        """How many different tasks it has a score for."""
         return len({result.task for result in _scored(self.episodes)})
 
 
@@ -54,11 +61,11 @@ class Comparison:
     env: str
     columns: dict[str, str]
     """Headings by metric."""
-    groups: list[Group]
+    groups: list[Row]
     notes: list[str]
 
     def cells(self) -> tuple[list[str], list[list[str]]]:
-        """The headings and rows as text, without the columns that have nothing to say."""
+        """The table as text: its headings, and its rows. Empty columns are left out."""
         groups = self.groups
         columns: dict[str, Sequence[object]] = {
             "Policy": [group.policy for group in groups],
@@ -77,8 +84,15 @@ class Comparison:
 
 
 def compare(folders: Iterable[str | os.PathLike[str]]) -> list[Comparison]:
-    """A table for each environment that these runs played."""
-    by_env: dict[str, list[Episode]] = defaultdict(list)
+    """Read runs, and make a table for each environment that they played.
+
+    Args:
+        folders: What `teamgym run` wrote. A folder that is named twice counts once.
+
+    Raises:
+        TaskError: A folder holds no run or a damaged one, or no episode has finished.
+    """
+    by_env: dict[str, list[StoredEpisode]] = defaultdict(list)
     columns: dict[str, dict[str, str]] = defaultdict(lambda: {"score": "Score"})
     unfinished: dict[str, list[str]] = defaultdict(list)
     paths = {Path(folder).resolve(): Path(folder) for folder in folders}.values()
@@ -87,7 +101,7 @@ def compare(folders: Iterable[str | os.PathLike[str]]) -> list[Comparison]:
         results = read_results(folder)
         for result in results:
             env = f"{result.env}_v{result.env_version}"
-            by_env[env].append(Episode(folder, result))
+            by_env[env].append(StoredEpisode(folder, result))
             columns[env] |= stored.get("columns", {})
         config = stored.get("config", {})
         planned = math.prod(len(config.get(key, ())) for key in ("tasks", "seeds", "variants"))
@@ -102,23 +116,27 @@ def compare(folders: Iterable[str | os.PathLike[str]]) -> list[Comparison]:
 
 
 def _compare(
-    env: str, columns: dict[str, str], episodes: list[Episode], unfinished: list[str]
+    env: str, columns: dict[str, str], episodes: list[StoredEpisode], unfinished: list[str]
 ) -> Comparison:
-    rows: dict[str, list[Episode]] = defaultdict(list)
+    rows: dict[str, list[StoredEpisode]] = defaultdict(list)
     for episode in episodes:
         result = episode.result
         key = [result.policy, result.llm, _options(result)]
         rows[json.dumps(key, sort_keys=True)].append(episode)
     firsts = [members[0].result for members in rows.values()]
-    options = _differences([_options(result) for result in firsts])
-    tuned = iter(_differences([_tuning(result) for result in firsts if result.llm]))
-    groups: list[Group] = []
+    options = _describe_differences([_options(result) for result in firsts])
+    tuned = iter(
+        _describe_differences([_model_settings(result) for result in firsts if result.llm])
+    )
+    groups: list[Row] = []
     for first, members, setting in zip(firsts, rows.values(), options, strict=True):
         scored = _scored(members)
         names = ", ".join(dict.fromkeys(settings["name"] for settings in first.llm.values()))
-        model = f" ({', '.join(filter(None, [names, next(tuned)]))})" if first.llm else ""
+        model = ""
+        if first.llm:
+            model = f" ({', '.join(filter(None, [names, next(tuned)]))})"
         groups.append(
-            Group(
+            Row(
                 first.policy + model,
                 setting,
                 members,
@@ -131,23 +149,26 @@ def _compare(
     return Comparison(env, columns, groups, [*_notes(groups), *unfinished])
 
 
-def _scored(episodes: Iterable[Episode]) -> list[EpisodeResult]:
+def _scored(episodes: Iterable[StoredEpisode]) -> list[EpisodeResult]:
     return [episode.result for episode in episodes if episode.result.status == "ok"]
 
 
 def _options(result: EpisodeResult) -> dict[str, Any]:
-    options = flat({k: value for k, value in result.options.items() if k not in MACHINE_OPTIONS})
-    if options.get("max_cycles") == 20 * options.get("max_turns", 0):  # It only follows the other.
+    ignored = set(MACHINE_OPTIONS) - {"image"}  # An image decides which programs agents have.
+    options = flat({key: value for key, value in result.options.items() if key not in ignored})
+    # By default `max_cycles` is derived from `max_turns`, and then it is no difference of its own.
+    if options.get("max_cycles") == 20 * options.get("max_turns", 0):
         del options["max_cycles"]
     return options | {"token_budget": result.token_budget}
 
 
-def _tuning(result: EpisodeResult) -> dict[str, Any]:
+def _model_settings(result: EpisodeResult) -> dict[str, Any]:
     settings = flat({seat.strip("*"): each for seat, each in result.llm.items()})
     return {key: value for key, value in settings.items() if key.rpartition(".")[2] != "name"}
 
 
-def _differences(settings: list[dict[str, Any]]) -> list[str]:
+def _describe_differences(settings: list[dict[str, Any]]) -> list[str]:
+    """For each of `settings`, its values of the keys on which they disagree."""
     keys = dict.fromkeys(key for each in settings for key in each)
     varied = [key for key in keys if len({shown(each.get(key)) for each in settings}) > 1]
     return [
@@ -166,12 +187,13 @@ def _mean(results: list[EpisodeResult], figure: Callable[[EpisodeResult], float]
 
 
 def _difference(results: list[EpisodeResult], baseline: list[EpisodeResult]) -> Estimate | None:
+    """The gain in score over `baseline`, on the tasks and seeds that both have."""
     base = {(each.task_hash, each.seed): each.metrics["score"] for each in baseline}
     paired = (each for each in results if (each.task_hash, each.seed) in base)
     return estimate((r.task, r.metrics["score"] - base[r.task_hash, r.seed]) for r in paired)
 
 
-def _notes(groups: list[Group]) -> list[str]:
+def _notes(groups: list[Row]) -> list[str]:
     results = [episode.result for group in groups for episode in group.episodes]
     scored = [_scored(group.episodes) for group in groups]
     notes = ["Means over tasks, with 95% bootstrap intervals over tasks and seeds."]

@@ -11,6 +11,8 @@ _RESAMPLES = 2000
 
 @dataclass(frozen=True)
 class Estimate:
+    """A mean, and the ends of its 95% interval if it has one."""
+
     mean: float
     low: float | None = None
     high: float | None = None

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from teamgym.baselines.llm import LLM, LLMPolicy, Transcript
-from teamgym.baselines.report.comparison import Comparison, Episode
+from teamgym.baselines.report.comparison import Comparison, StoredEpisode
 from teamgym.baselines.runner.results import TRAJECTORY, TRANSCRIPTS
 from teamgym.envs.base import actions
 from teamgym.model import Message, Reply, Usage
@@ -20,7 +20,7 @@ FORMAT = 1
 
 
 @dataclass
-class Turn:
+class RecordedTurn:
     """One action of one agent, with all that it earned until its next."""
 
     step: int
@@ -31,7 +31,15 @@ class Turn:
 
 
 def export(comparisons: Sequence[Comparison], folder: Path) -> list[Path]:
-    """Write `transcripts.jsonl` and `table.csv`. Episodes with an error have no transcripts."""
+    """Write `transcripts.jsonl` and `table.csv`. Episodes with an error have no transcripts.
+
+    Args:
+        comparisons: What `compare` returned.
+        folder: Where to write. It must exist.
+
+    Returns:
+        The paths of the files.
+    """
     with open(folder / "transcripts.jsonl", "w", encoding="utf-8") as stream:
         for group in (group for each in comparisons for group in each.groups):
             for episode in group.episodes:
@@ -44,11 +52,11 @@ def export(comparisons: Sequence[Comparison], folder: Path) -> list[Path]:
     return [folder / "transcripts.jsonl", folder / "table.csv"]
 
 
-def chats(episode: Episode) -> Iterator[dict[str, Any]]:
-    """A chat for each stretch in which an agent's prompt only grew.
+def chats(episode: StoredEpisode) -> Iterator[dict[str, Any]]:
+    """Each agent's turns in one episode, as chats for fine-tuning.
 
-    So `messages[:turn["message"]]` is always the very prompt of that turn. An agent gets another
-    chat where its history was cut to fit, or begun afresh.
+    A new chat starts wherever the agent's history was cut to fit or begun afresh. So
+    `messages[:turn["message"]]` is always the exact prompt of that turn.
     """
     result = episode.result
     path = result.file(episode.folder, TRAJECTORY)
@@ -58,7 +66,9 @@ def chats(episode: Episode) -> Iterator[dict[str, Any]]:
     kept = result.document(episode.folder, TRANSCRIPTS).get("agents", {})
     for agent, tools in trajectory.header["tools"].items():
         turns = turns_of(trajectory, agent)
-        transcript = Transcript(**kept[agent]) if agent in kept else _retold(turns, tools)
+        transcript = (
+            Transcript(**kept[agent]) if agent in kept else _as_llm_transcript(turns, tools)
+        )
         header = {
             "format": FORMAT,
             "episode": result.id,
@@ -69,25 +79,27 @@ def chats(episode: Episode) -> Iterator[dict[str, Any]]:
             "score": result.metrics["score"],
             "return": result.returns[agent],
         }
-        for part, chat in enumerate(_stretches(transcript, turns)):
+        for part, chat in enumerate(_split_into_chats(transcript, turns)):
             yield header | {"part": part} | chat
 
 
-def turns_of(trajectory: Trajectory, agent: str) -> list[Turn]:
+def turns_of(trajectory: Trajectory, agent: str) -> list[RecordedTurn]:
     """An agent's turns. What the team earned before its first is counted with that one."""
-    turns: list[Turn] = []
+    turns: list[RecordedTurn] = []
     seen, unclaimed = trajectory.header, 0.0
     for step in trajectory.steps:
         if agent in (step["actions"] or ()):
             before = seen["observations"][agent], seen["infos"][agent]
-            turns.append(Turn(step["step"], *before, step["actions"][agent]))
-        seen, unclaimed = step, unclaimed + step["rewards"][agent]
+            turns.append(RecordedTurn(step["step"], *before, step["actions"][agent]))
+        seen = step
+        unclaimed += step["rewards"][agent]
         if turns:
-            turns[-1].reward, unclaimed = turns[-1].reward + unclaimed, 0.0
+            turns[-1].reward += unclaimed
+            unclaimed = 0.0
     return turns
 
 
-def _stretches(transcript: Transcript, turns: list[Turn]) -> list[dict[str, Any]]:
+def _split_into_chats(transcript: Transcript, turns: list[RecordedTurn]) -> list[dict[str, Any]]:
     found: list[dict[str, Any]] = []
     chat: dict[str, Any] = {}
     samples = list(transcript)
@@ -95,7 +107,8 @@ def _stretches(transcript: Transcript, turns: list[Turn]) -> list[dict[str, Any]
     for sample, end in zip(samples, ends, strict=False):
         said = chat.get("messages", ())
         if not chat or sample.tools != chat["tools"] or sample.prompt[: len(said)] != said:
-            found.append(chat := {"tools": sample.tools, "turns": []})
+            chat = {"tools": sample.tools, "turns": []}
+            found.append(chat)
         chat["messages"] = [*sample.prompt, sample.completion]
         chat["turns"].append(
             {
@@ -111,8 +124,8 @@ def _stretches(transcript: Transcript, turns: list[Turn]) -> list[dict[str, Any]
     return found
 
 
-def _retold(turns: list[Turn], tools: list[ToolSchema]) -> Transcript:
-    """Another policy's turns as the llm policy would have had them, to learn from by imitation."""
+def _as_llm_transcript(turns: list[RecordedTurn], tools: list[ToolSchema]) -> Transcript:
+    """The transcript that the llm policy would have, had it played these turns."""
     said = map(_as_message, turns)
 
     class Recorded(LLM):
@@ -125,7 +138,7 @@ def _retold(turns: list[Turn], tools: list[ToolSchema]) -> Transcript:
     return policy.transcript
 
 
-def _as_message(turn: Turn) -> Message:
+def _as_message(turn: RecordedTurn) -> Message:
     calls = [
         {
             "id": f"call_{turn.step}_{number}",
@@ -145,8 +158,8 @@ def _table(comparisons: Sequence[Comparison]) -> Iterator[dict[str, object]]:
         for group in comparison.groups:
             row: dict[str, object] = {
                 "env": comparison.env,
-                "policy": _inert(group.policy),
-                "options": _inert(group.setting),
+                "policy": _escape_formula(group.policy),
+                "options": _escape_formula(group.setting),
                 "tasks": group.tasks,
                 "episodes": len(group.episodes),
                 "errors": group.errors,
@@ -159,6 +172,6 @@ def _table(comparisons: Sequence[Comparison]) -> Iterator[dict[str, object]]:
             yield row
 
 
-def _inert(text: str) -> str:
-    """A spreadsheet would run a cell that starts as a formula does."""
+def _escape_formula(text: str) -> str:
+    """Put a quote before text that a spreadsheet would run as a formula."""
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

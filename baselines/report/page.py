@@ -13,8 +13,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from teamgym.baselines.report.comparison import Comparison, Episode, Group
-from teamgym.baselines.report.story import shortened, story
+from teamgym.baselines.report.comparison import Comparison, Row, StoredEpisode
+from teamgym.baselines.report.episode_data import episode_data, shortened
 
 BUDGET = 64 * 2**20
 """Bytes for all episodes. One that is over its even share has its longest texts cut."""
@@ -24,10 +24,16 @@ _SCRIPTS = ("dom.js", "charts.js", "panels.js", "swimlane.js", "episode.js", "ov
 
 
 def write_page(comparisons: Sequence[Comparison], path: Path) -> Path:
+    """Write the report as one HTML file, and return its path.
+
+    Args:
+        comparisons: What `compare` returned.
+        path: The file to write. It is replaced whole or not at all.
+    """
     episodes = [e for each in comparisons for group in each.groups for e in group.episodes]
     script = "".join((_ASSETS / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    # Even if some text were taken for markup, it could neither run nor fetch anything.
+    # A second defence: text that got into the page as markup could neither run nor fetch.
     policy = (
         f"default-src 'none'; script-src 'sha256-{script_hash}'; "
         "style-src 'unsafe-inline'; img-src data:"
@@ -44,7 +50,7 @@ def write_page(comparisons: Sequence[Comparison], path: Path) -> Path:
             + _block("index", _packed(list(map(_index, comparisons))))
         )
         for number, episode in enumerate(episodes):
-            page.write(_block(f"story-{number}", _fitted(episode, BUDGET // len(episodes))))
+            page.write(_block(f"data-{number}", _packed_within(episode, BUDGET // len(episodes))))
         page.write(f"<script>{script}</script></body></html>\n")
     return draft.replace(path)
 
@@ -61,7 +67,7 @@ def _index(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def _group(group: Group, keys: list[str]) -> dict[str, Any]:
+def _group(group: Row, keys: list[str]) -> dict[str, Any]:
     return {
         "label": ", ".join(filter(None, [group.policy, group.setting])),
         "figures": [each and dataclasses.asdict(each) for each in group.figures.values()],
@@ -79,8 +85,9 @@ def _group(group: Group, keys: list[str]) -> dict[str, Any]:
     }
 
 
-def _fitted(episode: Episode, room: int) -> str:
-    whole = story(episode)
+def _packed_within(episode: StoredEpisode, room: int) -> str:
+    """The episode's packed data, with its texts cut until it fits `room` bytes."""
+    whole = episode_data(episode)
     packed = _packed(whole)
     for most in (16_000, 4000, 1000, 250):
         if len(packed) <= room:
@@ -90,7 +97,7 @@ def _fitted(episode: Episode, room: int) -> str:
 
 
 def _packed(value: object) -> str:
-    """Base64 has no character that could end a script element."""
+    """`value` as gzipped JSON in Base64, which has no character that could end a script tag."""
     try:
         text = json.dumps(value, separators=(",", ":"), allow_nan=False)
     except ValueError:  # Browsers refuse the NaN and Infinity that Python writes.

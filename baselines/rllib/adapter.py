@@ -17,33 +17,40 @@ from teamgym.wrappers.coordination import Coordination
 
 
 @dataclass(frozen=True)
-class Finished:
-    """One episode's figures."""
+class EpisodeFigures:
+    """A finished episode's score, and its agents' mean return."""
 
     score: float
     mean_return: float
 
 
 class CoordinationEnv(MultiAgentEnv):
-    """Only agents that must act get an observation, and all get the last one with their reward."""
+    """The coordination game for RLlib.
+
+    A step gives observations only to the agents that must act next. The last step gives one to all.
+    """
 
     def __init__(
         self, tasks: Sequence[str], options: Mapping[str, Any], agents: Sequence[str] = ()
     ) -> None:
-        """`agents` are those of all the environments in a runner, which asks only its first."""
+        """Build the game over `tasks`, with the environment's `options`.
+
+        `agents` must cover every environment of a runner, since RLlib asks only the first for them.
+        """
         super().__init__()  # type: ignore[no-untyped-call]
         self.game = Coordination(asyncode_v0.parallel_env(list(tasks), **options))
         seats = list(agents or self.game.possible_agents)
         self.possible_agents = list(seats)
         self.observation_spaces = dict.fromkeys(seats, self.game.observation_space("dev_0"))
         self.action_spaces = dict.fromkeys(seats, self.game.action_space("dev_0"))
-        self.finished: list[Finished] = []
+        self.finished: list[EpisodeFigures] = []
         self._seeds = random.Random()
         self._returns: dict[str, float] = {}
         self.cpu_seconds = 0.0
         """What this process has spent inside the environment."""
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        """Start an episode on the next seed of a stream, which `seed` restarts."""
         started = time.process_time()
         if seed is not None:
             self._seeds.seed(seed)
@@ -54,6 +61,7 @@ class CoordinationEnv(MultiAgentEnv):
         return observations, {}
 
     def step(self, action_dict: Any) -> Any:
+        """Apply the moves, and step on until some agent must act or the episode ends."""
         started = time.process_time()
         earned = dict.fromkeys(self._returns, 0.0)
         while True:  # With a message on its way, steps pass in which nobody acts.
@@ -69,10 +77,11 @@ class CoordinationEnv(MultiAgentEnv):
             seen = {agent: observations[agent] for agent in active}
             return seen, earned, {"__all__": False}, {"__all__": False}, {}
         score = next(iter(infos.values()))["metrics"]["score"]
-        self.finished.append(Finished(score, statistics.mean(self._returns.values())))
-        # All work is handed in and graded at a limit too, so there is no value to bootstrap.
+        self.finished.append(EpisodeFigures(score, statistics.mean(self._returns.values())))
+        # Reaching a limit also counts as termination: the work is graded, and no reward is to come.
         ended = dict.fromkeys([*observations, "__all__"], True)
         return observations, earned, ended, {"__all__": False}, {}
 
     def close(self) -> None:
+        """Stop the game's sandboxes."""
         self.game.close()

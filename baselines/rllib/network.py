@@ -18,13 +18,15 @@ FORMAT = 1
 
 
 class Layer(Model):
+    """One linear layer."""
+
     weights: tuple[tuple[float, ...], ...] = Field(min_length=1)
     """A row for each output."""
     biases: tuple[float, ...]
 
 
 class Network(Model):
-    """Layers with tanh between them. It takes the likeliest move."""
+    """A small neural network, with tanh between its layers, that chooses the likeliest move."""
 
     format: int = FORMAT
     features: tuple[str, ...] = FEATURES
@@ -43,11 +45,18 @@ class Network(Model):
     def __call__(self, seen: Features) -> Move:
         values = np.array(seen, float)
         for depth, layer in enumerate(self.layers):
-            values = np.dot(layer.weights, np.tanh(values) if depth else values) + layer.biases
+            if depth > 0:
+                values = np.tanh(values)
+            values = np.dot(layer.weights, values) + layer.biases
         return Move(int(values.argmax()))
 
 
 def read(folder: str | Path) -> Network:
+    """Read the `policy.json` in a training run's folder.
+
+    Raises:
+        TaskError: It is missing, damaged, or from a newer release.
+    """
     path = Path(folder).expanduser() / FILENAME
     if not path.is_file():
         raise TaskError(f"{folder} has no {FILENAME}. Name the --out of `teamgym train rllib`.")

@@ -14,13 +14,14 @@ Strategy: TypeAlias = Callable[[Features], Move]
 
 
 class Coordinator(Scripted):
-    """A strategy chooses the moves, and the scripted worker writes the code."""
+    """A policy in which a strategy chooses the moves, and a script writes the code."""
 
     def __init__(self, env: TeamEnv, agent: str, strategy: Strategy) -> None:
         super().__init__(env, agent)
         self.translator, self.strategy = MoveTranslator(env, agent), strategy
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        """Play the move that the strategy chooses for what this seat has seen."""
         self.translator.observe(observation, info)
         return self.translator.play(self.strategy(self.translator.features()))
 
@@ -30,7 +31,7 @@ def by_rules(seen: Features) -> Move:
     rules = (
         (seen.stale, Move.REWORK),
         (seen.supplier_unread and not seen.supplier_silent, Move.SYNC),
-        # Whoever can't just finish tells its consumers at once, so that they need not sync.
+        # An agent that must wait for a supplier announces first, so its consumers need not sync.
         (seen.unannounced and seen.supplier_silent, Move.ANNOUNCE),
         (seen.supplier_silent and not seen.owes_news, Move.WAIT),
         (not seen.written, Move.WORK),
@@ -55,7 +56,7 @@ class Schedule:
 
 @dataclass
 class Erratic:
-    """Moves at random so often, and otherwise by the rules."""
+    """A strategy that moves at random with probability `chance`, and otherwise by the rules."""
 
     stream: random.Random
     chance: float = 1.0
@@ -67,9 +68,11 @@ class Erratic:
 
 
 def rules(env: TeamEnv, agent: str) -> Coordinator:
+    """The policy that plays `by_rules`."""
     return Coordinator(env, agent, by_rules)
 
 
 def random_moves(env: TeamEnv, agent: str, chance: float = 1.0) -> Coordinator:
-    stream = random.Random(f"{env.episode.state.seed} {agent}")
+    """The policy that plays `Erratic`, seeded by the episode and the seat."""
+    stream = random.Random(f"{env.view.seed} {agent}")
     return Coordinator(env, agent, Erratic(stream, chance))

@@ -1,4 +1,4 @@
-"""What decides a training run, and the folder that holds one."""
+"""The settings of a training run, and the folder that holds one."""
 
 import contextlib
 import csv
@@ -27,10 +27,13 @@ TASKS = (
 agents, and a pair that use each other's names."""
 
 
-class Recipe(Model):
+class PPORecipe(Model):
+    """Which tasks the coordination game is trained on, and how."""
+
     format: int = FORMAT
     tasks: tuple[str, ...] = Field(default=TASKS, min_length=1)
     drift_seeds: PositiveInt = 4
+    """How many different sets of renames each task is played with."""
     seed: NonNegativeInt = 0
     batch: int = Field(default=500, ge=32)
     """Environment steps between updates."""
@@ -44,11 +47,20 @@ class Recipe(Model):
 
     @property
     def env_options(self) -> dict[str, Any]:
+        """The options of the environment under the game."""
         return {**GAME, "drift_seeds": self.drift_seeds, **self.options}
 
     def check(self) -> None:
-        """Refuse a task or an option that the game can't be played with. It starts nothing."""
+        """Check the settings without starting anything.
+
+        Raises:
+            TaskError: The game can't be played with one of the tasks or options.
+        """
         Coordination(asyncode_v0.parallel_env(self.tasks, **self.env_options))
+
+
+Recipe = PPORecipe
+"""The name that release 0.1 gave it."""
 
 
 class Iteration(Model):
@@ -68,19 +80,26 @@ class Iteration(Model):
     """The part spent by the learner, and by the runners outside the environments."""
 
 
-class _Progress(Model):
+class _StoredHistory(Model):
     iterations: tuple[Iteration, ...]
 
 
 class TrainingFolder:
-    """A checkpoint appears whole or not at all, and the other files follow from the latest."""
+    """A run's folder: its recipe, its latest checkpoint, its policy and its progress.
+
+    A checkpoint appears whole or not at all, so a run can be killed at any time.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     @contextlib.contextmanager
-    def claimed(self, recipe: Recipe) -> Iterator[None]:
-        """Make the folder this run's, or check that it already is."""
+    def claimed(self, recipe: PPORecipe) -> Iterator[None]:
+        """Lock the folder, and store `recipe` in it or check that it is the stored one.
+
+        Raises:
+            TaskError: The folder is in use, or holds another recipe or other files.
+        """
         stored = self.path / "recipe.json"
         try:
             self.path.mkdir(parents=True, exist_ok=True)
@@ -94,7 +113,7 @@ class TrainingFolder:
             except BlockingIOError:
                 raise TaskError(f"Another training is using {self.path}.") from None
             if stored.exists():
-                before = dict(read_document(stored, Recipe))
+                before = dict(read_document(stored, PPORecipe))
                 if differing := [key for key, value in recipe if before[key] != value]:
                     was = ", ".join(f"{key}={before[key]!r}" for key in differing)
                     raise TaskError(f"{self.path} holds a run with {was}. Use another folder.")
@@ -105,20 +124,26 @@ class TrainingFolder:
             yield
 
     def checkpoint(self) -> Path | None:
-        """The latest."""
+        """The latest checkpoint's folder, if there is one."""
         return max(self.path.glob("checkpoints/[0-9]*"), default=None)
 
     def history(self) -> list[Iteration]:
+        """The iterations up to the latest checkpoint."""
         latest = self.checkpoint()
-        return [*read_document(latest / "progress.json", _Progress).iterations] if latest else []
+        return (
+            [*read_document(latest / "progress.json", _StoredHistory).iterations] if latest else []
+        )
 
     def save(
         self, history: Sequence[Iteration], policy: network.Network, dump: Callable[[str], object]
     ) -> None:
+        """Replace the checkpoint. `dump` writes RLlib's own state into a given folder."""
         earlier, draft = self.checkpoint(), self.path.resolve() / "checkpoints" / "draft"
         folders.remove(draft)
         dump(str(draft))
-        (draft / "progress.json").write_text(_Progress(iterations=tuple(history)).model_dump_json())
+        (draft / "progress.json").write_text(
+            _StoredHistory(iterations=tuple(history)).model_dump_json()
+        )
         (draft / network.FILENAME).write_text(policy.model_dump_json())
         with open(draft / "progress.csv", "w", newline="", encoding="utf-8") as stream:
             writer = csv.DictWriter(stream, list(Iteration.model_fields))

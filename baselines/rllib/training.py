@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -16,35 +17,51 @@ from ray.tune.registry import register_env
 
 from teamgym import cache
 from teamgym.baselines.rllib.adapter import CoordinationEnv
-from teamgym.baselines.rllib.meter import Meter, report
+from teamgym.baselines.rllib.measuring import IterationMeter, runner_usage
 from teamgym.baselines.rllib.network import Network
-from teamgym.baselines.rllib.recipe import STEPS, Iteration, Recipe, TrainingFolder
+from teamgym.baselines.rllib.recipe import STEPS, Iteration, PPORecipe, TrainingFolder
 from teamgym.baselines.runner import cluster
 from teamgym.baselines.runner.event_files import Events
 from teamgym.errors import InfrastructureError
 
 SHARED = "shared"
+"""RLlib's id for the one policy."""
 _ENTROPY: Any = [[0, 0.2], [STEPS * 4 // 5, 0.02]]
-"""By step. It starts high, or the team settles on finishing fast before it finds rework."""
+"""The entropy bonus by step. With less at first, teams learn to finish fast and never rework."""
 _LEARNING_RATE: Any = [[0, 3e-3], [STEPS, 3e-4]]
 
 
 def train(
     out: str | os.PathLike[str],
-    recipe: Recipe | None = None,
+    recipe: PPORecipe | None = None,
     *,
     steps: int = STEPS,
     runners: int = 2,
     on_iteration: Callable[[Iteration], object] = lambda _: None,
 ) -> list[Iteration]:
-    """Train until the run in `out` has `steps` environment steps, resuming from its checkpoint."""
-    recipe, folder = recipe or Recipe(), TrainingFolder(Path(out).expanduser())
+    """Train until the run in `out` has `steps` environment steps, resuming from its checkpoint.
+
+    Args:
+        out: A new or empty folder, or that of a run with the same recipe.
+        recipe: The run's settings. By default, `PPORecipe()`.
+        steps: Environment steps in all, those of earlier starts included.
+        runners: Processes that play episodes.
+        on_iteration: Called after each update has been saved.
+
+    Returns:
+        Every iteration of the run, from its first.
+
+    Raises:
+        TaskError: The recipe is wrong, or the folder is in use or holds something else.
+        InfrastructureError: A runner failed.
+    """
+    recipe, folder = recipe or PPORecipe(), TrainingFolder(Path(out).expanduser())
     recipe.check()
     with folder.claimed(recipe):
         history = folder.history()
         if history and history[-1].steps >= steps:
             return history
-        meter = Meter(history)
+        meter = IterationMeter(history)
         with (
             _algorithm(recipe, runners, folder.checkpoint(), len(history)) as algorithm,
             contextlib.closing(Events(folder.path / "tensorboard")) as events,
@@ -52,7 +69,7 @@ def train(
             while not history or history[-1].steps < steps:
                 result = algorithm.train()
                 reports = algorithm.env_runner_group.foreach_env_runner(
-                    report, local_env_runner=False
+                    runner_usage, local_env_runner=False
                 )
                 sampled = result["env_runners"]["num_env_steps_sampled_lifetime"]
                 latest = meter.read(sampled, result["learners"][SHARED]["entropy"], reports)
@@ -63,9 +80,13 @@ def train(
     return history
 
 
-def configure(recipe: Recipe, runners: int, resumed_at: int = 0) -> PPOConfig:
-    """Each environment keeps to its own tasks, so that a reset finds its sandboxes running."""
-    per_runner = min(-(-len(recipe.tasks) // runners), 8)
+def configure(recipe: PPORecipe, runners: int, resumed_at: int = 0) -> PPOConfig:
+    """RLlib's configuration for a recipe.
+
+    The tasks are divided among the environments, so that a reset finds its sandboxes running.
+    `resumed_at` is the number of iterations done, and gives a resumed run new random numbers.
+    """
+    per_runner = min(math.ceil(len(recipe.tasks) / runners), 8)
     places = itertools.count()
     whole = CoordinationEnv(recipe.tasks, recipe.env_options)
     agents = list(whole.game.possible_agents)
@@ -107,7 +128,7 @@ def configure(recipe: Recipe, runners: int, resumed_at: int = 0) -> PPOConfig:
 
 @contextlib.contextmanager
 def _algorithm(
-    recipe: Recipe, runners: int, checkpoint: Path | None, resumed_at: int
+    recipe: PPORecipe, runners: int, checkpoint: Path | None, resumed_at: int
 ) -> Iterator[Any]:
     torch.set_num_threads(1)  # The network is tiny, and the runners need the cores.
     with (
@@ -127,9 +148,10 @@ def _algorithm(
 
 
 def _restore(algorithm: Any, checkpoint: Path) -> None:
-    """RLlib's own restore leaves the runners untrained and the entropy schedule at its start.
+    """Restore a checkpoint, with the parts that RLlib's own restore leaves out.
 
-    One update from there would undo much of what was learned.
+    These are the runners' weights and the place in the entropy schedule. One update without them
+    would undo much of what was learned.
     """
     algorithm.restore_from_path(str(checkpoint.resolve()))
     weights, steps = algorithm.env_runner.module.get_state(), int(checkpoint.name)

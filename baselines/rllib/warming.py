@@ -5,23 +5,23 @@ from collections.abc import Callable
 
 from teamgym import threads
 from teamgym.baselines.rllib.players import random_moves
-from teamgym.baselines.rllib.recipe import Recipe
+from teamgym.baselines.rllib.recipe import PPORecipe
 from teamgym.baselines.rollout import rollout
 from teamgym.envs import asyncode_v0
 
 _CHANCES = (0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 """How often each warming episode's team moves at random."""
-_REPEATS, _LANES = 8, 2
+_REPEATS, _THREADS = 8, 2
 
 
-def warm(recipe: Recipe, on_task: Callable[[str], object] = lambda _: None) -> None:
+def warm(recipe: PPORecipe, on_task: Callable[[str], object] = lambda _: None) -> None:
     """Play every task and drift seed with teams from perfect to random, several times each.
 
-    A tree that they don't reach is graded when training first does.
+    Code that these teams never produce is graded when training first meets it.
     """
     remaining = iter(recipe.tasks)
 
-    def lane() -> None:
+    def warm_remaining() -> None:
         for task in remaining:
             with asyncode_v0.parallel_env(task, **recipe.env_options) as env:
                 for seed in range(recipe.drift_seeds * len(_CHANCES) * _REPEATS):
@@ -29,4 +29,4 @@ def warm(recipe: Recipe, on_task: Callable[[str], object] = lambda _: None) -> N
                     rollout(env, functools.partial(random_moves, chance=chance), seed)
             on_task(task)
 
-    threads.side_by_side([lane] * _LANES)
+    threads.side_by_side([warm_remaining] * _THREADS)

@@ -98,6 +98,15 @@ def test_errors_are_counted_but_not_averaged_and_differences_are_paired(tmp_path
     assert cells == [("a", "0.25", "1"), ("'=b", "0.5", "0")]
 
 
+def test_runs_on_two_images_are_kept_apart(tmp_path):
+    options = shell_run(tmp_path).results[0].options
+    rewrite(tmp_path, [{"options": options | {"image": image}} for image in ("a:1", "b:2")])
+    assert [row.setting for row in report.compare([tmp_path])[0].groups] == [
+        "image=a:1",
+        "image=b:2",
+    ]
+
+
 def test_the_terminal_compares_folders_and_keeps_text_as_text(tmp_path):
     shell_run(tmp_path / "a")
     shell_run(tmp_path / "b", max_turns=7)

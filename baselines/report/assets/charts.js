@@ -1,3 +1,4 @@
+// Line charts and scatter plots.
 
 const PLOT = { width: 560, height: 270, left: 52, right: 16, top: 20, bottom: 40 };
 
@@ -31,11 +32,11 @@ function axes(xs, ys, xLabel, yLabel, counted = false) {
   return { frame, x, y, top, floor };
 }
 
-function lineChart(panel, clock) {
+function lineChart(panel, stepControl) {
   const series = Object.entries(panel.series).map(([name, points]) => [name, points.filter((p) => p[1] != null)]);
   const points = series.flatMap(([, each]) => each);
   const timed = panel.x === "step";
-  const xs = [...points.map((p) => p[0]), timed ? clock.last : 0];
+  const xs = [...points.map((p) => p[0]), timed ? stepControl.last : 0];
   const { frame, x, y, top, floor } = axes(xs, points.map((p) => p[1]), panel.x, panel.y, xs.every(Number.isInteger));
   if (panel.band) {
     const [start, end, label] = panel.band;
@@ -46,7 +47,7 @@ function lineChart(panel, clock) {
   }
   series.forEach(([name, each], number) => {
     const moves = each.map(([a, b], n) => (n ? `H${x(a)}V${y(b)}` : `M${x(a)} ${y(b)}`));
-    if (timed && each.length) moves.push(`H${x(Math.max(clock.last, each.at(-1)[0]))}`);
+    if (timed && each.length) moves.push(`H${x(Math.max(stepControl.last, each.at(-1)[0]))}`);
     fill(frame, {}, [
       svg("path", { class: "line", stroke: colour(number), d: moves.join("") }),
       each.slice(0, 200).map(([a, b]) =>
@@ -55,7 +56,7 @@ function lineChart(panel, clock) {
   });
   if (timed) {
     const cursor = frame.appendChild(svg("line", { class: "cursor", y1: top, y2: floor }));
-    clock.follow((step) => fill(cursor, { x1: x(step), x2: x(step) }, []));
+    stepControl.follow((step) => fill(cursor, { x1: x(step), x2: x(step) }, []));
   }
   return [frame, series.length > 1 && legend(series.map(([name], n) => [colour(n), name]))];
 }

@@ -1,6 +1,7 @@
+// One episode: its slider, transcripts and diffs.
 
 // The step that the slider, the swimlane and the panels all show.
-function makeClock(last) {
+function makeStepControl(last) {
   const followers = [];
   let now = last;
   return {
@@ -50,11 +51,11 @@ function drawDiffs({ step, diffs }, open) {
 
 const hasNews = (seat) => seat.calls || seat.events || seat.brief;
 
-function stepView(story, clock) {
+function stepView(data, stepControl) {
   const view = html("div", { id: "step" });
-  clock.follow((now) => {
-    const records = story.steps.filter(({ step }) => step === now);
-    const seats = story.agents.map((agent) => html("div", {},
+  stepControl.follow((now) => {
+    const records = data.steps.filter(({ step }) => step === now);
+    const seats = data.agents.map((agent) => html("div", {},
       html("h4", {}, agent, " ", html("span", { class: "note" }, records.at(-1)?.seats[agent].status)),
       records.map((record) => drawSeat(record.seats[agent]))));
     view.replaceChildren(html("div", { class: "seats" }, seats), ...records.flatMap((record) => drawDiffs(record, true)));
@@ -62,38 +63,38 @@ function stepView(story, clock) {
   return view;
 }
 
-function transcript(story, agent) {
-  return folded(`Transcript of ${agent}`, () => story.steps
+function transcript(data, agent) {
+  return folded(`Transcript of ${agent}`, () => data.steps
     .filter(({ seats }) => hasNews(seats[agent]))
     .map(({ step, seats }) => [html("h4", {}, `Step ${step}`), drawSeat(seats[agent])]));
 }
 
-function drawEpisode(title, story) {
-  const clock = makeClock(story.steps.at(-1)?.step ?? 0);
+function drawEpisode(title, data) {
+  const stepControl = makeStepControl(data.steps.at(-1)?.step ?? 0);
   const slider = html("input", {
-    type: "range", min: 0, max: clock.last, "aria-label": "Step", oninput: () => clock.set(Number(slider.value)),
+    type: "range", min: 0, max: stepControl.last, "aria-label": "Step", oninput: () => stepControl.set(Number(slider.value)),
   });
   const reading = html("output");
-  clock.follow((step) => {
+  stepControl.follow((step) => {
     slider.value = step;
-    const score = story.curve?.[step];
-    reading.textContent = `Step ${step} of ${clock.last}${score == null ? "" : `, score ${shown(score)}`}`;
+    const score = data.curve?.[step];
+    reading.textContent = `Step ${step} of ${stepControl.last}${score == null ? "" : `, score ${shown(score)}`}`;
   });
-  const panels = story.panels.length || !story.curve?.length ? story.panels : [
-    { kind: "Chart", title: "Score", series: { score: story.curve.map((value, step) => [step, value]) }, x: "step", y: "score" },
+  const panels = data.panels.length || !data.curve?.length ? data.panels : [
+    { kind: "Chart", title: "Score", series: { score: data.curve.map((value, step) => [step, value]) }, x: "step", y: "score" },
   ];
-  const diffs = story.steps.flatMap((record) => drawDiffs(record, false));
+  const diffs = data.steps.flatMap((record) => drawDiffs(record, false));
   return [
     html("h2", {}, title),
-    story.error && html("pre", { class: "result failed", id: "error" }, story.error),
-    story.cut && html("p", { class: "note" }, `Texts over ${shown(story.cut)} characters are cut here, and whole in ${story.file}.`),
-    story.steps.length > 0 && [
+    data.error && html("pre", { class: "result failed", id: "error" }, data.error),
+    data.cut && html("p", { class: "note" }, `Texts over ${shown(data.cut)} characters are cut here, and whole in ${data.file}.`),
+    data.steps.length > 0 && [
       html("div", { class: "slider" }, reading, slider),
-      card("Timeline", swimlane(story, clock)),
-      html("div", { class: "panels" }, panels.map((panel) => drawPanel(panel, clock))),
-      card("At this step", stepView(story, clock)),
-      card("Transcripts and diffs", story.agents.map((agent) => transcript(story, agent)), diffs,
-        folded("Metrics", () => html("pre", {}, story.metrics))),
+      card("Timeline", swimlane(data, stepControl)),
+      html("div", { class: "panels" }, panels.map((panel) => drawPanel(panel, stepControl))),
+      card("At this step", stepView(data, stepControl)),
+      card("Transcripts and diffs", data.agents.map((agent) => transcript(data, agent)), diffs,
+        folded("Metrics", () => html("pre", {}, data.metrics))),
     ],
   ];
 }

@@ -1,3 +1,4 @@
+// The tables and the list of episodes, and the start of the page.
 
 const MOST_LISTED = 200;
 
@@ -45,10 +46,10 @@ async function start() {
   const wanted = () => episodes[location.hash.match(/^#episode-(\d+)$/)?.[1]] ?? episodes[0];
   async function show() {
     const episode = wanted();
-    const story = await unpack(`story-${episode.number}`);
+    const data = await unpack(`data-${episode.number}`);
     if (episode !== wanted()) return;
     view.replaceChildren();
-    fill(view, { "data-episode": episode.number }, drawEpisode(episode.title, story));
+    fill(view, { "data-episode": episode.number }, drawEpisode(episode.title, data));
     if (location.hash) view.scrollIntoView();
   }
   addEventListener("hashchange", show);

@@ -1,3 +1,4 @@
+// Draws the panels that an environment gives for an episode.
 
 const toneColour = (tone) => `var(--${["good", "bad", "warn"].includes(tone) ? tone : "plain"})`;
 
@@ -6,7 +7,7 @@ function arrowHead(x, y, angle) {
 }
 
 // Nodes stand on an ellipse. Edges between the same two nodes fan out.
-function graph(panel, clock) {
+function graph(panel, stepControl) {
   const { width, height } = PLOT;
   const names = [...new Set([...Object.keys(panel.nodes), ...panel.edges.flatMap((e) => [e.source, e.target])])];
   const box = { x: names.length > 6 ? 44 : 68, y: 20 };
@@ -28,7 +29,7 @@ function graph(panel, clock) {
     const from = border(at.get(edge.source), via), to = border(at.get(edge.target), via);
     const node = svg("g", { class: "edge" }, hint(edge.label),
       svg("path", { d: `M${from}Q${via} ${to}` }), arrowHead(...to, Math.atan2(to[1] - via[1], to[0] - via[0])));
-    clock.follow((step) => {
+    stepControl.follow((step) => {
       const tone = edge.tones.findLast(([since]) => since <= step)?.[1] ?? "plain";
       fill(node, { "data-tone": tone, color: toneColour(tone) }, []);
     });
@@ -59,8 +60,8 @@ const DRAW = {
     html("div", { class: "pictures" }, Object.entries(panel.images).map(([caption, url]) => picture(url, caption))),
 };
 
-function drawPanel(panel, clock) {
-  const drawn = card(panel.title, DRAW[panel.kind](panel, clock));
+function drawPanel(panel, stepControl) {
+  const drawn = card(panel.title, DRAW[panel.kind](panel, stepControl));
   drawn.classList.toggle("wide", !["Chart", "Graph"].includes(panel.kind));
   return drawn;
 }

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from teamgym import InfrastructureError, TaskError
 from teamgym.baselines.grpo import team
-from teamgym.baselines.grpo.sequences import Tokens, pack
+from teamgym.baselines.grpo.sequences import TokenSequence, pack
 from teamgym.baselines.grpo.training import train
 from teamgym.baselines.llm.transcript import Sample
 from teamgym.sandbox import Sandbox
@@ -86,8 +86,8 @@ def test_turns_are_joined_only_where_the_tokens_agree():
         return Sample(0, [], [], {}, None, prompt, reply, None)
 
     assert pack([sample([1], [2]), sample([1, 2, 3], [4]), sample([1, 9, 3, 4], [5])]) == [
-        Tokens([1, 2, 3, 4], [False, True, False, True]),
-        Tokens([1, 9, 3, 4, 5], [False] * 4 + [True]),
+        TokenSequence([1, 2, 3, 4], [False, True, False, True]),
+        TokenSequence([1, 9, 3, 4, 5], [False] * 4 + [True]),
     ]
 
 

@@ -2,7 +2,7 @@
 
 from examples.shell_v0 import Oracle
 from teamgym import call
-from teamgym.baselines.grpo.recipe import Recipe
+from teamgym.baselines.grpo.recipe import GRPORecipe
 
 SHELL = "examples.shell_v0:ShellEnv"
 
@@ -10,7 +10,7 @@ SHELL = "examples.shell_v0:ShellEnv"
 def recipe(model, **settings):
     small = {"env": SHELL, "options": {"max_turns": 2}, "tools": ("write_file", "finish")}
     small |= {"system": "Go.", "max_completion_length": 96, "steps": 1, "learning_rate": 1e-3}
-    return Recipe(model=model, **small | settings)
+    return GRPORecipe(model=model, **small | settings)
 
 
 class Erratic(Oracle):

@@ -6,7 +6,7 @@ import pytest
 from teamgym import TaskError
 from teamgym.baselines import rollout
 from teamgym.baselines.rllib import network, players
-from teamgym.baselines.rllib.recipe import TASKS, Recipe, TrainingFolder
+from teamgym.baselines.rllib.recipe import TASKS, PPORecipe, TrainingFolder
 from teamgym.envs import asyncode_v0
 from teamgym.tasks.asyncode import CATALOGUE
 from teamgym.wrappers.coordination import GAME
@@ -50,14 +50,14 @@ def test_a_policy_that_does_not_fit_is_refused(tmp_path, change, complaint):
 def test_a_folder_holds_one_run_at_a_time(tmp_path):
     folder = TrainingFolder(tmp_path / "run")
     with (
-        folder.claimed(Recipe()),
+        folder.claimed(PPORecipe()),
         pytest.raises(TaskError, match="Another training"),
-        folder.claimed(Recipe()),
+        folder.claimed(PPORecipe()),
     ):
         pass
-    with pytest.raises(TaskError, match="with seed=0"), folder.claimed(Recipe(seed=1)):
+    with pytest.raises(TaskError, match="with seed=0"), folder.claimed(PPORecipe(seed=1)):
         pass
-    with pytest.raises(TaskError, match="not empty"), TrainingFolder(tmp_path).claimed(Recipe()):
+    with pytest.raises(TaskError, match="not empty"), TrainingFolder(tmp_path).claimed(PPORecipe()):
         pass
 
 

@@ -10,7 +10,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from teamgym.baselines.rllib import network, players, training
 from teamgym.baselines.rllib.adapter import CoordinationEnv
-from teamgym.baselines.rllib.recipe import TASKS, Recipe, TrainingFolder
+from teamgym.baselines.rllib.recipe import TASKS, PPORecipe, TrainingFolder
 from teamgym.wrappers.coordination import FEATURES, GAME, Features
 from tests.playing import command
 
@@ -63,7 +63,7 @@ def test_the_example_trains_and_the_command_resumes_it(tmp_path):
     assert [second(Features(*row)) for row in seen.tolist()] == logits.argmax(1).tolist()
 
     # A resumed run's first batch is played with those weights too.
-    recipe = Recipe(tasks=TASKS[:2], drift_seeds=2, batch=128)
+    recipe = PPORecipe(tasks=TASKS[:2], drift_seeds=2, batch=128)
     with training._algorithm(recipe, 2, TrainingFolder(out).checkpoint(), 2) as resumed:
         played = resumed.env_runner_group.foreach_env_runner(
             lambda runner: runner.module["shared"].pi.net.mlp[-1].bias.tolist(),

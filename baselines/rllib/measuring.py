@@ -9,44 +9,52 @@ from typing import Any
 
 import psutil
 
-from teamgym.baselines.rllib.adapter import Finished
+from teamgym.baselines.rllib.adapter import EpisodeFigures
 from teamgym.baselines.rllib.recipe import Iteration
 
 
 @dataclass(frozen=True)
-class Report:
-    """One runner's episodes since it was last asked, and its CPU seconds since it started."""
+class RunnerUsage:
+    """One runner's episodes since it was last asked, and its CPU seconds since it started.
 
-    finished: list[Finished]
+    `env` is the time spent in the environments and their sandboxes, and `rllib` is the rest.
+    """
+
+    finished: list[EpisodeFigures]
     env: float
     rllib: float
 
 
-def report(runner: Any) -> Report:
-    """Runs in the runner's process, whose children are its sandboxes."""
+def runner_usage(runner: Any) -> RunnerUsage:
+    """Measure an RLlib runner from inside its process, whose children are its sandboxes."""
     envs = [env.unwrapped for env in runner.env.envs]
     finished = [episode for env in envs for episode in env.finished]
     for env in envs:
         env.finished = []
     inside, own = sum(env.cpu_seconds for env in envs), time.process_time()
-    return Report(finished, _family_cpu() - own + inside, own - inside)
+    return RunnerUsage(finished, _cpu_with_descendants() - own + inside, own - inside)
 
 
-class Meter:
-    """Adds this sitting's figures to those of the run so far."""
+class IterationMeter:
+    """Counts episodes and time, going on from the last iteration of a resumed run."""
 
     def __init__(self, history: Sequence[Iteration]) -> None:
         self._before = dict(history[-1]) if history else dict.fromkeys(Iteration.model_fields, 0)
-        self._started, self._cpu, self._own = time.monotonic(), _family_cpu(), time.process_time()
+        self._started, self._cpu, self._own = (
+            time.monotonic(),
+            _cpu_with_descendants(),
+            time.process_time(),
+        )
         self._episodes = 0
 
-    def read(self, steps: float, entropy: float, reports: Sequence[Report]) -> Iteration:
+    def read(self, steps: float, entropy: float, reports: Sequence[RunnerUsage]) -> Iteration:
+        """The iteration that has just ended, from RLlib's figures and the runners'."""
         finished = [episode for each in reports for episode in each.finished]
         self._episodes += len(finished)
         spent: dict[str, Any] = {
             "episodes": self._episodes,
             "seconds": time.monotonic() - self._started,
-            "cpu_seconds": _family_cpu() - self._cpu,
+            "cpu_seconds": _cpu_with_descendants() - self._cpu,
             "env_cpu_seconds": sum(each.env for each in reports),
             "rllib_cpu_seconds": time.process_time() - self._own + sum(r.rllib for r in reports),
         }
@@ -64,7 +72,7 @@ def _mean(values: Iterable[float]) -> float | None:
     return statistics.mean(listed) if listed else None
 
 
-def _family_cpu() -> float:
+def _cpu_with_descendants() -> float:
     """The CPU seconds of this process and its descendants, living or ended."""
     total = 0.0
     for process in (psutil.Process(), *psutil.Process().children(recursive=True)):

@@ -1,9 +1,9 @@
-"""One episode as the page shows it."""
+"""The data from which the report's page draws one episode."""
 
 import json
 from typing import Any
 
-from teamgym.baselines.report.comparison import Episode
+from teamgym.baselines.report.comparison import StoredEpisode
 from teamgym.baselines.runner.results import DETAILS, TRAJECTORY
 from teamgym.envs.base import actions
 from teamgym.errors import TaskError
@@ -13,24 +13,27 @@ from teamgym.wrappers.trajectory import Trajectory
 _SHOWN_WHOLE = Limits(action_bytes=2**30, calls=10_000)
 
 
-def story(episode: Episode) -> dict[str, Any]:
-    """What can't be read is said in the page, so that one lost file costs no other episode."""
+def episode_data(episode: StoredEpisode) -> dict[str, Any]:
+    """An episode's steps, panels and metrics, as JSON values.
+
+    A file that can't be read becomes the episode's `error`, so that the others are still shown.
+    """
     result = episode.result
-    told: dict[str, Any] = {"error": result.error, "agents": [], "steps": [], "panels": []}
-    told |= {"metrics": json.dumps(result.metrics, indent=1), "file": result.trajectory}
+    data: dict[str, Any] = {"error": result.error, "agents": [], "steps": [], "panels": []}
+    data |= {"metrics": json.dumps(result.metrics, indent=1), "file": result.trajectory}
     try:
         details = result.document(episode.folder, DETAILS)
-        told |= {"panels": details.get("panels", []), "curve": details.get("curve", [])}
+        data |= {"panels": details.get("panels", []), "curve": details.get("curve", [])}
         if path := result.file(episode.folder, TRAJECTORY):
             trajectory = Trajectory.read(path)
             start = {"step": 0, "actions": {}, "diffs": {}, "infos": trajectory.header["infos"]}
-            told["agents"] = list(start["infos"])
-            told["steps"] = list(map(_step, [start, *trajectory.steps]))
+            data["agents"] = list(start["infos"])
+            data["steps"] = list(map(_step, [start, *trajectory.steps]))
         elif result.trajectory:
             raise TaskError(f"{result.trajectory} is missing.")
     except TaskError as error:
-        told["error"] = "\n".join(filter(None, [result.error, str(error)]))
-    return told
+        data["error"] = "\n".join(filter(None, [result.error, str(error)]))
+    return data
 
 
 def shortened(value: Any, most: int) -> Any:
