@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -44,6 +45,17 @@ app.command()(serve.serve)
 app.command()(demo.demo)
 app.command()(doctor.doctor)
 app.command()(clean.clean)
+
+
+@app.callback()
+def configure(
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="Log what teamgym does, on standard error.")
+    ] = False,
+) -> None:
+    """Take the options that come before a subcommand."""
+    if verbose:
+        terminal.verbose()
 
 
 def main() -> None:

@@ -1,26 +1,31 @@
 """`teamgym tasks`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from teamgym import registry
 from teamgym.errors import TaskError
 from teamgym.scripts import terminal
 from teamgym.scripts.terminal import Env, Json, SandboxName, Settings
+from teamgym.tasks.catalogue import Check
 
 app = typer.Typer(help="List, show, validate and make tasks.", no_args_is_help=True)
 make = typer.Typer(help="Make a task.", no_args_is_help=True)
 app.add_typer(make, name="make")
 
-Split = Annotated[str | None, typer.Option(help="Only this split: test or train.")]
+Split = Annotated[str | None, typer.Option(help="Only this split, such as train or test.")]
+CatalogueName = Annotated[
+    str | None, typer.Option(help="A folder or installed package of tasks, in place of ours.")
+]
 
 
 @app.command("list")
-def list_tasks(env: Env, split: Split = None, as_json: Json = False) -> None:
+def list_tasks(
+    env: Env, split: Split = None, catalogue: CatalogueName = None, as_json: Json = False
+) -> None:
     """List an environment's tasks."""
-    catalogue = registry.environment(env).catalogue
-    rows = [catalogue.load(name).summary() for name in catalogue.names(split)]
+    rows = list(terminal.environment(env).catalogue.at(catalogue).summaries(split).values())
     if as_json:
         terminal.print_json(rows)
     else:
@@ -32,10 +37,11 @@ def list_tasks(env: Env, split: Split = None, as_json: Json = False) -> None:
 def show(
     env: Env,
     name: Annotated[str, typer.Argument(help="A task's name or folder.")],
+    catalogue: CatalogueName = None,
     as_json: Json = False,
 ) -> None:
     """Show a task's manifest, and where its reference solution is."""
-    described = registry.environment(env).catalogue.load(name).describe()
+    described = terminal.environment(env).catalogue.at(catalogue).load(name).describe()
     if as_json:
         terminal.print_json(described)
     else:
@@ -49,33 +55,53 @@ def validate(
     names: Annotated[list[str] | None, typer.Argument(help="Tasks' names or folders.")] = None,
     every: Annotated[bool, typer.Option("--all", help="Every task in the catalogue.")] = False,
     split: Split = None,
+    catalogue: CatalogueName = None,
+    record: Annotated[
+        Path | None, typer.Option(help="Keep each task's checks in this file, and resume from it.")
+    ] = None,
     sandbox: SandboxName = None,
     settings: Settings = None,
 ) -> None:
-    """Prove that tasks are sound. Exits with 1 if one is not."""
+    """Prove that tasks are sound. Exits with 1 if one is not. An interrupted run resumes."""
     from teamgym.baselines import validation
+    from teamgym.baselines.validation_record import ValidationRecord
     from teamgym.sandbox.pool import Pool
 
-    env_type = registry.environment(env)
+    env_type = terminal.environment(env)
+    tasks = env_type.catalogue.at(catalogue)
     if bool(names) == bool(every or split):
         raise TaskError("Give either tasks' names, or --all or --split.")
-    names = names or env_type.catalogue.names(split)
-    for name in names:
-        env_type.catalogue.load(name)
-    _warm_graders = Pool.shared()
+    for name in names or ():
+        tasks.load(name)  # A mistake in the last is told before the first is validated.
+    names = names or tasks.names(split)
+    options = terminal.options(settings, sandbox)
+    kept = ValidationRecord(env_type, options, record)
+    _graders = Pool.shared()  # Held, so that they stay warm from one task to the next.
     invalid = total = 0
     for name in names:
-        checks = list(validation.validate(env_type, name, **terminal.options(settings, sandbox)))
-        failed = [check for check in checks if not check.ok]
-        invalid, total = invalid + bool(failed), total + len(checks)
-        lines = [f"{'FAIL' if failed else 'ok  '} {name}: {len(checks)} checks"]
-        lines += [
-            f"       {'ok  ' if check.ok else 'FAIL'} {check.name}: {check.detail}".rstrip(": ")
-            for check in (checks if len(names) == 1 else failed)
-        ]
-        terminal.out.print(terminal.plain("\n".join(lines)), soft_wrap=True)
+        task = tasks.load(name)
+        earlier = kept.passed(task)
+        checks = earlier or list(validation.validate(env_type, tasks.address(task), **options))
+        if not earlier:
+            kept.add(task, checks)
+        _print_checks(name, checks, every_check=len(names) == 1, earlier=bool(earlier))
+        total += len(checks)
+        if not all(check.ok for check in checks):
+            invalid += 1
+    kept.finish()
     terminal.out.print(f"{len(names) - invalid} of {len(names)} tasks are valid ({total} checks).")
-    raise typer.Exit(int(bool(invalid)))
+    raise typer.Exit(1 if invalid else 0)
+
+
+def _print_checks(name: str, checks: list[Check], *, every_check: bool, earlier: bool) -> None:
+    failed = [check for check in checks if not check.ok]
+    note = ", from the record" if earlier else ""
+    lines = [f"{'FAIL' if failed else 'ok  '} {name}: {len(checks)} checks{note}"]
+    lines += [
+        f"       {'ok  ' if check.ok else 'FAIL'} {check.name}: {check.detail}".rstrip(": ")
+        for check in (checks if every_check else failed)
+    ]
+    terminal.out.print(terminal.plain("\n".join(lines)), soft_wrap=True)
 
 
 def _short(value: object) -> str:
