@@ -7,7 +7,7 @@ import typer
 
 from teamgym.errors import TaskError
 from teamgym.scripts import terminal
-from teamgym.scripts.terminal import Env, Json, SandboxName, Settings
+from teamgym.scripts.terminal import Catalogue, Env, Json, SandboxName, Settings
 from teamgym.tasks.catalogue import Check
 
 app = typer.Typer(help="List, show, validate and make tasks.", no_args_is_help=True)
@@ -15,14 +15,11 @@ make = typer.Typer(help="Make a task.", no_args_is_help=True)
 app.add_typer(make, name="make")
 
 Split = Annotated[str | None, typer.Option(help="Only this split, such as train or test.")]
-CatalogueName = Annotated[
-    str | None, typer.Option(help="A folder or installed package of tasks, in place of ours.")
-]
 
 
 @app.command("list")
 def list_tasks(
-    env: Env, split: Split = None, catalogue: CatalogueName = None, as_json: Json = False
+    env: Env, split: Split = None, catalogue: Catalogue = None, as_json: Json = False
 ) -> None:
     """List an environment's tasks."""
     rows = list(terminal.environment(env).catalogue.at(catalogue).summaries(split).values())
@@ -37,7 +34,7 @@ def list_tasks(
 def show(
     env: Env,
     name: Annotated[str, typer.Argument(help="A task's name or folder.")],
-    catalogue: CatalogueName = None,
+    catalogue: Catalogue = None,
     as_json: Json = False,
 ) -> None:
     """Show a task's manifest, and where its reference solution is."""
@@ -55,7 +52,7 @@ def validate(
     names: Annotated[list[str] | None, typer.Argument(help="Tasks' names or folders.")] = None,
     every: Annotated[bool, typer.Option("--all", help="Every task in the catalogue.")] = False,
     split: Split = None,
-    catalogue: CatalogueName = None,
+    catalogue: Catalogue = None,
     record: Annotated[
         Path | None, typer.Option(help="Keep each task's checks in this file, and resume from it.")
     ] = None,

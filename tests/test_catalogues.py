@@ -47,7 +47,9 @@ def mine(tmp_path):
 
 def test_a_folder_is_listed_with_its_own_splits(mine):
     listed = cli("list", "asyncode_v0", "--catalogue", mine, "--split", "tough", "--json")
-    assert [(row["name"], row["split"]) for row in json.loads(listed.stdout)] == [("stall", "tough")]
+    assert [(row["name"], row["split"]) for row in json.loads(listed.stdout)] == [
+        ("stall", "tough")
+    ]
     assert "kiosk" in cli("show", "asyncode_v0", "kiosk", "--catalogue", mine).stdout
     with pytest.raises(TaskError, match="easy, tough"):
         CATALOGUE.at(mine).names("test")
@@ -67,7 +69,9 @@ def test_its_episodes_replay_and_pickle_without_being_told_the_catalogue(mine):
             assert copy.reset(seed=0, options={"task": "kiosk"}).infos["dev_0"]["task"] == "kiosk"
 
 
-@pytest.mark.parametrize("where, cause", [("no.such.thing", "neither"), (3, "not 3"), ("", "neither")])
+@pytest.mark.parametrize(
+    "where, cause", [("no.such.thing", "neither"), (3, "not 3"), ("", "neither")]
+)
 def test_a_wrong_catalogue_is_refused_with_the_cause(where, cause):
     with pytest.raises(TaskError, match=cause):
         asyncode_v0.parallel_env(catalogue=where)

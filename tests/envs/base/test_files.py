@@ -31,6 +31,12 @@ def test_encodings_and_line_ends_survive_edit_publish_and_sync(env):
     assert (workspace(env, "dev_1") / "text.py").read_bytes() == expected
 
 
+def test_an_edit_of_two_among_three_equal_lines_is_ambiguous(env):
+    sh(env, "dev_0", "printf 'x\\nx\\nx\\n' > text")
+    assert not act(env, "dev_0", "edit_file", path="text", old="x\nx\n", new="y\n")["ok"]
+    assert sh(env, "dev_0", "cat text") == "x\nx\nx\n"
+
+
 def test_an_edit_keeps_a_byte_order_mark_and_refuses_what_is_ambiguous(env):
     sh(env, "dev_0", r"printf '\357\273\277a a b' > text")
     assert "2 times" in act(env, "dev_0", "edit_file", path="text", old="a", new="c")["text"]
