@@ -1,16 +1,21 @@
-"""A scripted server on loopback that speaks OpenAI's chat API.
+"""A scripted server on loopback that speaks OpenAI's chat API. `providers.py` has the others.
 
     with ModelServer(lambda request: "Hello") as server:
         ChatModel(name="m", base_url=server.url).ask("Be brief.", "Hi")
 
 `answer` gets each request's body. It returns text, a list of `teamgym.call`s, a `completion`, or
 a `Response`. In its place, a list gives one answer for each request, and the last one repeats.
+The check before a run is answered by the server itself and kept in `probes`, unless
+`script_probes` is set.
 """
 
+import itertools
 import json
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from teamgym.model.client import PROBE
 
 
 @dataclass
@@ -21,6 +26,10 @@ class Response:
 
 
 HANG_UP = Response(0)
+
+
+def refusal(message, status=400):
+    return Response(status, {"error": {"message": message}})
 
 
 def completion(text=None, calls=(), *, usage=(100, 10), **choice):
@@ -57,12 +66,16 @@ def broken_rule(messages):
 
 
 class ModelServer(ThreadingHTTPServer):
-    request_queue_size = 256
+    request_queue_size = 1024
+    path = "/chat/completions"
+    numbers = itertools.count()
 
-    def __init__(self, answer):
+    def __init__(self, answer, *, script_probes=False):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer, self.requests, self.keys = answer, [], []
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.probes, self.script_probes = [], script_probes
+        # Ports come round again, and the client remembers what each URL has refused.
+        self.url = f"http://127.0.0.1:{self.server_port}/{next(self.numbers)}/v1"
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -72,16 +85,30 @@ class ModelServer(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def route(self, path, headers, request):
+        if not path.endswith(f"/v1{self.path}"):
+            return refusal(f"No route {path}", 404)
+        return self.respond(request)
+
+    def broken_rule(self, request):
+        return broken_rule(request["messages"])
+
+    def body(self, answer, request):
+        return completion(answer) if isinstance(answer, str) else completion(calls=answer)
+
     def respond(self, request):
+        if PROBE in str(request) and not self.script_probes:
+            self.probes.append(request)
+            return Response(200, self.body("OK", request))
         self.requests.append(request)
-        if problem := broken_rule(request["messages"]):
-            return Response(400, {"error": {"message": problem}})
+        if problem := self.broken_rule(request):
+            return refusal(problem)
         if callable(self.answer):
             answer = self.answer(request)
         else:
             answer = self.answer[min(len(self.requests), len(self.answer)) - 1]
         if isinstance(answer, str | list):
-            answer = completion(answer) if isinstance(answer, str) else completion(calls=answer)
+            answer = self.body(answer, request)
         return answer if isinstance(answer, Response) else Response(200, answer)
 
 
@@ -89,7 +116,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.keys.append(self.headers.get("Authorization", "").removeprefix("Bearer "))
-        response = self.server.respond(request)
+        response = self.server.route(self.path, self.headers, request)
         if response is HANG_UP:
             return
         body = response.body if isinstance(response.body, str) else json.dumps(response.body)

@@ -61,7 +61,10 @@ class ChatCodec:
             return_dict=False,
         )
         if len(ids) + self.recipe.max_completion_length > self.window:
-            raise ContextOverflowError(f"A prompt of {len(ids)} tokens leaves no room for a reply.")
+            raise ContextOverflowError(
+                f"A prompt of {len(ids)} tokens and a `max_completion_length` of "
+                f"{self.recipe.max_completion_length} exceed the model's {self.window} positions."
+            )
         return ids
 
     def completion(self, said: Message) -> list[int]:

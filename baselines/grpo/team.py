@@ -66,11 +66,6 @@ class TeamTrainer(GRPOTrainer):
             for play in plays
             for tokens in pack(turn.sample for turn in play.turns if turn.sample)
         ]
-        if not scored:
-            raise TaskError(
-                f"The brief of {rows[0]['task']} and a reply of {self.max_completion_length} "
-                f"tokens don't fit the model's {self.chat.window} positions."
-            )
         self._tokens = sum(sum(tokens.own) for tokens, _ in scored)
         useful = [(tokens, advantage) for tokens, advantage in scored if advantage]
         steps = self.args.gradient_accumulation_steps

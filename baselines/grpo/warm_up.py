@@ -11,7 +11,6 @@ from teamgym.baselines.grpo.chat import ChatCodec
 from teamgym.baselines.grpo.sequences import TokenSequence, pack
 from teamgym.envs.base import actions, players
 from teamgym.envs.base.team import Team
-from teamgym.errors import TaskError
 from teamgym.model import Message, Reply
 from teamgym.policy import Action, Info, ToolSchema
 from teamgym.sandbox import Limits
@@ -43,12 +42,7 @@ def demonstrations(chat: ChatCodec) -> list[TokenSequence]:
     recipe, found = chat.recipe, []
     with recipe.make_env() as env:
         for seed, task in enumerate(itertools.cycle(recipe.task_names())):
-            if not (fresh := list(_demonstrate(chat, env, task, seed))):
-                raise TaskError(
-                    f"The brief of {task} and a reply of {recipe.max_completion_length} tokens "
-                    f"don't fit the model's {chat.window} positions."
-                )
-            found += fresh
+            found += _demonstrate(chat, env, task, seed)
             if len(found) >= recipe.warm_up:
                 break
     return found

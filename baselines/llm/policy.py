@@ -2,20 +2,23 @@
 
 import copy
 import dataclasses
-import json
+import functools
+import logging
 import math
-import re
-from typing import Any, Literal, NoReturn, Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NoReturn, Self
 
 from pydantic import PositiveInt, model_validator
 
-from teamgym.baselines.llm import text_calls
+from teamgym.baselines.llm import text_calls, truncation
 from teamgym.baselines.llm.conversation import Conversation, Exchange
 from teamgym.baselines.llm.transcript import Transcript
+from teamgym.baselines.llm.truncation import CountedPrompt
+from teamgym.baselines.llm.window import Window
 from teamgym.envs.base.observations import event_text
 from teamgym.errors import TaskError
 from teamgym.model import (
-    CHARS_PER_TOKEN,
     ChatModel,
     ContextOverflowError,
     Message,
@@ -24,22 +27,38 @@ from teamgym.model import (
     Usage,
     size,
 )
+from teamgym.model.records import NO_REPLY
+from teamgym.model.tool_calls import calls_of
 from teamgym.policy import Action, Info, ToolSchema, call
+
+logger = logging.getLogger(__name__)
 
 SYSTEM = (
     "You are a software engineer. You act only by calling tools, and every reply must call at "
     "least one. Several calls in one reply run in order, and cost one turn."
 )
+_NO_CALL = "Your reply held no complete tool call, so nothing was done."
+_ACTION_FIELDS = ("id", "type", "function", "name", "arguments")
+_PROBE_TOOL: ToolSchema = {
+    "type": "function",
+    "function": {
+        "name": "finish",
+        "description": "End your work.",
+        "parameters": {"type": "object", "properties": {"summary": {"type": "string"}}},
+    },
+}
 
 
 class LLM(ChatModel):
     """A model as a player. Pass it wherever a policy is named, for one seat or for all."""
 
     tool_format: Literal["native", "text"] = "native"
+    """`text` has the model write its calls in its reply, for servers without tool calls."""
     context_window: PositiveInt | None = None
     """In tokens. Without it, the window is found when the server first refuses a prompt."""
     system: str = SYSTEM
     images: bool = True
+    """Whether results' images are sent. A seat stops sending them if the server refuses."""
 
     @model_validator(mode="after")
     def _check_room(self) -> Self:
@@ -48,98 +67,158 @@ class LLM(ChatModel):
         return self
 
     def __call__(self, env: object = None, agent: str = "") -> "LLMPolicy":
+        """A policy for one seat in one episode."""
         return LLMPolicy(self)
+
+    def probe(self, tools: Sequence[ToolSchema] = ()) -> Reply:
+        """As `ChatModel.probe`. With native tool calls, it also checks that the server has them."""
+        if self.tool_format == "text":
+            return super().probe()
+        try:
+            return super().probe(tools or [_PROBE_TOOL])
+        except TaskError as error:
+            if "tool" not in str(error).replace(self.name, ""):
+                raise
+            raise TaskError(f"{error} Without tool calls, set `tool_format=text`.") from None
+
+
+@dataclass
+class _PendingTurn:
+    """A turn that waits for its reply. It holds copies, so abandoning it changes no policy."""
+
+    conversation: Conversation
+    window: Window
+    system: Message
+    offered_tools: list[ToolSchema]
+    """Those in the request. In the text format there are none: the system prompt lists them."""
+    tools: list[ToolSchema]
+
+    def prompt(self) -> list[Message] | None:
+        return self.window.fit(self.system, self.conversation, self.offered_tools)
 
 
 class LLMPolicy:
-    """One seat's conversation. Each new brief starts a fresh one."""
+    """One seat's conversation with a model. Each new brief starts a fresh one.
+
+    Attributes:
+        model: The model and its settings.
+        usage: The tokens spent so far.
+        transcript: Every prompt and reply so far.
+        overflowed: Whether the seat had to finish because no cut made its history fit.
+    """
 
     def __init__(self, model: LLM) -> None:
         self.model = model
         self.usage = Usage()
         self.transcript = Transcript()
         self.overflowed = False
-        self._turn = -1
+        self._turns = 0
         self._conversation: Conversation | None = None
-        self._said: Message | None = None
+        self._window = Window(_prompt_tokens(model), model.images)
+        self._said: Message = {}
         self._called = False
-        self._images = model.images
-        self._chars_per_token = CHARS_PER_TOKEN
-        self._refused_size = math.inf
+        self._last_prompt: CountedPrompt | None = None
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
-        self._turn += 1
-        reply = self._ask(self._hear(observation, info), tools)
-        if reply is None:
-            self.overflowed, self._called = True, True
-            self._said = {"role": "assistant", "content": "I have run out of context, and finish."}
-            return call("finish")
-        if self.model.tool_format == "text":
-            calls = text_calls.parse(reply.text, tools)
-            self._said = {"role": "assistant", "content": reply.text}
-        else:
-            calls = reply.message.get("tool_calls", [])
-            self._said = _resendable(reply.message)
-        self._called = bool(calls)
-        return {"content": reply.text, "tool_calls": calls}
+        """Show the model what has happened, and return its calls.
+
+        Raises:
+            TaskError: Even the seat's first prompt is too long.
+            InfrastructureError: The server failed, or refused the request.
+        """
+        turn = self._begin(observation, info, tools)
+        while prompt := turn.prompt():
+            try:
+                reply = self.model.complete(prompt, turn.offered_tools)
+            except (ContextOverflowError, RequestRefusedError) as error:
+                turn.window.refused(size(prompt, turn.offered_tools), error)
+            else:
+                return self._end(turn, prompt, reply)
+        return self._give_up(turn)
+
+    async def aact(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        """`act` as a coroutine. Cancelling it leaves the policy as it was before the turn."""
+        turn = self._begin(observation, info, tools)
+        while prompt := turn.prompt():
+            try:
+                reply = await self.model.acomplete(prompt, turn.offered_tools)
+            except (ContextOverflowError, RequestRefusedError) as error:
+                turn.window.refused(size(prompt, turn.offered_tools), error)
+            else:
+                return self._end(turn, prompt, reply)
+        return self._give_up(turn)
 
     def fork(self) -> Self:
-        clone = copy.copy(self)
+        """An independent copy with the same memory."""
+        clone = copy.copy(self)  # A turn replaces all other parts, and changes none in place.
         clone.transcript = self.transcript.fork()
-        if past := self._conversation:
-            clone._conversation = dataclasses.replace(past, exchanges=list(past.exchanges))
         return clone
 
-    def _hear(self, observation: str, info: Info) -> Conversation:
+    def _begin(self, observation: str, info: Info, tools: list[ToolSchema]) -> _PendingTurn:
         images = [url for result in info["results"] for url in result["images"]]
-        if "brief" in info or self._conversation is None or self._said is None:
-            self._conversation = Conversation(observation, images)
-            return self._conversation
-        results = [result["text"] or "[no output]" for result in info["results"]]
-        if not self._called:
-            example = f" Write a call like this:\n{text_calls.EXAMPLE}"
-            example *= self.model.tool_format == "text"
-            results = [f"Your reply held no complete tool call, so nothing was done.{example}"]
-        elif (calls := self._said.get("tool_calls")) and len(calls) != len(results):
-            results = ["\n\n".join(results) or "Not run."] * len(calls)  # Refused as a whole.
-        news = "\n\n".join(map(event_text, info["events"]))
-        self._conversation.exchanges.append(Exchange(self._said, results, news, images))
-        return self._conversation
-
-    def _ask(self, conversation: Conversation, tools: list[ToolSchema]) -> Reply | None:
-        """The model's reply, or None if no cut makes the prompt fit."""
-        system: Message = {"role": "system", "content": self.model.system}
+        if "brief" in info or self._conversation is None:
+            conversation = Conversation(observation, images)
+        else:
+            news = "\n\n".join(map(event_text, info["events"]))
+            exchange = Exchange(self._said, self._results(info), news, images)
+            exchanges = (*self._conversation.exchanges, exchange)
+            conversation = dataclasses.replace(self._conversation, exchanges=exchanges)
+        system, offered = self.model.system, tools
         if self.model.tool_format == "text":
-            system["content"] += f"\n\n{text_calls.instructions(tools)}"
-            tools = []
-        while True:
-            window = self._window()
-            room = min(window, 0.8 * self._refused_size) - size([system], tools)
-            prompt = [system, *conversation.fit(room, images=self._images)]
-            length = size(prompt, tools)
-            if length > window or length >= self._refused_size:
-                return None
-            try:
-                reply = self.model.complete(prompt, tools)
-            except ContextOverflowError as error:
-                if not self.usage.calls and re.search("max_tokens.*too large", str(error)):
-                    raise  # The setting leaves no room for any prompt, which is no agent's fault.
-                self._refused_size = length
-            except RequestRefusedError as error:
-                if not (self._images and re.search("image|multi-?modal|vision", str(error), re.I)):
-                    raise
-                self._images = False
-            else:
-                self.usage += reply.usage
-                self._chars_per_token = length / max(1, reply.usage.prompt_tokens)
-                self.transcript.record(self._turn, prompt, tools, reply)
-                return reply
+            system, offered = f"{system}\n\n{text_calls.instructions(tools)}", []
+        message = {"role": "system", "content": system}
+        return _PendingTurn(conversation, copy.copy(self._window), message, offered, tools)
 
-    def _window(self) -> float:
-        """The characters that a prompt may have, leaving room for the reply."""
-        if (window := self.model.context_window) is None:
-            return math.inf
-        return (window - (self.model.max_tokens or min(window // 4, 4096))) * self._chars_per_token
+    def _results(self, info: Info) -> list[str]:
+        """What the last reply brought: a text for each of its calls, or a reminder to make one."""
+        if not self._called and self.model.tool_format == "text":
+            return [f"{_NO_CALL} {text_calls.REMINDER}"]
+        if not self._called:
+            return [_NO_CALL]
+        results = [result["text"] or "[no output]" for result in info["results"]]
+        calls = self._said.get("tool_calls")
+        if calls and len(calls) != len(results):  # The turn was refused as a whole.
+            return ["\n\n".join(results) or "Not run."] * len(calls)
+        return results
+
+    def _end(self, turn: _PendingTurn, prompt: list[Message], reply: Reply) -> Action:
+        usage = self._checked_for_truncation(prompt, reply.usage)
+        turn.window.accepted(size(prompt, turn.offered_tools), usage)
+        self.usage += usage
+        self.transcript.record(self._turns, prompt, turn.offered_tools, reply)
+        said = dict(reply.message)
+        calls = said.pop("tool_calls", [])
+        if self.model.tool_format == "text":
+            calls = text_calls.parse(reply.text, turn.tools)
+        elif calls:
+            said["tool_calls"] = calls_of(reply.message)
+        if not calls and not reply.text.strip():
+            said["content"] = NO_REPLY
+        self._remember(turn, said, called=bool(calls))
+        # Fields that only the server reads, such as signatures, stay out of the trajectory.
+        played = [{k: v for k, v in each.items() if k in _ACTION_FIELDS} for each in calls]
+        return {"content": reply.text, "tool_calls": played}
+
+    def _give_up(self, turn: _PendingTurn) -> Action:
+        if not self.usage.calls:
+            raise TaskError(_first_prompt_advice(self.model, turn.window.overflow))
+        logger.info("A seat of %s ran out of context, and finishes.", self.model.name)
+        self.overflowed = True
+        said = {"role": "assistant", "content": "I have run out of context, and finish."}
+        self._remember(turn, said, called=True)
+        return call("finish")
+
+    def _remember(self, turn: _PendingTurn, said: Message, *, called: bool) -> None:
+        self._turns += 1
+        self._conversation, self._window = turn.conversation, turn.window
+        self._said, self._called = said, called
+
+    def _checked_for_truncation(self, prompt: list[Message], usage: Usage) -> Usage:
+        previous, self._last_prompt = self._last_prompt, CountedPrompt(prompt, usage.prompt_tokens)
+        if usage.estimated or not truncation.was_cut(self._last_prompt, previous):
+            return usage
+        _warn_of_truncation(self.model.name, self.model.base_url)
+        return dataclasses.replace(usage, truncated=True)
 
 
 def unconfigured(env: object, agent: str) -> NoReturn:
@@ -147,17 +226,24 @@ def unconfigured(env: object, agent: str) -> NoReturn:
     raise TaskError("The llm policy needs a model: pass teamgym.baselines.LLM(name=...) instead.")
 
 
-def _resendable(message: Message) -> Message:
-    """Servers refuse a history with a call whose arguments are no JSON object."""
+def _prompt_tokens(model: LLM) -> float:
+    """The tokens that a prompt may have, leaving room for the reply."""
+    if model.context_window is None:
+        return math.inf
+    return model.context_window - (model.max_tokens or min(model.context_window // 4, 4096))
 
-    def mended(each: dict[str, Any]) -> dict[str, Any]:
-        try:
-            if isinstance(json.loads(each["function"]["arguments"]), dict):
-                return each
-        except (ValueError, RecursionError):
-            pass
-        return each | {"function": each["function"] | {"arguments": "{}"}}
 
-    if "tool_calls" not in message:
-        return message
-    return message | {"tool_calls": list(map(mended, message["tool_calls"]))}
+def _first_prompt_advice(model: LLM, refusal: ContextOverflowError | None) -> str:
+    problem = f"The brief and the tools don't fit the context window of {model.name}."
+    if refusal:
+        return f"{problem} Lower `max_tokens`, or give the server a larger window. {refusal}"
+    return f"{problem} Raise `context_window` from {model.context_window}, or lower `max_tokens`."
+
+
+@functools.cache  # Once for each model, however many seats it has.
+def _warn_of_truncation(name: str, url: str | None) -> None:
+    logger.warning(
+        "By its token counts, the server of %s cuts long prompts without saying so. Give it a "
+        "larger window (for Ollama, OLLAMA_CONTEXT_LENGTH), or set `context_window` to its own.",
+        name,
+    )

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from teamgym.cache import digest
 from teamgym.model import Message, Reply
@@ -29,12 +29,14 @@ class Sample:
 
 @dataclass
 class Transcript:
-    """Iterate for `Sample`s. `stored` gives JSON values, which the constructor takes back."""
+    """Every call that one seat made to its model. Iterate over it for `Sample`s."""
 
     messages: list[Message] = field(default_factory=list)
     """Each distinct message once."""
     toolsets: list[list[ToolSchema]] = field(default_factory=list)
+    """Each distinct list of tools once."""
     calls: list[dict[str, Any]] = field(default_factory=list)
+    """Each call of the model, with its messages and tools as indexes into those lists."""
 
     def __post_init__(self) -> None:
         self._numbers: dict[str, int] = {}
@@ -43,9 +45,11 @@ class Transcript:
     def record(
         self, turn: int, prompt: Sequence[Message], tools: Sequence[ToolSchema], reply: Reply
     ) -> None:
+        """Add a call, which chose the seat's action number `turn`."""
         ids = reply.prompt_token_ids or []
-        same = [old == new for old, new in zip(self._last_ids, ids, strict=False)]
-        shared = [*same, False].index(False)
+        shared = 0  # A prompt mostly repeats the last one, so only its new ids are stored.
+        while shared < min(len(ids), len(self._last_ids)) and ids[shared] == self._last_ids[shared]:
+            shared += 1
         self._last_ids = ids
         self.calls.append(
             {
@@ -77,16 +81,31 @@ class Transcript:
             )
 
     def stored(self) -> dict[str, Any]:
+        """The transcript as JSON values, which the constructor takes back as keywords."""
         return {"messages": self.messages, "toolsets": self.toolsets, "calls": self.calls}
 
     def fork(self) -> "Transcript":
-        """Entries never change, so a copy shares them."""
+        """An independent copy. Entries never change, so it shares them."""
         clone = Transcript()
         vars(clone).update({name: copy.copy(value) for name, value in vars(self).items()})
         return clone
 
     def _number(self, known: list[T], item: T) -> int:
+        """The index of `item` in `known`, to which it is added if it is new."""
         number = self._numbers.setdefault(digest(item), len(known))
         if number == len(known):
             known.append(item)
         return number
+
+
+@runtime_checkable
+class Transcribed(Protocol):
+    """A policy that keeps its model's exact prompts and replies, for exports and for training."""
+
+    @property
+    def transcript(self) -> Transcript:
+        """Every call so far."""
+
+    @property
+    def overflowed(self) -> bool:
+        """Whether it had to finish because its history no longer fitted the model."""

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import threading
 
@@ -11,7 +12,7 @@ from teamgym.envs import asyncode_v0
 from teamgym.model import size
 from teamgym.wrappers import Record
 from tests.baselines.scenes import GREET, seat_of, turn_of
-from tests.model_server import ModelServer, Response, completion
+from tests.model_server import ModelServer, Response, completion, refusal
 
 FINISH = [call("finish")]
 LONG = [call("bash", command="seq 1000")]
@@ -103,8 +104,7 @@ def test_only_active_seats_are_asked_and_a_waking_one_misses_nothing(env):
         rollout(env, LLM(name="m", base_url=server.url), 0)
     sleeper = [request for request in server.requests if seat_of(request) == "dev_0"]
     assert (len(sleeper), len(server.requests)) == (2, 6)
-    told = [message["content"] for message in sleeper[1]["messages"][-2:]]
-    assert told == ["Waiting.", "[message from dev_1] Wake up"]
+    assert sleeper[1]["messages"][-1]["content"] == "Waiting.\n\n[message from dev_1] Wake up"
 
 
 def test_the_seats_calls_overlap_and_each_seat_has_its_own_model(env):
@@ -115,20 +115,23 @@ def test_the_seats_calls_overlap_and_each_seat_has_its_own_model(env):
     assert sorted((seat_of(r), r["model"]) for r in server.requests) == [(a, a) for a in team]
 
 
-@pytest.mark.parametrize("window", [None, 5000])
-def test_a_long_episode_stays_within_the_context_window(env, window):
+@pytest.mark.parametrize(
+    ("window", "too_long"), [(None, TOO_LONG), (5000, TOO_LONG), (None, refusal("Zu lang."))]
+)
+def test_a_long_episode_stays_within_the_context_window(env, window, too_long):
     accepted, refused = [], []
 
     def answer(request):
         tokens = size(request["messages"], request["tools"]) // 2
         (refused if tokens > 5000 else accepted).append(request["messages"])
         if tokens > 5000:
-            return TOO_LONG
+            return too_long
         calls = LONG if len(accepted) < 20 else [GREET, *FINISH]
         return completion(calls=calls, usage=(tokens, 10))
 
     played, _, policy = alone(env, answer, context_window=window, max_tokens=100)
     assert (played.metrics["score"], policy.overflowed) == (0.5, False)
+    assert not policy.usage.truncated
     assert len(refused) == (0 if window else 1)
     assert accepted[-1][1]["content"].startswith("You are dev_0")
     assert "turns are left out" in accepted[-1][1]["content"]
@@ -143,16 +146,25 @@ def test_an_agent_that_still_overflows_is_scored_on_what_it_has(env):
     assert policy.overflowed and len(requests) < 10
 
 
-def test_a_reply_length_that_leaves_no_room_is_an_error_and_no_zero(env):
-    refusal = Response(400, "'max_tokens' is too large: 9. The maximum context length is 9 tokens")
-    with pytest.raises(InfrastructureError, match="too large"):
-        alone(env, [refusal])
+@pytest.mark.parametrize(
+    ("settings", "advice"),
+    [({}, "Lower `max_tokens`.*length is 9"), ({"context_window": 90}, "Raise `context_window`")],
+)
+def test_a_first_prompt_that_does_not_fit_is_an_error_and_no_zero(env, settings, advice):
+    with pytest.raises(TaskError, match=advice):
+        alone(env, [TOO_LONG], **settings)
+
+
+@pytest.mark.parametrize("first", [LONG, [call("bash", command="true")]])
+def test_a_refusal_that_no_cut_cures_is_an_error_and_no_zero(env, first):
+    with pytest.raises(InfrastructureError, match="Flagged"):
+        alone(env, [first, refusal("Flagged")])
 
 
 def test_an_agent_that_overflowed_can_be_given_another_round():
     def answer(request):
         if "assign" not in json.dumps(request["tools"]):
-            return TOO_LONG
+            return TOO_LONG if turn_of(request) else [call("bash", command="true")]
         again = [call("assign", agent="dev_0", text="Go"), call("wait")]
         return again if turn_of(request) < 2 else FINISH
 
@@ -161,7 +173,7 @@ def test_an_agent_that_overflowed_can_be_given_another_round():
         asyncode_v0.parallel_env(protocol="async_manager") as managed,
     ):
         played = rollout(managed, LLM(name="m", base_url=server.url), 0)
-    assert (played.metrics["turns"]["dev_0"], played.end_reason) == (2, "finished")
+    assert (played.metrics["turns"]["dev_0"], played.end_reason) == (3, "finished")
 
 
 def test_a_token_budget_hands_work_in_and_the_episode_replays(env):
@@ -186,8 +198,11 @@ def test_a_new_brief_starts_a_fresh_conversation_and_a_fork_keeps_its_own():
     assert (len(list(policy.transcript)), len(list(fork.transcript))) == (3, 2)
 
 
-def test_images_follow_their_results_until_a_server_refuses_them():
-    blind = Response(400, {"error": {"message": "This is not a multimodal model."}})
+@pytest.mark.parametrize(
+    "blind",
+    [refusal("This is not a multimodal model."), refusal("No endpoints take image input", 404)],
+)
+def test_images_follow_their_results_until_a_server_refuses_them(blind):
     with ModelServer([LONG, LONG, blind, LONG]) as server:
         policy = LLM(name="m", base_url=server.url)()
         policy.act("Look", info(brief="Look"), [])
@@ -200,3 +215,43 @@ def test_images_follow_their_results_until_a_server_refuses_them():
 def test_the_bare_name_says_what_is_missing(env):
     with pytest.raises(TaskError, match="needs a model"):
         rollout(env, "llm")
+
+
+def test_the_coroutine_asks_as_act_does_and_a_cancelled_turn_leaves_no_trace():
+    asked, release = threading.Event(), threading.Event()
+
+    def answer(request):
+        if "abandoned" in str(request):
+            asked.set()
+            release.wait(120)
+        return LONG
+
+    async def play(policy):
+        await policy.aact("Go", info(brief="Go"), [])
+        turn = asyncio.create_task(policy.aact("", info("abandoned"), []))
+        await asyncio.to_thread(asked.wait, 120)
+        turn.cancel()
+        await asyncio.wait([turn])
+        release.set()
+        return await policy.aact("", info("kept"), [])
+
+    with ModelServer(answer) as server:
+        blocking, awaited = (LLM(name="m", base_url=server.url)() for _ in range(2))
+        blocking.act("Go", info(brief="Go"), [])
+        assert blocking.act("", info("kept"), []) == asyncio.run(play(awaited))
+    assert (blocking.transcript, blocking.usage) == (awaited.transcript, awaited.usage)
+
+
+@pytest.mark.parametrize(
+    ("response", "kind", "said"),
+    [
+        (refusal("tools need --enable-auto-tool-choice"), TaskError, "tool_format=text"),
+        (TOO_LONG, TaskError, "`max_tokens` leaves no room"),
+        (refusal("No such model", 404), InfrastructureError, "No such model"),
+    ],
+)
+def test_a_probe_names_what_is_wrong(response, kind, said):
+    with ModelServer([response], script_probes=True) as server, pytest.raises(kind, match=said):
+        LLM(name="m", base_url=server.url, max_tokens=7).probe()
+    (request,) = server.requests
+    assert request["max_tokens"] == 7 and request["tools"]

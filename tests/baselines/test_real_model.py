@@ -54,3 +54,9 @@ def test_a_real_model_plays_in_both_tool_formats_and_its_prompts_are_recovered(t
         ]
         assert len(samples) == 2 and all(sample.completion["content"] for sample in samples)
         assert (usage["prompt_tokens"], usage["estimated"]) == (sum(map(len, ids)), False)
+    responses = LLM(**settings, api="responses")
+    greeting = [{"role": "user", "content": "Hi"}]
+    said = responses.complete(greeting)
+    again = responses.complete([*greeting, said.message, {"role": "user", "content": "Go on"}])
+    assert said.text == LLM(**settings).complete(greeting).text
+    assert again.usage.prompt_tokens > said.usage.tokens and not again.usage.estimated
