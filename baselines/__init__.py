@@ -3,7 +3,7 @@
 from teamgym.baselines.group import Continuation, sample_group
 from teamgym.baselines.llm import LLM, LLMPolicy
 from teamgym.baselines.replay import replay
-from teamgym.baselines.rollout import Rollout, rollout
+from teamgym.baselines.rollout import Rollout, arollout, rollout
 from teamgym.baselines.runner.results import EpisodeResult, read_results
 from teamgym.baselines.runner.run import Run, run
 
@@ -14,6 +14,7 @@ __all__ = [
     "LLMPolicy",
     "Rollout",
     "Run",
+    "arollout",
     "read_results",
     "replay",
     "rollout",

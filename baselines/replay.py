@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from teamgym import registry
+from teamgym.envs.base.timed_loop import CONTINUE
 from teamgym.errors import TaskError
 from teamgym.wrappers import Record
 from teamgym.wrappers.trajectory import Step, Trajectory
@@ -55,16 +56,20 @@ def replay(
     with Record(make(task or header["task"], **chosen)) as env:
         if env.task.hash != header["task_hash"]:
             raise TaskError(f"The task {env.task.name} has changed since this was recorded.")
-        env.reset(seed=header["seed"])
+        env.reset(seed=header["seed"], options={"clock": header.get("clock", "steps")})
         for recorded in trajectory.steps:
             if not env.agents:
                 return Difference(recorded["step"], "the episode", "running", "over")
             for agent, tokens in recorded["charged"].items():
                 env.charge(agent, tokens=tokens)
+            if "time" in recorded:
+                env.set_time(recorded["time"])
             if recorded["actions"] is None:
                 env.end()
             else:
-                env.step(recorded["actions"])
+                env.step(
+                    recorded["actions"] | dict.fromkeys(recorded.get("continued", ()), CONTINUE)
+                )
             if difference := _compare(recorded, env.trajectory.steps[-1]):
                 return difference
     return None

@@ -5,7 +5,8 @@ from typing import Any, Literal, NotRequired, Protocol, TypeAlias, runtime_check
 
 from typing_extensions import TypedDict  # pydantic refuses typing's own before Python 3.12.
 
-Status = Literal["active", "waiting", "finished"]
+Status = Literal["active", "waiting", "finished", "busy"]
+"""`busy` is for an agent in the middle of a turn, which the clock `steps` never has."""
 
 Action: TypeAlias = str | Mapping[str, object] | Sequence[object]
 """One turn: a tool call or a list of them, as Python values or JSON text."""
@@ -98,12 +99,22 @@ class Policy(Protocol):
         """An independent copy with the same memory."""
 
 
+class AsyncPolicy(Protocol):
+    """A `Policy` whose `act` is a coroutine. It is accepted wherever a `Policy` is."""
+
+    async def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        """Choose this turn's action, as `Policy.act` does."""
+
+    def fork(self) -> "AsyncPolicy":
+        """An independent copy with the same memory."""
+
+
 @runtime_checkable
 class Closable(Protocol):
     """A policy that has something to release."""
 
     def close(self) -> None:
-        """Called once its episode is over."""
+        """Called once its episode is over. It may be a coroutine."""
 
 
 @runtime_checkable

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 from pettingzoo import ParallelEnv
 from pettingzoo.utils.wrappers.base_parallel import BaseParallelWrapper
 
-from teamgym.envs.base import TeamEnv
+from teamgym.envs.base import TeamEnv, awaiting
 from teamgym.errors import TaskError
 
 
@@ -45,6 +45,16 @@ class TeamWrapper(BaseParallelWrapper[str, Any, Any]):
         """Play a step, as `TeamEnv.step` does. A wrapper may take other actions."""
         return self.env.step(actions)
 
+    async def areset(
+        self, seed: int | None = None, options: Mapping[str, object] | None = None
+    ) -> Any:
+        """This wrapper's `reset`, awaitable."""
+        return await awaiting.in_thread(lambda: self.reset(seed=seed, options=options))
+
+    async def astep(self, actions: Mapping[str, Any]) -> Any:
+        """This wrapper's `step`, awaitable. Cancelling it stops its commands."""
+        return await awaiting.in_thread(lambda: self.step(actions), unwrap(self).interrupt)
+
     def fork(self) -> Self:
         """Copy this wrapper, with its attributes, around a fork of the environment.
 
@@ -69,6 +79,12 @@ class TeamWrapper(BaseParallelWrapper[str, Any, Any]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await awaiting.in_thread(self.close)
 
 
 AnyTeamEnv: TypeAlias = TeamEnv | TeamWrapper

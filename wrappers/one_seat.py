@@ -8,7 +8,7 @@ from typing import Any, Self
 import gymnasium
 
 from teamgym import registry
-from teamgym.envs.base import players
+from teamgym.envs.base import awaiting, players
 from teamgym.envs.base.env import Outcome
 from teamgym.envs.base.players import Players
 from teamgym.envs.base.team import Team
@@ -61,6 +61,8 @@ class OneSeat(gymnasium.Env[str, Action | None]):
         super().reset(seed=seed)
         self._dismiss_teammates()
         observations, infos = self.env.reset(seed=seed, options=options)
+        if unwrap(self.env).view.clock.kind != "steps":
+            raise TaskError("The one-seat form has only the clock steps: use Seat and rollout.")
         if self.agent not in infos:
             raise TaskError(f"The task {unwrap(self.env).task.name} has no {self.agent}.")
         others = [agent for agent in infos if agent != self.agent]
@@ -80,6 +82,16 @@ class OneSeat(gymnasium.Env[str, Action | None]):
             ending, self._before_first_turn = self._before_first_turn, None
             return ending
         return self._advance(self._team.step(self.env, {self.agent: action}))
+
+    async def areset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[str, Info]:
+        """`reset`, awaitable."""
+        return await awaiting.in_thread(lambda: self.reset(seed=seed, options=options))
+
+    async def astep(self, action: Action | None) -> Step:
+        """`step`, awaitable. Cancelling it stops the commands, and the episode needs a `reset`."""
+        return await awaiting.in_thread(lambda: self.step(action), unwrap(self.env).interrupt)
 
     def end(self) -> Step:
         """End the episode now, handing all work in. Returns what `step` returns."""

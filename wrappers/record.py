@@ -61,6 +61,8 @@ class Record(TeamWrapper):
             "observations": dict(observations),
             "infos": copy.deepcopy(infos),
         }
+        if env.view.clock.kind != "steps":
+            header["clock"] = str(env.view.clock)
         if self.trajectory.steps or not self._episodes:  # An episode with no step is written over.
             self._episodes += 1
         if self._first_path and self._episodes > 1:
@@ -119,13 +121,21 @@ class Record(TeamWrapper):
 
     def _record(self, actions: Actions | None, play: Callable[[], Outcome]) -> Outcome:
         view = unwrap(self).view
-        heads, statuses = view.heads, view.statuses
+        heads, timed = view.heads, view.clock.kind != "steps"
+        given = {agent: each for agent, each in (actions or {}).items() if each is not None}
+        if timed:
+            phases = {
+                agent: each.phase for agent, each in view.activities.items() if agent in given
+            }
+            acting = [agent for agent, phase in phases.items() if phase == "thinking"]
+            continued = [agent for agent, phase in phases.items() if phase == "running"]
+        else:
+            acting = [a for a, status in view.statuses.items() if status == "active" and a in given]
+            continued = []
         outcome = play()
-        turns = {
-            agent: as_text(action)
-            for agent, status in statuses.items()
-            if status == "active" and (action := (actions or {}).get(agent)) is not None
-        }
+        turns = {agent: as_text(given[agent]) for agent in acting}
+        # To read a running agent's tree would be to wait for its commands.
+        running = [agent for agent, each in view.activities.items() if each.phase == "running"]
         observations, rewards, terminations, truncations, infos = copy.deepcopy(outcome)
         step: Step = {
             "step": view.step,
@@ -136,13 +146,15 @@ class Record(TeamWrapper):
             "terminations": terminations,
             "truncations": truncations,
             "infos": infos,
-            "trees": view.trees(turns),
+            "trees": view.trees(agent for agent in acting + continued if agent not in running),
             "diffs": {
                 repo: view.diff(heads[repo], head)[:_MOST_DIFF_CHARACTERS]
                 for repo, head in view.heads.items()
                 if head != heads[repo]
             },
         }
+        if timed:
+            step["time"], step["continued"] = view.time, continued
         self.trajectory.steps.append(step)
         self._charged = {}
         if self.path:

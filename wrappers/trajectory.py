@@ -25,6 +25,8 @@ class Header(TypedDict):
     task_hash: str
     options: dict[str, Any]
     seed: int
+    clock: NotRequired[str]
+    """Left out for `steps`."""
     tools: dict[str, list[ToolSchema]]
     observations: dict[str, str]
     infos: dict[str, Info]
@@ -36,6 +38,10 @@ class Step(TypedDict):
     step: int
     actions: dict[str, str] | None
     """The active agents' actions as text, or None for `env.end()`."""
+    time: NotRequired[float]
+    """In seconds. The clock `steps` has neither this nor `continued`."""
+    continued: NotRequired[list[str]]
+    """The agents whose turns went on, after their commands had ended."""
     charged: dict[str, int]
     """The tokens that `env.charge` recorded since the step before."""
     observations: dict[str, str]

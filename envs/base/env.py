@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import logging
+import math
 import numbers
 import os
 import random
@@ -15,7 +16,8 @@ from pettingzoo import ParallelEnv
 from typing_extensions import TypeVar
 
 from teamgym import sandbox
-from teamgym.envs.base import loop, snapshot
+from teamgym.envs.base import awaiting, loop, snapshot, timed_loop
+from teamgym.envs.base.clock import Clock
 from teamgym.envs.base.expectations import Expectation, scores
 from teamgym.envs.base.loop import AnyEpisode
 from teamgym.envs.base.observations import observe
@@ -123,8 +125,9 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
 
         Args:
             seed: Decides all that is random in it. By default it follows from the last episode's.
-            options: `task` chooses the task, and the keys in the options' `per_episode` replace
-                those options from now on. Other keys are ignored, as PettingZoo requires.
+            options: `task` chooses the task and `clock` the clock. The keys in the options'
+                `per_episode` replace those options from now on. Other keys are ignored, as
+                PettingZoo requires.
 
         Returns:
             Each agent's first observation, which opens with its brief, and its info.
@@ -139,6 +142,7 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
         if not isinstance(seed, numbers.Integral):
             raise TaskError(f"A seed is a whole number, not {seed!r:.80}.")
         seed, options = int(seed), options or {}
+        clock = Clock.parse(options.get("clock", "steps"))
         if wanted := options.get("task"):
             task = self.tasks.find(cast(TaskName, wanted))
         else:
@@ -147,7 +151,7 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
             self.options = self.options_type.parse(dict(self.options) | changes, "reset's options")
         logger.info("Starting %s on %s with seed %d", self.metadata["name"], task.name, seed)
         episode = self.new_episode(task)
-        episode.state = episode.state_type(seed=seed)
+        episode.state = episode.state_type(seed=seed, clock=str(clock))
         with self._changing():
             self._prepare_runtime(episode, None)
             heads = {repo: origin.commit for repo, origin in episode.runtime.origins.items()}
@@ -180,9 +184,38 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
         for agent in actions:
             if agent not in self.action_spaces:
                 raise TaskError(unknown("agent", agent, self.possible_agents))
+        play = timed_loop.step if episode.state.is_timed else loop.step
         with self._changing():
-            loop.step(episode, actions, self.max_cycles)
+            play(episode, actions, self.max_cycles)
             return self._outcome()
+
+    async def areset(
+        self, seed: int | None = None, options: Mapping[str, object] | None = None
+    ) -> Start:
+        """`reset`, awaitable. If it is cancelled, it still runs to its end first."""
+        return await awaiting.in_thread(lambda: self.reset(seed=seed, options=options))
+
+    async def astep(self, actions: Mapping[str, Action | None]) -> Outcome:
+        """`step`, awaitable. Cancelling it stops its commands, as `interrupt` does."""
+        return await awaiting.in_thread(lambda: self.step(actions), self.interrupt)
+
+    def interrupt(self) -> None:
+        """Stop the running commands, from any thread. Call `reset` or `restore` to play again."""
+        if runtime := self._runtime:
+            runtime.interrupt()
+
+    def set_time(self, seconds: float) -> None:
+        """Set the time of the next step, under the clock `wall` or `tokens`.
+
+        Raises:
+            TaskError: The clock is `steps`, or the time would go back.
+        """
+        state = self._running().state
+        if not state.is_timed:
+            raise TaskError('The clock steps has no time: reset with options={"clock": "wall"}.')
+        if not state.time <= seconds < math.inf:
+            raise TaskError(f"The time is {state.time} seconds, and can't be set to {seconds}.")
+        state.time = float(seconds)
 
     def end(self) -> Outcome:
         """End the episode now, handing all work in. It returns and raises as `step` does."""
@@ -244,7 +277,9 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
         if self._episode is None and self._last_metrics is not None:
             return copy.deepcopy(self._last_metrics)
         state = self.episode.state
+        timing = {"seconds": state.time} if state.is_timed else {}
         return self.episode.metrics() | {
+            **timing,
             "steps": state.step,
             "turns": {agent: seat.turns for agent, seat in state.seats.items()},
             "tokens": {agent: seat.tokens for agent, seat in state.seats.items()},
@@ -298,7 +333,7 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
             self._prepare_runtime(episode, saved.deltas())
             episode.runtime.store.load(saved.objects)
             self._episode = episode
-            return self._observe()
+            return self._observe(again=True)
 
     def fork(self) -> Self:
         """An independent copy of the running episode. It raises as `snapshot` does."""
@@ -333,6 +368,7 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
 
         A fork's sandboxes are kept for the next fork to reuse, until the original closes.
         """
+        self._forget_inherited_runtime()
         if self._runtime and self._failed:
             self._runtime.close()
         elif self._runtime:
@@ -360,6 +396,12 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await awaiting.in_thread(self.close)
+
     def _example_episodes(self) -> Iterator[AnyEpisode]:
         """Unstarted episodes that between them have every team of `tasks`."""
         for folder in self.tasks.examples(self.team_columns):
@@ -373,6 +415,7 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
                 self.action_spaces[agent] = UnicodeText(self.options.limits.action_bytes)
 
     def _prepare_runtime(self, episode: AnyEpisode, deltas: Mapping[str, Delta] | None) -> None:
+        self._forget_inherited_runtime()
         self._last_metrics, self._pool = None, Pool.shared()
         if self._runtime and self._failed:  # Whatever failed may be one of its parts.
             self._runtime.close()
@@ -384,10 +427,15 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
         self._runtime.start({agent: episode.spec(agent) for agent in episode.team()})
         self._runtime.set(episode.origins(), deltas)
 
-    def _observe(self) -> Start:
+    def _forget_inherited_runtime(self) -> None:
+        """In a child of `os.fork`, leave the parent's sandboxes to the parent."""
+        if self._runtime and self._runtime.is_inherited:
+            self._runtime = None
+
+    def _observe(self, *, again: bool = False) -> Start:
         state = self.episode.state
         self.agents = [] if state.end_reason else list(state.seats)
-        seen = {agent: observe(self.episode, agent) for agent in state.seats}
+        seen = {agent: observe(self.episode, agent, again=again) for agent in state.seats}
         if state.end_reason:
             self._last_metrics = self.metrics()
             for _, info in seen.values():
@@ -415,6 +463,13 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
     def _check_sound(self) -> None:
         if self._failed:
             raise InfrastructureError("An earlier call failed partway: call reset() or restore().")
+        if self._runtime and self._runtime.is_inherited:
+            raise TaskError(
+                "This episode's sandboxes belong to the parent process. In a child of os.fork(), "
+                "call reset(), or restore() a snapshot that the parent took."
+            )
+        if self._runtime:
+            self._runtime.check_not_interrupted()
 
     @contextlib.contextmanager
     def _changing(self) -> Iterator[None]:

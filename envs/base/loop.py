@@ -1,19 +1,13 @@
-"""The life of a step."""
+"""The life of a step under the clock `steps`, and the parts of it that every clock shares."""
 
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
-from teamgym.envs.base import actions
-from teamgym.envs.base.actions import Call
-from teamgym.envs.base.episode import Episode
-from teamgym.envs.base.state import Event, Result, View
-from teamgym.envs.base.tools import tools_of
-from teamgym.errors import AgentError, unknown
+from teamgym.envs.base import actions, calls
+from teamgym.envs.base.calls import AnyEpisode as AnyEpisode
+from teamgym.envs.base.state import Event, View
 
-AnyEpisode = Episode[Any, Any, Any]
-"""An episode of any benchmark."""
 COSTS = ("turns", "messages")
 """The reward parts that count what an agent spent in the step."""
 
@@ -22,7 +16,7 @@ def step(episode: AnyEpisode, chosen: Mapping[str, object], max_cycles: int) -> 
     """Play one tick, and leave what each agent now sees in `state.views`."""
     state = episode.state
     state.step += 1
-    before = _spent(episode)
+    before = spent(episode)
     turns = {
         agent: deque(actions.parse(chosen[agent], episode.options.limits))
         for agent in episode.order()
@@ -30,25 +24,35 @@ def step(episode: AnyEpisode, chosen: Mapping[str, object], max_cycles: int) -> 
     }
     for agent in turns:
         state.seats[agent].turns += 1
+        episode.runtime.command_seconds[agent] = 0
+
+    def run_local(agent: str) -> None:
+        calls.run_leading(episode, agent, turns[agent], local=True)
+
     while any(turns.values()):
         # Work in private sandboxes runs side by side. Then shared effects apply in seeded order.
-        slow = [agent for agent, calls in turns.items() if _has_slow_call(episode, calls)]
-        _side_by_side(episode, slow, lambda agent: _run(episode, agent, turns[agent], local=True))
-        for agent, calls in turns.items():
-            _run(episode, agent, calls, local=True)
-        for agent, calls in turns.items():
-            _run(episode, agent, calls, local=False)
-    for agent in turns:
+        slow = [a for a in turns if any(calls.is_command(episode, c.name) for c in turns[a])]
+        _side_by_side(episode, slow, run_local)
+        for agent in turns:
+            run_local(agent)
+        for agent in turns:
+            calls.run_leading(episode, agent, turns[agent], local=False)
+    apply_rules(episode, list(turns), backstop_reached=state.step >= max_cycles)
+    show(episode, before, acted=list(turns))
+
+
+def apply_rules(episode: AnyEpisode, acted: Sequence[str], *, backstop_reached: bool) -> None:
+    """What follows the calls of a step: the benchmark's rules, the mail, and perhaps the end."""
+    for agent in acted:
         episode.after_turn(agent)
     episode.after_step()
     _deliver(episode)
-    if all(seat.status == "finished" for seat in state.seats.values()):
+    if all(seat.status == "finished" for seat in episode.state.seats.values()):
         conclude(episode, "finished")
-    elif state.step >= max_cycles:
+    elif backstop_reached:
         conclude(episode, "max_cycles")
     else:
         _break_deadlock(episode)
-    show(episode, before, acted=list(turns))
 
 
 def conclude(episode: AnyEpisode, reason: str) -> None:
@@ -76,55 +80,40 @@ def show(
         acted: The agents that took a turn in the step.
     """
     state = episode.state
-    potentials, now = episode.potentials(), _spent(episode)
+    potentials, now = episode.potentials(), spent(episode)
     gains = {name: value - state.potentials.get(name, value) for name, value in potentials.items()}
     state.potentials = dict(potentials)
     for agent, seat in state.seats.items():
         costs = (float(b - a) for a, b in zip((before or now)[agent], now[agent], strict=True))
-        waiting = seat.status == "waiting"
-        fresh = not waiting or agent in acted or not state.views
-        state.views[agent] = View(
-            brief=seat.brief_due and fresh,
-            results=list(seat.results) if fresh else [],
-            events=[] if waiting else seat.inbox,
-            reward_parts=gains | dict(zip(COSTS, costs, strict=True)),
-        )
-        if not waiting:
-            seat.brief_due, seat.results, seat.inbox = False, [], []
+        parts = gains | dict(zip(COSTS, costs, strict=True))
+        if seat.status == "finished":
+            seat.phase, seat.calls_left = "idle", []
+        if seat.phase == "idle":
+            state.views[agent] = _next_view(episode, agent, parts, acted=agent in acted)
+        else:
+            view = state.views[agent]
+            view.reward_parts, view.already_shown = parts, True
 
 
-def _next_is_local(episode: AnyEpisode, calls: deque[Call]) -> bool:
-    tool = tools_of(type(episode)).get(calls[0].name) if calls else None
-    return tool is not None and tool.local
-
-
-def _has_slow_call(episode: AnyEpisode, calls: deque[Call]) -> bool:
-    tools = (tools_of(type(episode)).get(call.name) for call in calls)
-    return any(tool and tool.local and not tool.quick for tool in tools)
-
-
-def _run(episode: AnyEpisode, agent: str, calls: deque[Call], *, local: bool) -> None:
-    while calls and _next_is_local(episode, calls) == local:
-        call = calls.popleft()
-        try:
-            outcome = _dispatch(episode, agent, call)
-        except AgentError as mistake:
-            outcome = Result(str(mistake), ok=False)
-        result = Result(outcome) if isinstance(outcome, str) else outcome
-        result.id = call.id
-        episode.state.seats[agent].results.append(result)
-
-
-def _dispatch(episode: AnyEpisode, agent: str, call: Call) -> Result | str:
-    if call.problem:
-        raise AgentError(call.problem)
-    if (status := episode.state.seats[agent].status) != "active":
-        raise AgentError(f"Not run, since you are now {status}.")
-    if call.name not in (allowed := episode.tool_names(agent)):
-        raise AgentError(unknown("tool", call.name, allowed))
-    arguments = tools_of(type(episode))[call.name].check(call.arguments)
-    outcome: Result | str = getattr(episode, call.name)(agent, **arguments)
-    return outcome
+def _next_view(
+    episode: AnyEpisode, agent: str, reward_parts: dict[str, float], *, acted: bool
+) -> View:
+    state, seat = episode.state, episode.state.seats[agent]
+    if seat.status == "waiting":
+        fresh = acted or not state.views
+        return View(seat.brief_due and fresh, list(seat.results) if fresh else [], [], reward_parts)
+    view = View(seat.brief_due, seat.results, seat.inbox, reward_parts)
+    seat.brief_due, seat.results, seat.inbox = False, [], []
+    if seat.status == "active" and episode.shows_turns_left:
+        left = episode.turns_left(agent)
+        if left is not None:
+            text = "You have 1 turn left." if left == 1 else f"You have {left} turns left."
+            view.events.append(Event("turns_left", text, data={"turns_left": left}))
+    if seat.status == "active" and state.is_timed:
+        seat.phase, seat.since = "thinking", state.time
+        if not acted:
+            seat.last_tools = []
+    return view
 
 
 def _side_by_side(episode: AnyEpisode, agents: Sequence[str], work: Callable[[str], None]) -> None:
@@ -178,5 +167,6 @@ def _break_deadlock(episode: AnyEpisode) -> None:
         _deliver(episode)
 
 
-def _spent(episode: AnyEpisode) -> dict[str, tuple[int, int]]:
+def spent(episode: AnyEpisode) -> dict[str, tuple[int, int]]:
+    """Each agent's `COSTS` so far."""
     return {agent: (seat.turns, seat.messages) for agent, seat in episode.state.seats.items()}

@@ -9,15 +9,25 @@ from teamgym.envs.base.state import Event, Result
 from teamgym.policy import EventInfo, Info, ResultInfo
 
 
-def observe(episode: AnyEpisode, agent: str) -> tuple[str, Info]:
-    """What `agent` sees after the last step."""
-    view = episode.state.views[agent]
+def observe(episode: AnyEpisode, agent: str, *, again: bool = False) -> tuple[str, Info]:
+    """What `agent` sees after the last step.
+
+    One that is in the middle of a turn is `busy`, and sees nothing. With `again`, one that is
+    still thinking is shown once more what it has to answer.
+    """
+    view, seat = episode.state.views[agent], episode.state.seats[agent]
+    thinking = seat.phase == "thinking"
+    if view.already_shown and not (again and thinking):
+        parts_only = dict(view.reward_parts)
+        return "", {"status": "busy", "results": [], "events": [], "reward_parts": parts_only}
     info: Info = {
-        "status": episode.state.seats[agent].status,
+        "status": "active" if thinking else seat.status,
         "results": [_result_info(result) for result in view.results],
         "events": [_event_info(event) for event in view.events],
         "reward_parts": dict(view.reward_parts),
     }
+    if view.events and view.events[-1].type == "turns_left":
+        info["turns_left"] = view.events[-1].data["turns_left"]
     parts = []
     if view.brief:
         info["task"], info["owns"] = episode.task.name, episode.owns(agent)

@@ -31,6 +31,8 @@ class Options(Model):
     grader_limits: Limits = Limits()
     """Apart from agents' limits, so that lowering those can't fail a correct solution."""
     command_timeout: Seconds = 120.0
+    turn_timeout: Seconds | None = None
+    """A turn starts no more commands once they have taken this long. See `seconds_per_turn`."""
     max_turns: PositiveInt = 100
     max_cycles: PositiveInt | None = None
     """A backstop on steps. By default it is 20 times `max_turns`."""
@@ -39,6 +41,11 @@ class Options(Model):
     reward: dict[str, float] = Field(default_factory=lambda: {"score": 1.0})
     cache_verdicts: bool = True
     render_mode: Literal["ansi"] | None = None
+
+    @property
+    def seconds_per_turn(self) -> float:
+        """`turn_timeout`, which by default is ten minutes, or `command_timeout` if that is more."""
+        return self.turn_timeout or max(600.0, self.command_timeout)
 
     @model_validator(mode="after")
     def _check_sandbox(self) -> Self:

@@ -1,14 +1,16 @@
 """Choosing who plays each seat."""
 
-from collections.abc import Iterable, Mapping
-from typing import TypeAlias
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeAlias, cast
 
 from teamgym import registry
 from teamgym.envs.base.env import PolicyFactory, TeamEnv
 from teamgym.errors import TaskError, unknown
-from teamgym.policy import Policy
+from teamgym.policy import AsyncPolicy, Policy
 
-Player: TypeAlias = str | PolicyFactory | Policy
+AsyncPolicyFactory: TypeAlias = Callable[[TeamEnv, str], AsyncPolicy]
+
+Player: TypeAlias = str | PolicyFactory | Policy | AsyncPolicyFactory | AsyncPolicy
 """A policy's name, `module:factory`, a factory, or a policy that each seat gets a fork of."""
 
 Players: TypeAlias = Player | Mapping[str, Player]
@@ -34,7 +36,7 @@ def factory(env: type[TeamEnv], player: Player) -> PolicyFactory:
         )
     if not callable(player):
         raise TaskError(f"{player!r:.80} is neither a policy nor a factory(env, agent).")
-    return player
+    return cast(PolicyFactory, player)  # A team tells a coroutine policy apart as it asks it.
 
 
 def check(env: TeamEnv, players: Players) -> Mapping[str, Player]:

@@ -2,6 +2,7 @@
 
 import abc
 import random
+import sys
 from collections.abc import Iterable, Mapping
 from typing import ClassVar, Generic, TypeVar
 
@@ -31,6 +32,8 @@ class Rules(abc.ABC, Generic[T, O, S]):
 
     state_type: ClassVar[type[State]] = State
     potential_names: ClassVar[tuple[str, ...]] = ("score",)
+    shows_turns_left: ClassVar[bool] = False
+    """Whether each observation of an active agent ends by saying what `turns_left` gives."""
     state: S
     runtime: Runtime
 
@@ -83,6 +86,10 @@ class Rules(abc.ABC, Generic[T, O, S]):
         """The files or repositories that belong to `agent`."""
         return []
 
+    def turns_left(self, agent: str) -> int | None:
+        """The turns that `agent` may still take, or None if it is not to be told."""
+        return max(0, self.options.max_turns - self.state.seats[agent].turns)
+
     def begin(self) -> None:
         """Set up a new episode's state. Every seat starts active."""
 
@@ -128,14 +135,25 @@ class Rules(abc.ABC, Generic[T, O, S]):
         return [other for other in self.state.seats if other != agent]
 
     def tell(self, agents: str | Iterable[str], event: Event, delay: int = 0) -> None:
-        """Put an event in the next observation, or in one `delay` steps later."""
+        """Put an event in the next observation, or `delay` steps later (seconds, if timed)."""
         if isinstance(agents, str):
             agents = [agents]
         for agent in agents:
-            self.state.mail.append(PendingEvent(agent, self.state.step + delay, event))
+            if delay and self.state.is_timed:
+                due_time = round(self.state.time + delay, 6)
+                self.state.mail.append(PendingEvent(agent, sys.maxsize, event, due_time))
+            else:
+                self.state.mail.append(PendingEvent(agent, self.state.step + delay, event))
+
+    def time_of(self, step: int) -> float:
+        """When a step was played, in seconds. Under the clock `steps` it is the step's number."""
+        if self.state.is_timed and step > 0:
+            return self.state.step_times[step - 1]
+        return step
 
     def pause(self, agent: str, *, asleep: bool = False) -> None:
         """Make a seat wait: for any event if `asleep`, and otherwise for `resume`."""
+        self.runtime.sandboxes.wait_for(agent)
         seat = self.state.seats[agent]
         if seat.status != "finished":
             seat.status, seat.asleep = "waiting", asleep
@@ -148,6 +166,7 @@ class Rules(abc.ABC, Generic[T, O, S]):
 
     def dismiss(self, agent: str) -> None:
         """End a seat's part, taking no work from it."""
+        self.runtime.sandboxes.wait_for(agent)
         seat = self.state.seats[agent]
         seat.status, seat.asleep = "finished", False
 

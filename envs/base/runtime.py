@@ -1,10 +1,14 @@
 """The live parts of an episode: a sandbox for each agent, and the store of commits."""
 
+import os
 import threading
 import weakref
 from collections.abc import Mapping
+from concurrent.futures import wait
 
 from teamgym import threads
+from teamgym.envs.base.sandboxes import TeamSandboxes
+from teamgym.errors import InfrastructureError
 from teamgym.folders import File, Files, overlay
 from teamgym.repo import Checkout, Origin, Store
 from teamgym.sandbox import Backend, Sandbox, Spec
@@ -27,7 +31,10 @@ class Runtime:
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
-        self.sandboxes: dict[str, Sandbox] = {}
+        self.sandboxes = TeamSandboxes()
+        self.command_seconds: dict[str, float] = {}
+        """By agent, how long the commands of its current turn have taken."""
+        self._process, self._interrupted = os.getpid(), False
         self.origins: Mapping[str, Origin] = {}
         self._store: Store | None = None
         self._start: Files = {}
@@ -42,8 +49,16 @@ class Runtime:
         assert self._store is not None
         return self._store
 
+    @property
+    def is_inherited(self) -> bool:
+        """Whether it belongs to the process from which `os.fork` made this one."""
+        return self._process != os.getpid()
+
     def start(self, specs: Mapping[str, Spec]) -> None:
         """Start a sandbox for each agent in `specs` and close any other, without waiting."""
+        self._end_work()
+        self._interrupted = False
+        self.command_seconds = dict.fromkeys(specs, 0.0)
         for agent in list(self.sandboxes):
             if self.sandboxes[agent].spec != specs.get(agent):
                 self.sandboxes.pop(agent).close()
@@ -96,12 +111,23 @@ class Runtime:
         return {path: now.get(path) for path in paths if now.get(path) != self._start.get(path)}
 
     def interrupt(self) -> None:
-        """Stop every command that is running."""
-        for sandbox in self.sandboxes.values():
-            sandbox.stop()
+        """Stop every command that is running, from any thread. No call runs until `start`."""
+        self._interrupted = True
+        work = list(self.sandboxes.work.values())
+        while True:  # Background work may have been just about to start a command.
+            for sandbox in list(self.sandboxes.values()):
+                sandbox.stop()
+            if not wait(work, 0.05).not_done:
+                return
+
+    def check_not_interrupted(self) -> None:
+        """Raise `InfrastructureError` after an `interrupt`."""
+        if self._interrupted:
+            raise InfrastructureError("The episode was interrupted: call reset() or restore().")
 
     def release(self) -> None:
         """Close this runtime, unless it is a fork's and can be kept as a spare for the next."""
+        self._end_work()
         with _guard:
             original = self._spare_keeper()
             if original is not self and len(original._spares) < _MOST_SPARES:
@@ -111,12 +137,19 @@ class Runtime:
 
     def close(self) -> None:
         """End the sandboxes, the store and the spares."""
+        self._end_work()
         with _guard:
-            sandboxes, self.sandboxes = self.sandboxes, {}
+            sandboxes, self.sandboxes = self.sandboxes, TeamSandboxes()
             spares, self._spares = self._spares, []
             store, self._store = self._store, None
         parts: list[Sandbox | Runtime | Store | None] = [store, *sandboxes.values(), *spares]
         threads.side_by_side(part.close for part in parts if part)
+
+    def _end_work(self) -> None:
+        """Stop the commands that are running in the background, and forget them."""
+        if not all(work.done() for work in self.sandboxes.work.values()):
+            self.interrupt()
+        self.sandboxes.work.clear()
 
     def _spare_keeper(self) -> "Runtime":
         """The runtime that keeps the spares: the original's while that is open, or else this."""

@@ -56,6 +56,8 @@ class Snapshot:
 
 def take(episode: AnyEpisode, env: str, task: str, options: StoredOptions) -> Snapshot:
     """A snapshot of `episode`, labelled with its environment, its task's address and `options`."""
+    for agent in episode.state.seats:
+        episode.runtime.sandboxes.wait_for(agent)
     state_type: type = episode.state_type
     return Snapshot(
         format=FORMAT,

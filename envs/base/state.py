@@ -4,9 +4,12 @@ A benchmark subclasses `State` with more plain data, and so gets forks, snapshot
 """
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from teamgym.policy import Status
+
+Phase = Literal["idle", "thinking", "running"]
+"""Where an agent is in its turn. Under the clock `steps` it is always idle between steps."""
 
 
 @dataclass
@@ -40,6 +43,8 @@ class PendingEvent:
     to: str
     due: int
     event: Event
+    due_time: float | None = None
+    """For a delay in seconds, when it ends. Until then `due` is beyond any step."""
 
 
 @dataclass
@@ -60,6 +65,13 @@ class SeatState:
     """Those of its last turn, until it has seen them while active."""
     inbox: list[Event] = field(default_factory=list)
     """The events that have arrived and that it has not yet seen."""
+    phase: Phase = "idle"
+    since: float = 0.0
+    """The time at which its phase began."""
+    last_tools: list[str] = field(default_factory=list)
+    """The tools that it called at that time. The clock `tokens` charges for them."""
+    calls_left: list[str] = field(default_factory=list)
+    """While it is running, the rest of its turn, with each call as JSON."""
 
 
 @dataclass
@@ -70,6 +82,8 @@ class View:
     results: list[Result]
     events: list[Event]
     reward_parts: dict[str, float]
+    already_shown: bool = False
+    """It is from an earlier step, and the agent is still busy with the turn that answers it."""
 
 
 @dataclass
@@ -87,3 +101,13 @@ class State:
     """Their values after the last step. A reward is the change in them."""
     views: dict[str, View] = field(default_factory=dict)
     end_reason: str | None = None
+    clock: str = "steps"
+    time: float = 0.0
+    """In seconds. It stays at zero under the clock `steps`."""
+    step_times: list[float] = field(default_factory=list)
+    """The time of each step from the first, unless the clock is `steps`."""
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether agents act at their own pace, and not in lock step."""
+        return self.clock != "steps"

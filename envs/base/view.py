@@ -4,9 +4,27 @@ import copy
 import dataclasses
 import random
 from collections.abc import Collection, Iterable, Mapping
+from concurrent.futures import Future
 
+from teamgym.envs.base import calls
+from teamgym.envs.base.clock import Clock
 from teamgym.envs.base.loop import AnyEpisode
+from teamgym.envs.base.state import Phase
 from teamgym.policy import Status
+
+
+@dataclasses.dataclass(frozen=True)
+class Activity:
+    """What an agent is doing between two steps, under the clock `wall` or `tokens`."""
+
+    phase: Phase
+    """`thinking` until its action arrives, and `running` while its turn waits for commands."""
+    since: float
+    """The time at which the phase began."""
+    tool_seconds: float
+    """What the clock `tokens` charges for the calls that it made then."""
+    commands: Future[None] | None
+    """Done once its commands have ended. None if they are known to have."""
 
 
 class EpisodeView:
@@ -28,6 +46,36 @@ class EpisodeView:
     def step(self) -> int:
         """How many steps have been played."""
         return int(self._episode.state.step)
+
+    @property
+    def clock(self) -> Clock:
+        """The clock that the episode was reset with."""
+        return Clock.parse(self._episode.state.clock)
+
+    @property
+    def time(self) -> float:
+        """The episode's time in seconds, which stays at zero under the clock `steps`."""
+        return float(self._episode.state.time)
+
+    @property
+    def next_delivery(self) -> float | None:
+        """The time at which the next delayed message arrives, if one is on its way."""
+        times = [each.due_time for each in self._episode.state.mail if each.due_time is not None]
+        return min(times, default=None)
+
+    @property
+    def activities(self) -> dict[str, Activity]:
+        """What each agent in the middle of a turn is doing. Empty under the clock `steps`."""
+        episode, clock, found = self._episode, self.clock, {}
+        for agent, seat in episode.state.seats.items():
+            if seat.phase != "idle":
+                seconds = sum(
+                    clock.tool_seconds(name, is_command=calls.is_command(episode, name))
+                    for name in seat.last_tools
+                )
+                commands = episode.runtime.sandboxes.work.get(agent)
+                found[agent] = Activity(seat.phase, seat.since, seconds, commands)
+        return found
 
     @property
     def end_reason(self) -> str | None:

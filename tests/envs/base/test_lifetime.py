@@ -124,3 +124,33 @@ def test_clean_prunes_all_but_what_a_live_run_uses(tmp_path, monkeypatch):
         assert "Reclaimed 1 folders and 0 containers, and pruned 0" in command("clean").stdout
         assert "pruned 1" in command("clean", "--all").stdout
         assert scratch.path.exists() and list(used.parent.iterdir()) == [used]
+
+
+FORKING = """
+import os
+from examples.shell_v0 import ShellEnv
+from teamgym import TaskError
+from tests.playing import sh
+
+with ShellEnv() as env:
+    env.reset(seed=0)
+    sh(env, "dev_0", "echo parent > note")
+    saved = env.snapshot()
+    if os.fork() == 0:
+        try:
+            sh(env, "dev_0", "echo child > note")
+        except TaskError as error:
+            print(error)
+        env.restore(saved)
+        print(sh(env, "dev_0", "echo child >> note; cat note").split(), flush=True)
+    else:
+        os.wait()
+        print(sh(env, "dev_0", "cat note").split())
+"""
+
+
+def test_a_forked_child_cannot_drive_the_parents_sandbox_and_can_have_its_own():
+    done = subprocess.run([sys.executable, "-c", FORKING], capture_output=True, text=True)
+    refusal, child, parent = done.stdout.splitlines()
+    assert "belong to the parent process" in refusal
+    assert (child, parent) == ("['parent', 'child']", "['parent']")

@@ -229,3 +229,24 @@ def test_the_callers_mistakes_are_errors():
     with env, pytest.raises(TaskError, match="Did you mean 'dev_"):
         env.reset(seed=0)
         env.step({"dev0": call("wait")})
+
+
+def test_rules_can_have_each_observation_say_how_many_turns_are_left(make, monkeypatch):
+    monkeypatch.setattr("examples.shell_v0.ShellEpisode.shows_turns_left", True)
+    env = make(max_turns=2)
+    outcome = env.step({"dev_0": call("sync"), "dev_1": call("wait")})
+    assert outcome.observations["dev_0"].endswith("[turns_left] You have 1 turn left.")
+    assert outcome.infos["dev_0"]["turns_left"] == 1
+    assert env.step({}).infos["dev_1"]["status"] == "waiting"
+    assert "turns_left" not in env.step({"dev_0": call("sync")}).infos["dev_0"]
+
+
+def test_a_turn_starts_no_more_commands_after_its_limit(make):
+    env = make(turn_timeout=0.1)
+    turn = [call("bash", command="sleep 0.1")] * 127 + [call("sync")]
+    first, *refused, last = env.step({"dev_0": turn}).infos["dev_0"]["results"]
+    assert first["ok"] and last["ok"]
+    assert {result["text"] for result in refused} == {
+        "Not run: this turn's commands have used up their 0.1 seconds."
+    }
+    assert sh(env, "dev_0", "echo next") == "next\n"
