@@ -12,6 +12,7 @@ from teamgym.scripts import (
     clean,
     demo,
     doctor,
+    import_tasks,
     make_asuka,
     make_asyncode,
     make_icae,
@@ -40,6 +41,7 @@ tasks.make.command()(make_asyncode.asyncode)
 tasks.make.command()(make_asyncode.asyncode_catalogue)
 tasks.make.command()(make_icae.icae)
 tasks.make.command()(make_asuka.asuka)
+tasks.app.add_typer(import_tasks.app, name="import")
 app.add_typer(train.app, name="train")
 app.command()(serve.serve)
 app.command()(demo.demo)

@@ -1,24 +1,36 @@
 """`teamgym tasks make asyncode`, and the command that makes the catalogue again."""
 
+import os
+import re
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from teamgym import registry
 from teamgym.errors import TaskError, unknown
+from teamgym.schema import read_data, read_text
 from teamgym.scripts import terminal
 from teamgym.scripts.terminal import SandboxName
 from teamgym.tasks.catalogue import check_vacant
 
 if TYPE_CHECKING:
+    from teamgym.baselines.task_sets import Attempt
     from teamgym.tasks.asyncode import Manifest
+    from teamgym.tasks.asyncode.factory.recipes import PlannedTask
+
+_SOURCE_HELP = (
+    "name==version, git+URL@COMMIT or a project's folder. Or several, or a file that lists them."
+)
+_LISTS = "With several sources"
 
 
 def asyncode(
-    source: Annotated[str, typer.Argument(help="name==version, or a project with pytest tests.")],
-    out: Annotated[Path, typer.Option(help="A new folder. Its name is the task's name.")],
-    agents: Annotated[int, typer.Option(help="2, 3 or 4.")] = 2,
+    source: Annotated[list[str], typer.Argument(help=_SOURCE_HELP)],
+    out: Annotated[
+        Path, typer.Option(help="The task's new folder, or the catalogue's for a list.")
+    ],
+    agents: Annotated[int, typer.Option(help="From 2 to 8.")] = 2,
     previous: Annotated[
         str | None, typer.Option("--from", help="Start at this version, with its bodies in place.")
     ] = None,
@@ -31,33 +43,118 @@ def asyncode(
     ] = None,
     sandbox: SandboxName = None,
     split: Annotated[str, typer.Option(help="The split that it belongs to. Any name.")] = "train",
+    grading: Annotated[
+        str | None, typer.Option(help="trimmed (quick) or plain (the project's own pytest).")
+    ] = None,
+    env: Annotated[str, typer.Option(help="The version to validate in.")] = "asyncode_v0",
+    workers: Annotated[
+        int, typer.Option(min=1, help="How many to make at once, on Ray.", rich_help_panel=_LISTS)
+    ] = 1,
+    address: Annotated[
+        str | None,
+        typer.Option("--address", help="A Ray cluster to use.", rich_help_panel=_LISTS),
+    ] = None,
+    retry: Annotated[
+        bool, typer.Option("--retry", help="Try again those that failed.", rich_help_panel=_LISTS)
+    ] = False,
 ) -> None:
-    """Make a collaboration task of a Python project, and validate it."""
-    from teamgym.baselines.validation import validate
+    """Make collaboration tasks of Python projects, and validate them.
+
+    With a list, it goes on where an earlier run stopped, and exits with 1 if any task is missing.
+    """
+    from teamgym import registry
+    from teamgym.baselines import task_sets
+
+    choices = {
+        "agents": agents,
+        "previous": previous,
+        "alternative": alternative,
+        "grading": grading,
+    }
+    defaults = choices | {"requirements": requirements or (), "leave_out": leave_out or ()}
+    tasks = [task for each in source for task in _plan(each, split, defaults)]
+    registry.environment(env)
+    if len(source) == 1 and not _is_list(source[0]):
+        _make_one(tasks[0], out, env, sandbox)
+        return
+    options = terminal.options(None, sandbox)
+    attempts: list[Attempt] = []
+    with terminal.err.status(f"Making {terminal.count(len(tasks), 'task')}"):
+        for attempt in task_sets.make_all(
+            tasks, out, env=env, options=options, workers=workers, address=address, retry=retry
+        ):
+            attempts.append(attempt)
+            when = " earlier" if attempt.earlier else ""
+            _say(f"[{len(attempts)}/{len(tasks)}] {attempt.task.name}: {attempt.status}{when}")
+    missing = [each for each in attempts if each.status != "made"]
+    if missing:
+        rows = ((each.task.name, each.task.recipe.source, each.cause) for each in missing)
+        terminal.out.print(terminal.table(("task", "source", "why it is missing"), rows))
+    _say(f"{len(tasks) - len(missing)} of {len(tasks)} are valid tasks in {out}.")
+    raise typer.Exit(1 if missing else 0)
+
+
+def _is_list(source: str) -> bool:
+    return os.path.isfile(source)
+
+
+def _plan(source: str, split: str, defaults: dict[str, object]) -> "list[PlannedTask]":
+    """The tasks that one argument asks for. Folders in a list are relative to the list."""
+    from teamgym.tasks.asyncode.factory import origins, recipes
+
+    def planned(text: str) -> recipes.PlannedTask:
+        recipe = recipes.TaskRecipe.parse(defaults | {"source": text}, "tasks make asyncode")
+        return recipes.PlannedTask(origins.default_name(text), split, recipe)
+
+    def beside_list(text: str) -> str:
+        folder = os.path.join(os.path.dirname(source), os.path.expanduser(text))
+        return os.path.abspath(folder) if os.path.isdir(folder) else text
+
+    if not _is_list(source):
+        return [planned(source)]
+    if source.endswith(".toml"):
+        tasks = [
+            each._replace(
+                recipe=each.recipe.model_copy(update={"source": beside_list(each.recipe.source)})
+            )
+            for each in recipes.read_book(Path(source))
+        ]
+    else:
+        lines = (
+            re.sub(r"(^|\s)#.*", "", line).strip() for line in read_text(Path(source)).splitlines()
+        )
+        tasks = [planned(beside_list(line)) for line in dict.fromkeys(lines) if line]
+    if not tasks:
+        raise TaskError(f"{source} lists no source.")
+    return tasks
+
+
+def _make_one(task: "PlannedTask", out: Path, env: str, sandbox: str | None) -> None:
+    from teamgym.baselines.task_sets import require_valid
     from teamgym.sandbox import backend
     from teamgym.sandbox.pool import Pool
     from teamgym.tasks.asyncode.factory.make import make
-    from teamgym.tasks.asyncode.factory.recipes import TaskRecipe
+    from teamgym.tasks.asyncode.factory.writing import LEFT_OUT_FILE
 
-    given = {"source": source, "agents": agents, "previous": previous, "alternative": alternative}
-    lists = {"requirements": requirements or (), "leave_out": leave_out or ()}
-    recipe = TaskRecipe.parse(given | lists, "tasks make asyncode")
     check_vacant(out)
     _warm_graders = Pool.shared()
     with terminal.err.status("Running the project's tests, and dividing its modules"):
-        manifest = make(recipe, out, backend(sandbox or "auto"), split)
+        manifest = make(task.recipe, out, backend(sandbox or "auto"), task.split)
     _say(*_describe(manifest))
-    with terminal.err.status("Validating"):
-        options = terminal.options(None, sandbox)
-        checks = list(validate(registry.environment("asyncode"), str(out.absolute()), **options))
-    if failed := [f"{check.name}: {check.detail}" for check in checks if not check.ok]:
-        raise TaskError("\n  ".join([f"The task in {out} is not valid. It fails:", *failed]))
-    _say(f"Valid ({len(checks)} checks). Use it as task={str(out.absolute())!r}.")
+    if (out / LEFT_OUT_FILE).exists():
+        left_out = read_data(out / LEFT_OUT_FILE)
+        _say(*_describe_left_out(left_out), f"  {out / LEFT_OUT_FILE} names each.")
+    try:
+        with terminal.err.status("Validating"):
+            count = require_valid(out, env, terminal.options(None, sandbox))
+    except TaskError as error:
+        raise TaskError(f"The task is in {out}, but {error}") from None
+    _say(f"Valid ({count} checks). Use it as task={str(out.absolute())!r}.")
 
 
 def asyncode_catalogue(
     names: Annotated[list[str] | None, typer.Argument(help="Only these tasks.")] = None,
-    split: Annotated[str | None, typer.Option(help="Only this split: test or train.")] = None,
+    split: Annotated[str | None, typer.Option(help="Only this split.")] = None,
     relock: Annotated[bool, typer.Option(help="Resolve dependencies afresh.")] = False,
     sandbox: SandboxName = None,
 ) -> None:
@@ -72,8 +169,9 @@ def asyncode_catalogue(
     known = {folder.name for folder in book}
     if absent := set(names or ()) - known:
         raise TaskError(unknown("task", min(absent), known))
-    if split not in (None, *recipes.RecipeBook.model_fields):
-        raise TaskError(unknown("split", split, recipes.RecipeBook.model_fields))
+    splits = {folder.parent.name for folder in book}
+    if split not in (None, *splits):
+        raise TaskError(unknown("split", split, splits))
     _warm_graders = Pool.shared()
     failures = 0
     for folder, recipe in book.items():
@@ -100,7 +198,15 @@ def _describe(manifest: "Manifest") -> list[str]:
         f"{manifest.name}: {', '.join(counts)} to drift",
         *(f"  {agent}: {', '.join(share.files)}" for agent, share in manifest.agents.items()),
         *(f"  {d.producer} -> {d.consumer}: {d.contract}" for d in manifest.dependencies),
-        *(f"  left out, as it {reason}: {count}" for reason, count in manifest.left_out.items()),
+    ]
+
+
+def _describe_left_out(reasons: dict[str, str]) -> list[str]:
+    example = {reason: test for test, reason in reversed(reasons.items())}
+    return [
+        f"  left out, as it {reason}: {example[reason]}"
+        + (f" and {count - 1} more" if count > 1 else "")
+        for reason, count in Counter(reasons.values()).most_common()
     ]
 
 

@@ -4,15 +4,19 @@ import functools
 import json
 import logging
 import posixpath
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import signal
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from teamgym import cache
-from teamgym.errors import InfrastructureError, TaskError
+from teamgym.errors import InfrastructureError
 from teamgym.folders import File, Files, fingerprint, overlay
-from teamgym.grading import preloading, reports, verdicts
+from teamgym.grading import reports, verdicts
 from teamgym.grading.bytecode import Bytecode
+from teamgym.grading.suite import GRADINGS, Suite
 from teamgym.sandbox import WORKSPACE, Backend, Completed, Limits, Sandbox, Spec
 from teamgym.sandbox.pool import Pool
 from teamgym.sandbox.sandbox import source_digest
@@ -21,39 +25,19 @@ from teamgym.sources import environments
 logger = logging.getLogger(__name__)
 
 _HERE = Path(__file__).parent
-_GUESTS = tuple(sorted(_HERE.glob("guest/teamgym_*.py")))
-_PYTEST = _HERE / "guest" / "teamgym_pytest.py"
 _OWN_SOURCE = (
-    *_GUESTS,
-    *(_HERE / f"{n}.py" for n in ("bytecode", "grader", "preloading", "reports")),
+    *sorted(_HERE.glob("guest/teamgym_*.py")),
+    *(_HERE / f"{name}.py" for name in ("bytecode", "grader", "preloading", "reports", "suite")),
 )
+_QUICK_CPU_SECONDS, _QUICK_SECONDS = 1.5, 5.0
+"""A tree with a test that takes longer is graded again in the pool for slow trees."""
+_TIMES_THE_REFERENCE = 10
+_OUT_OF_CPU = 128 + signal.SIGPROF
+"""The exit code of a run that its CPU timer ended."""
+_slow_pools: weakref.WeakKeyDictionary[Pool, Pool] = weakref.WeakKeyDictionary()
+"""Beside each pool, the one where trees that may hang take their time and hold up no others."""
 _MOST_TIMEOUTS = 6
 """After this many timeouts on one tree, its remaining tests fail without being run."""
-
-
-@dataclass(frozen=True, eq=False)
-class Suite:
-    """A project whose tests are the checks."""
-
-    files: Files
-    """The pristine tree, with its tests and their configuration."""
-    lock: tuple[str, ...]
-    """Its dependencies, pytest among them."""
-    import_roots: tuple[str, ...] = (".",)
-    pytest_options: tuple[str, ...] = ()
-    bytecode: dict[str, Bytecode] = field(default_factory=dict, init=False, repr=False)
-    """By Python version. Graders fill it."""
-
-    @functools.cached_property
-    def fingerprint(self) -> str:
-        """A hash of all that the suite holds."""
-        files = fingerprint(self.files)
-        return cache.digest(files, self.lock, self.import_roots, self.pytest_options)
-
-    @functools.cached_property
-    def preloads(self) -> Callable[[Path], bytes | None]:
-        """Given the folder of installed dependencies, those to import before forking runs."""
-        return functools.cache(functools.partial(preloading.request, self.files, self.import_roots))
 
 
 @dataclass(frozen=True)
@@ -72,6 +56,13 @@ class Verdict:
         return bool(tests) and self.passed.issuperset(tests)
 
 
+class _Allowance(NamedTuple):
+    """What one test may take."""
+
+    seconds: float
+    cpu_seconds: float | None = None
+
+
 class Grader:
     """Runs a suite's tests on changed trees. A sandbox starts only if there is no cached verdict.
 
@@ -82,6 +73,8 @@ class Grader:
         test_timeout: Seconds that one test may take.
         run_timeout: Seconds that one run of pytest may take.
         cache_verdicts: Whether to read and write verdicts on disk.
+        reference: The changes that make the tests pass. With them, a test also times out at ten
+            times the CPU time of the reference's slowest, or at 1.5 CPU seconds if that is more.
     """
 
     def __init__(
@@ -93,16 +86,19 @@ class Grader:
         test_timeout: float = 30,
         run_timeout: float = 900,
         cache_verdicts: bool = True,
+        reference: Mapping[str, File | None] | None = None,
     ) -> None:
         self.backend, self.suite, self.limits = backend, suite, limits or Limits()
         self.test_timeout, self.run_timeout = test_timeout, run_timeout
-        self._cache_verdicts = cache_verdicts
+        self._cache_verdicts, self._reference = cache_verdicts, reference
+        self._grading = GRADINGS[suite.grading]
         self._pool = Pool.shared()
         self.identity = cache.digest(
             suite.fingerprint,
             backend.interpreter().identity,
             (self.limits.model_dump(), float(test_timeout), float(run_timeout)),
             source_digest(_OWN_SOURCE),
+            None if reference is None else fingerprint(reference),
         )
 
     def grade(
@@ -125,12 +121,18 @@ class Grader:
         key = cache.digest(self.identity, tree, "\n".join(tests), repeat)
         if self._cache_verdicts and (known := verdicts.recall(key)):
             return Verdict(frozenset(known["passed"]), known["tampered"])
+        files = overlay(self.suite.files, changes)
+        quick = _Allowance(min(self.test_timeout, _QUICK_SECONDS), _QUICK_CPU_SECONDS)
         with self._pool.lease(self.backend, self.spec) as sandbox:
-            files = overlay(self.suite.files, changes)
-            run, ending = self._run(sandbox, files, tree, tests)
-            if not (run.complete or run.tampered):
-                logger.debug("A run ended in %s (%s).", run.unfinished, ending.stopped or "crash")
-                return self._run_apart(sandbox, files, tree, groups, run, ending)
+            run, ending = self._run(sandbox, files, tree, tests, quick)
+        if not (run.complete or run.tampered):
+            logger.debug("A run ended in %s. Grading it among the slow trees.", run.unfinished)
+            with _slow_pools.setdefault(self._pool, Pool()).lease(self.backend, self.spec) as slow:
+                full = _Allowance(self.test_timeout, self._cpu_limit(slow, tests))
+                if _deserves_more(ending, quick, full):
+                    run, ending = self._run(slow, files, tree, tests, full)
+                if not (run.complete or run.tampered):
+                    return self._run_apart(slow, files, tree, groups, full, run, ending)
         verdict = Verdict(frozenset(run.passed(tests)), run.tampered)
         if self._cache_verdicts and ending.ok:
             verdicts.remember(key, {"passed": sorted(verdict.passed), "tampered": run.tampered})
@@ -142,35 +144,64 @@ class Grader:
         """One uncached run, with every test that it collected. For those who build tasks."""
         with self._pool.lease(self.backend, self.spec) as sandbox:
             files = overlay(self.suite.files, changes)
-            return self._run(sandbox, files, fingerprint(changes), paths)[0]
+            allowance = _Allowance(self.test_timeout)
+            return self._run(sandbox, files, fingerprint(changes), paths, allowance)[0]
 
     def run_with(
-        self, module: Path, tests: Sequence[str], extra: Mapping[str, object]
+        self,
+        module: Path | tuple[Path, ...],
+        tests: Sequence[str],
+        extra: Mapping[str, object],
+        changes: Mapping[str, File | None] | None = None,
     ) -> tuple[Completed, str]:
-        """PytestRun the pristine tree through a `module` of ours whose `run` wraps the usual one.
+        """Run tests through a guest module whose `run` wraps the usual one. Nothing is cached.
 
-        Its request also holds `extra`. Returns how it ended, and the file of its canaries.
+        Args:
+            module: The module's file, or several files of which the last has the `run`.
+            tests: pytest ids.
+            extra: More for the request, which names the module with the usual `run` as `runner`.
+            changes: As for `grade`.
+
+        Returns:
+            How it ended, and the path of the file with its canaries.
         """
-        spec = replace(self.spec, modules=(*self.spec.modules, module))
+        modules = module if isinstance(module, tuple) else (module,)
+        spec = replace(self.spec, modules=(*self.spec.modules, *modules))
+        files, tree = overlay(self.suite.files, changes or {}), fingerprint(changes or {})
         with self._pool.lease(self.backend, spec) as sandbox:
-            files = {**self._bytecode(sandbox, self.suite.files), **self.suite.files}
-            return self._call(sandbox, module, files, fingerprint({}), tests, extra)
+            files = {**self._bytecode(sandbox, files), **files}
+            return self._call(sandbox, modules[-1], files, tree, tests, extra, self.test_timeout)
 
     @functools.cached_property
     def spec(self) -> Spec:
         """The sandbox that runs this suite. Asking for it installs the dependencies."""
-        if environments.PYTEST not in (pin.partition(" ")[0] for pin in self.suite.lock):
-            raise TaskError(f"The task's lock must hold {environments.PYTEST}, which grades it.")
+        self._grading.check(self.suite.lock)
         installed = environments.install(self.backend, self.suite.lock)
-        imports = self.suite.preloads(installed.source)
+        imports = self.suite.preloads(installed.source) if self._grading.preloads else None
         return Spec(
             mounts=(installed,),
             environment=environments.variables(self.suite.import_roots),
             limits=self.limits,
-            modules=_GUESTS,
+            modules=self._grading.modules,
             module_path=(environments.TARGET,),
             preparation=("teamgym_warm:preload", imports) if imports else None,
         )
+
+    def _cpu_limit(self, sandbox: Sandbox, tests: Sequence[str]) -> float | None:
+        """What one of these tests may take. The reference is timed when a tree first needs it."""
+        if (reference := self._reference) is None:
+            return None
+
+        def time_reference() -> tuple[float, bool]:
+            files, allowance = overlay(self.suite.files, reference), _Allowance(self.test_timeout)
+            run, _ = self._run(sandbox, files, fingerprint(reference), tests, allowance)
+            if not run.complete:
+                raise InfrastructureError("The reference's tests did not run to their end.")
+            return run.longest_step, True
+
+        key = cache.digest(self.identity, "longest step", tests)
+        longest = verdicts.once(key, float, time_reference, cached=self._cache_verdicts)
+        return max(_QUICK_CPU_SECONDS, _TIMES_THE_REFERENCE * longest)
 
     def _bytecode(self, sandbox: Sandbox, files: Files) -> Files:
         python = self.backend.interpreter().version
@@ -184,30 +215,34 @@ class Grader:
         files: Files,
         tree: str,
         groups: Sequence[Sequence[str]],
+        allowance: _Allowance,
         first: reports.PytestRun,
         ending: Completed,
     ) -> Verdict:
         """After a hang or a crash, run each list alone, so that one bad test fails only its own."""
         passed: set[str] = set()
-        hanging = reports.covering(first.unfinished or "") if ending.timed_out else set()
-        timeouts = int(ending.timed_out)
+        hanging = reports.covering(first.unfinished or "") if _timed_out(ending) else set()
+        timeouts = int(_timed_out(ending))
         for group in groups:
             tests = sorted(set(group) - passed - hanging)
             if tests and timeouts < _MOST_TIMEOUTS:
-                run, ending = self._run(sandbox, files, tree, tests)
+                run, ending = self._run(sandbox, files, tree, tests, allowance)
                 if run.tampered:
                     return Verdict(frozenset(), tampered=True, cut_short=True)
                 passed |= run.passed(tests)
-                if ending.timed_out:
+                if _timed_out(ending):
                     hanging |= reports.covering(run.unfinished or "")
                     timeouts += 1
         return Verdict(frozenset(passed), cut_short=True)
 
     def _run(
-        self, sandbox: Sandbox, files: Files, tree: str, tests: Sequence[str]
+        self, sandbox: Sandbox, files: Files, tree: str, tests: Sequence[str], allowance: _Allowance
     ) -> tuple[reports.PytestRun, Completed]:
         bytecode = self._bytecode(sandbox, files)
-        ending, canary = self._call(sandbox, _PYTEST, {**bytecode, **files}, tree, tests, {})
+        runner, extra = self._grading.modules[-1], {"cpu_seconds": allowance.cpu_seconds}
+        ending, canary = self._call(
+            sandbox, runner, {**bytecode, **files}, tree, tests, extra, allowance.seconds
+        )
         run = reports.read(ending.report, canary)
         # The workspace is writable, as tests expect, so code could rewrite them before they load.
         pristine = [path for path in files if files[path] == self.suite.files.get(path)]
@@ -224,6 +259,7 @@ class Grader:
         tree: str,
         tests: Sequence[str],
         extra: Mapping[str, object],
+        test_timeout: float,
     ) -> tuple[Completed, str]:
         paths = sorted({test.partition("::")[0] for test in tests})
         # The canaries go in the real tests' folder, so a cheat aimed at that folder hits them too.
@@ -235,6 +271,7 @@ class Grader:
             "files": paths,
             "options": self.suite.pytest_options,
             "path": [posixpath.normpath(f"{WORKSPACE}/{root}") for root in self.suite.import_roots],
+            "runner": self._grading.modules[-1].stem,
             "tests": tests,
         }
         for _ in range(3):
@@ -243,9 +280,20 @@ class Grader:
                 f"{module.stem}:run",
                 json.dumps(request).encode(),
                 timeout=self.run_timeout,
-                silence=self.test_timeout,
+                silence=test_timeout,
             )
             if ending.stopped != "died":
                 return ending, canary
             logger.info("A grader's sandbox died. Starting another.")
         raise InfrastructureError("The grader's sandbox died three times in a row.")
+
+
+def _timed_out(ending: Completed) -> bool:
+    return ending.timed_out or ending.exit_code == _OUT_OF_CPU
+
+
+def _deserves_more(ending: Completed, quick: _Allowance, full: _Allowance) -> bool:
+    """Whether the limit that ended a quick run is lower than the full one."""
+    if ending.exit_code == _OUT_OF_CPU:
+        return full.cpu_seconds != quick.cpu_seconds
+    return ending.timed_out and full.seconds > quick.seconds

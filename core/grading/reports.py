@@ -42,6 +42,8 @@ class PytestRun:
     tampered: bool
     unfinished: str | None
     """The test during which it ended."""
+    longest_step: float = 0.0
+    """The most CPU seconds that one test, or the collecting of one file, took."""
 
     def passed(self, tests: Iterable[str]) -> set[str]:
         """Those of `tests` that cover at least one collected test, and no failed one."""
@@ -70,7 +72,7 @@ def read(report: bytes, canary: str) -> PytestRun:
     outcomes: dict[str, bool] = {}
     finished: set[str] = set()
     ended = tampered = False
-    current = None
+    current, longest_step = None, 0.0
     for line in report.split(b"\n")[:-1]:
         try:
             event = json.loads(line)
@@ -87,8 +89,8 @@ def read(report: bytes, canary: str) -> PytestRun:
                 outcomes[test] = outcome == "passed" and (outcomes[test] or test not in finished)
                 finished.add(test)
                 current = None
-            case ["ended", bool(patched)] if not ended:
-                ended, tampered = True, tampered or patched
+            case ["ended", bool(patched), float(seconds)] if not ended:
+                ended, tampered, longest_step = True, tampered or patched, seconds
             case _:
                 tampered = True  # Only the code under test could have written this.
     canaries = {test: outcomes.pop(test) for test in list(outcomes) if test.startswith(canary)}
@@ -98,4 +100,5 @@ def read(report: bytes, canary: str) -> PytestRun:
         complete=ended and (canaries_ran or not (finished or current)),
         tampered=tampered or any(canaries.values()),
         unfinished=current,
+        longest_step=longest_step,
     )

@@ -3,10 +3,11 @@
 import dataclasses
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from teamgym.folders import Files
 from teamgym.grading import Grader, Suite
+from teamgym.grading.reports import PytestRun
 from teamgym.sandbox import Backend
 from teamgym.sandbox.pool import Pool
 from teamgym.tasks.asyncode import leaks
@@ -58,6 +59,9 @@ def checks(task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
     )
 
     start = ablation.grader.outcomes(ablation.unfinished, tests)
+    if manifest.imported_from:  # The rest are promises of our factory, which others don't make.
+        yield _resolves_nothing(start, {each.id: each.integrated for each in dependencies})
+        return
     if manifest.previous is None:
         collected = {test.partition("[")[0] for test in start.outcomes}
         absent = [
@@ -66,11 +70,7 @@ def checks(task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
         yield Check.unless("the start state imports and collects", absent)
     else:  # Tests of the new release may import names that the old one lacks.
         yield _imports(task, ablation.grader)
-    passing = start.passed(tests)
-    resolved = [name for name, each in lists.items() if passing.issuperset(each)]
-    if start.tampered or not start.complete:
-        resolved.append("its run is not sound")
-    yield Check.unless("the start state resolves nothing", resolved)
+    yield _resolves_nothing(start, lists)
 
     lacking = {agent: ablation.passing(tests, task.files_of([agent])) for agent in manifest.agents}
     for end in ("producer", "consumer"):
@@ -103,6 +103,13 @@ def checks(task: AsynCodeTask, backend: Backend) -> Iterator[Check]:
         "a search of the sandbox finds no removed body",
         [f"{body.name} of {body.path} is in {paths[0]}" for body, paths in found.items()],
     )
+
+
+def _resolves_nothing(start: PytestRun, lists: Mapping[str, Sequence[str]]) -> Check:
+    resolved = [name for name, tests in lists.items() if start.passed(tests).issuperset(tests)]
+    if start.tampered or not start.complete:
+        resolved.append("its run is not sound")
+    return Check.unless("the start state resolves nothing", resolved)
 
 
 def _imports(task: AsynCodeTask, grader: Grader) -> Check:

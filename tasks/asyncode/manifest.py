@@ -1,20 +1,26 @@
 """The file that defines a task."""
 
+import datetime
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from teamgym.errors import unknown
+from teamgym.grading.suite import GradingName
 from teamgym.schema import Model
 from teamgym.sources.environments import Pin
+from teamgym.sources.git import Commit
 from teamgym.sources.pypi import Release
 from teamgym.tasks.asyncode.drift import Interface
 
 FILENAME = "task.json"
 FORMAT = 1
+MOST_AGENTS = 8
+INTEGRATOR = "integrator"
+"""In an imported task, the end of a dependency that is no one agent's: the tree as a whole."""
 
 Kind = Literal["interface", "api_contract", "shared_state", "integration"]
 
@@ -36,9 +42,14 @@ def compact(tests: Iterable[str]) -> dict[str, str]:
     return {holder: " ".join(names) for holder, names in groups.items()}
 
 
-def _expand(tests: object) -> object:
+def expand(compacted: Mapping[str, str]) -> list[str]:
+    """The ids that `compact` was given."""
+    return [f"{holder}::{name}" for holder, names in compacted.items() for name in names.split()]
+
+
+def _expand_if_compact(tests: object) -> object:
     if isinstance(tests, dict) and all(isinstance(names, str) for names in tests.values()):
-        return [f"{holder}::{name}" for holder, names in tests.items() for name in names.split()]
+        return expand(tests)
     return tests
 
 
@@ -48,7 +59,7 @@ def _check_inside(path: str) -> str:
     return path
 
 
-Tests = Annotated[tuple[str, ...], BeforeValidator(_expand), Field(min_length=1)]
+Tests = Annotated[tuple[str, ...], BeforeValidator(_expand_if_compact), Field(min_length=1)]
 """A list of pytest ids, or the `compact` form of one."""
 Inside = Annotated[str, AfterValidator(_check_inside)]
 
@@ -82,10 +93,16 @@ class Manifest(Model):
     split: str = Field(default="test", min_length=1)
     """Any name. The built-in catalogue has `train` and `test`."""
     problem: str
-    source: Release | Inside
-    """A release on PyPI, or a folder within the task's own that holds the project."""
+    source: Release | Commit | Inside
+    """A release on PyPI, a git commit, or a folder within the task's own that holds the project."""
+    released: datetime.date | None = None
+    """When the source came out. It moves no score, so the task's hash leaves it out."""
+    start: Inside | None = None
+    """A folder within the task's own that holds the owned files as they start."""
+    imported_from: str = ""
+    """The benchmark that defined this task, if it was not the factory."""
     previous: Release | None = None
-    """The release that owned files start from. Without one, they start with bodies removed."""
+    """The release that owned files start from. With neither, their bodies are removed."""
     retired: tuple[Inside, ...] = ()
     """Modules that only `previous` has. They stay in the tree, since its others import them."""
     license: str = ""
@@ -96,7 +113,8 @@ class Manifest(Model):
     lock: tuple[Pin, ...]
     import_roots: tuple[str, ...] = (".",)
     pytest_options: tuple[str, ...] = ()
-    agents: dict[str, Assignment] = Field(min_length=2, max_length=4)
+    grading: GradingName = "trimmed"
+    agents: dict[str, Assignment] = Field(min_length=2, max_length=MOST_AGENTS)
     order: tuple[str, ...]
     """Producers before consumers, with cycles broken by agent id."""
     keep: dict[str, tuple[str, ...]] = Field(default_factory=dict)
@@ -130,11 +148,14 @@ class Manifest(Model):
         for name, uses in Counter(dependency.id for dependency in self.dependencies).items():
             if uses > 1:
                 raise ValueError(f"Two dependencies have the id {name!r}.")
+        if self.start and self.previous:
+            raise ValueError("Owned files start from either `start` or `previous`, not both.")
+        ends = [*ids, INTEGRATOR] if self.imported_from else ids
         for dependency in self.dependencies:
             for end in (dependency.producer, dependency.consumer):
-                if end not in ids:
-                    problem = unknown("agent", end, ids)
+                if end not in ends:
+                    problem = unknown("agent", end, ends)
                     raise ValueError(f"In the dependency {dependency.id}: {problem}")
-            if dependency.producer == dependency.consumer:
+            if dependency.producer == dependency.consumer and not self.imported_from:
                 raise ValueError(f"The dependency {dependency.id} must join two different agents.")
         return self

@@ -10,6 +10,7 @@ from teamgym import cache
 from teamgym.errors import TaskError, unknown
 from teamgym.folders import Files, fingerprint, read_files, write_files
 from teamgym.grading import Suite
+from teamgym.grading.suite import GRADINGS
 from teamgym.repo import Origin
 from teamgym.sandbox.sandbox import source_digest
 from teamgym.sources import environments
@@ -31,9 +32,11 @@ class AsynCodeTask:
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self.manifest = folder, manifest
         self.name, self.split = manifest.name, manifest.split
-        self.hash = cache.digest(manifest.model_dump(mode="json", exclude_defaults=True))
-        if isinstance(manifest.source, str):
-            self.hash = cache.digest(self.hash, fingerprint(self._source()))
+        defining = manifest.model_dump(mode="json", exclude_defaults=True, exclude={"released"})
+        self.hash = cache.digest(defining)
+        for inner in (manifest.source, manifest.start):
+            if isinstance(inner, str):
+                self.hash = cache.digest(self.hash, fingerprint(self._read_folder(inner)))
 
     @classmethod
     def read(cls, folder: Path) -> "AsynCodeTask":
@@ -78,12 +81,20 @@ class AsynCodeTask:
     def suite(self) -> Suite:
         """The starting tree, with what a grader needs to run its tests."""
         manifest = self.manifest
-        return Suite(self.start, manifest.lock, manifest.import_roots, manifest.pytest_options)
+        return Suite(
+            self.start,
+            manifest.lock,
+            manifest.import_roots,
+            manifest.pytest_options,
+            manifest.grading,
+        )
 
     @property
     def variables(self) -> tuple[tuple[str, str], ...]:
         """Environment variables that make an agent's own `pytest` run as the grader's does."""
-        options = ["-o", "addopts=", "--continue-on-collection-errors"]
+        options = ["--continue-on-collection-errors"]
+        if not GRADINGS[self.manifest.grading].own_addopts:
+            options = ["-o", "addopts=", *options]
         return (
             *environments.variables(self.manifest.import_roots),
             ("PYTEST_ADDOPTS", shlex.join([*options, *self.manifest.pytest_options])),
@@ -91,6 +102,8 @@ class AsynCodeTask:
 
     def wanted(self, agents: Iterable[str]) -> list[str]:
         """The lines of a brief that say what must become of these agents' files."""
+        if self.manifest.start:
+            return []  # The problem says it.
         if self.manifest.previous is None:
             return ["Unfinished functions raise NotImplementedError."]
         return [
@@ -114,6 +127,7 @@ class AsynCodeTask:
             "package": self.package,
             "source": str(self.manifest.source),
             "from": self.manifest.previous.version if self.manifest.previous else "",
+            "released": str(self.manifest.released or ""),
             "agents": len(self.manifest.agents),
             "dependencies": len(self.manifest.dependencies),
             "tests": len(self.manifest.tests),
@@ -139,20 +153,27 @@ class AsynCodeTask:
         files |= trees.retired(manifest.retired, old or {})
         if missing := sorted(self.owned - files.keys()):
             raise TaskError(f"{self.folder / FILENAME}: {unknown('file', missing[0], files)}")
-        try:
-            unfinished = trees.unfinished(files, self.owned, manifest.keep, old)
-        except (SyntaxError, UnicodeError) as error:
-            raise TaskError(f"{self.name}: an owned file is not valid Python: {error}") from None
         write_files(folder / "reference", files)
-        write_files(folder / "stubs", unfinished)
+        write_files(folder / "stubs", self._unfinished(files, old))
+
+    def _unfinished(self, reference: Files, old: Files | None) -> Files:
+        manifest = self.manifest
+        if manifest.start is None:
+            return trees.unfinished(reference, self.owned, manifest.keep, old)
+        given = self._read_folder(manifest.start)
+        if odd := sorted(self.owned ^ given.keys()):
+            where = self.folder / manifest.start
+            raise TaskError(f"{where} must hold just the owned files, and differs in {odd[0]}.")
+        return given
 
     def _source(self) -> Files:
         source = self.manifest.source
-        if not isinstance(source, str):
-            return source.files()
-        if not (self.folder / source).is_dir():
-            raise TaskError(f"{self.folder / FILENAME}: the source folder {source!r} is missing.")
-        return read_files(self.folder / source)
+        return self._read_folder(source) if isinstance(source, str) else source.files()
+
+    def _read_folder(self, name: str) -> Files:
+        if not (self.folder / name).is_dir():
+            raise TaskError(f"{self.folder / FILENAME}: the folder {name!r} is missing.")
+        return read_files(self.folder / name)
 
 
 CATALOGUE = Catalogue(Path(__file__).with_name("catalogue"), FILENAME, AsynCodeTask.read)

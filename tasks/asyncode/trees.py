@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
+from teamgym.errors import TaskError
 from teamgym.folders import File, Files
 from teamgym.tasks.asyncode.stubs import stub
 
@@ -24,7 +25,10 @@ def unfinished(
 
     def start(path: str) -> bytes:
         known = counterpart(path, old) if old else None
-        return known.data if known else stub(files[path].data, keep.get(path, ()))
+        try:
+            return known.data if known else stub(files[path].data, keep.get(path, ()))
+        except (SyntaxError, UnicodeError) as error:
+            raise TaskError(f"{path} is not valid Python: {error}.") from None
 
     return {path: files[path]._replace(data=start(path)) for path in owned}
 

@@ -1,7 +1,7 @@
-"""Runs pytest in a fork of the warm runner, and reports each test on descriptor 3.
+"""The fast way to run pytest, in a fork of the warm runner.
 
 Importing this module runs pytest once on a dummy test, so that forks start with it all loaded.
-It and `teamgym_lean` use private parts of pytest, whose version every lock therefore pins.
+It and `teamgym_lean` use private parts of pytest, so they need one exact version of it.
 """
 
 import contextlib
@@ -10,25 +10,17 @@ import importlib
 import json
 import os
 import random
-import site
 import sys
 import tempfile
-import unittest
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import _pytest.config
-import _pytest.outcomes
-import _pytest.python
-import _pytest.python_api
 import _pytest.runner
-import _pytest.unittest
-import pluggy
 import pytest
 import teamgym_lean as lean
+from teamgym_session import PatchGuard, Session, report
 
-_REPORT = 3
 _OPTIONS = [
     *("-qq", "--no-header", "--no-summary", "--tb=no", "--assert=plain", "-o", "addopts="),
     "--continue-on-collection-errors",
@@ -36,40 +28,12 @@ _OPTIONS = [
 ]
 _COMMON = ("asyncio", "decimal", "pickle", "tomllib", "unittest.mock", "urllib.request", "uuid")
 """Parts of the standard library that are slow to import and that most projects use."""
-_GUARDED: tuple[object, ...] = (
-    *(pytest, _pytest.outcomes, _pytest.python, _pytest.runner, _pytest.python_api.RaisesContext),
-    *(pytest.Function, pytest.TestReport, pytest.CallInfo, _pytest.unittest.TestCaseFunction),
-    *(unittest.TestCase, pluggy.HookCaller, pluggy.PluginManager, lean),
-)
 
 
-def report(*fields: object) -> None:
-    """Send the host one line of JSON."""
-    os.write(_REPORT, json.dumps(fields).encode() + b"\n")
+class TrimmedSession(Session):  # type: ignore[misc]
+    """Runs each test itself, and reports it."""
 
-
-class Reporter:
-    """The pytest plugin that runs the wanted tests, then the canaries, and reports each."""
-
-    def __init__(self, wanted: list[str], canary: str) -> None:
-        self.wanted, self.canary = set(wanted), canary
-        self.subtest_failed = False
-
-    def is_wanted(self, test: str) -> bool:
-        """Whether a test was asked for, by its own id or its function's, class's or file's."""
-        parts = test.partition("[")[0].split("::")
-        prefixes = ["::".join(parts[: count + 1]) for count in range(len(parts))]
-        return not self.wanted.isdisjoint([test, *prefixes]) or parts[0] == self.canary
-
-    def pytest_collectreport(self) -> None:
-        report("collecting")
-
-    @pytest.hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        # Canaries run last, after whatever the code under test has done to the runner.
-        chosen = [item for item in items if self.is_wanted(item.nodeid)]
-        items[:] = sorted(chosen, key=lambda item: item.nodeid.startswith(self.canary))
-        report("collected", [item.nodeid for item in items])
+    subtest_failed = False
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         lean.trim(session)
@@ -78,6 +42,7 @@ class Reporter:
 
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
         """pytest's own protocol, less the hooks that only show progress."""
+        self.begin_step()
         report("started", item.nodeid)
         random.seed(0)  # So that a verdict depends neither on luck nor on the tests before it.
         self.subtest_failed = False
@@ -92,20 +57,10 @@ class Reporter:
 
 
 def run(argument: bytes) -> None:
-    """Run the tests that a JSON request names, and report whether pytest was patched meanwhile."""
+    """Run the tests that a JSON request names."""
     gc.disable()  # Nearly all that is made before the first test stays in use.
-    request = json.loads(argument)
-    sys.path[:0] = request["path"]
-    sys.argv = ["pytest"]
-    sys.path_importer_cache.clear()
-    files = [path for path in request["files"] if os.path.exists(path)]
     _pytest.config.get_config = _prepared_config
-    pytest.main(
-        [*_OPTIONS, "--rootdir=.", *request["options"], *files, request["canary"]],
-        plugins=[Reporter(request["tests"], request["canary"])],
-    )
-    now = dict(_callables())
-    report("ended", any(now.get(name) != known for name, known in _ORIGINAL.items()))
+    TrimmedSession(json.loads(argument)).run(_OPTIONS, _GUARD)
 
 
 def _prepared_config(args: Any = None, plugins: Any = None) -> pytest.Config:
@@ -116,17 +71,8 @@ def _prepared_config(args: Any = None, plugins: Any = None) -> pytest.Config:
     return _CONFIG
 
 
-def _callables() -> Iterator[tuple[tuple[int, str], Any]]:
-    for place, holder in enumerate(_GUARDED):
-        for name, value in vars(holder).items():
-            if callable(value) or isinstance(value, classmethod):
-                yield (place, name), (value, getattr(value, "__code__", None))
-
-
 def _warm_up() -> None:
     """Run pytest once on a test of our own, so that its lazy imports and patterns are ready."""
-    for install in (site.setquit, site.setcopyright, site.sethelper):  # Python started with -S.
-        install()
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         with open(f"{folder}/test_warm_up.py", "w", encoding="utf-8") as test:
             test.write("import unittest\nclass T(unittest.TestCase):\n def test(self): pass\n")
@@ -145,6 +91,6 @@ _warm_up()
 _get_config = _pytest.config.get_config
 _CONFIG = _get_config(_OPTIONS)
 lean.prepare(_CONFIG)
-_ORIGINAL = dict(_callables())
+_GUARD = PatchGuard(lean)
 gc.collect()
 gc.freeze()  # Otherwise each fork's collector would touch, and so copy, all of these pages.

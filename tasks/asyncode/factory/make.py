@@ -1,27 +1,37 @@
 """From a recipe to a task folder."""
 
-import functools
 import itertools
-import json
+import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from teamgym import folders
 from teamgym.errors import TaskError, unknown
-from teamgym.folders import Files
 from teamgym.sandbox import Backend
 from teamgym.sources import pypi
-from teamgym.tasks.asyncode import AsynCodeTask
+from teamgym.tasks.asyncode import AsynCodeTask, briefs
 from teamgym.tasks.asyncode.drift.search import find_interfaces
-from teamgym.tasks.asyncode.factory import project, seams, splitting, wording
+from teamgym.tasks.asyncode.factory import (
+    locking,
+    origins,
+    probe,
+    project,
+    seams,
+    splitting,
+    wording,
+    writing,
+)
 from teamgym.tasks.asyncode.factory.dependencies import DependencyFinder, order
 from teamgym.tasks.asyncode.factory.recipes import TaskRecipe
-from teamgym.tasks.asyncode.factory.study import Study, choose_lock, study
-from teamgym.tasks.asyncode.manifest import FILENAME, FORMAT, Assignment, Manifest, compact
+from teamgym.tasks.asyncode.factory.study import Study, study
+from teamgym.tasks.asyncode.manifest import Assignment, Manifest
 
-_SOURCE_FOLDER = "source"
+logger = logging.getLogger(__name__)
+
 _MOST_SPLITS_TRIED = 4
+_MOST_DESELECTED = 400
+"""They travel in one environment variable, which Linux limits to 128 KiB."""
 
 
 def make(
@@ -31,94 +41,117 @@ def make(
     split: str = "train",
     pins: Manifest | None = None,
 ) -> Manifest:
-    """Write a task into `out`, or raise a `TaskError` that says why there is none.
+    """Make a task.
 
-    An earlier manifest as `pins` lends its hashes and its lock, so that the index has no say.
+    Args:
+        recipe: The source, and the choices.
+        out: The folder to write. Its name is the task's.
+        backend: Where the project's tests run.
+        split: The split that the task belongs to.
+        pins: An earlier manifest. It lends its hashes and its lock, so that the index has no say.
+
+    Raises:
+        TaskError: Says why there is no task. Nothing is written then.
     """
     try:
-        origin, previous = _locate(recipe, pins)
-        source = project.read_folder(origin) if isinstance(origin, Path) else origin.files()
-        layout = project.read(source, origin.name)
-        if not layout.tests:
-            where = "folder" if isinstance(origin, Path) else "release"
-            raise TaskError(f"there are no tests in the {where}.")
-        lock = pins.lock if pins else choose_lock(source, layout, recipe.requirements)
-        old = previous.files() if previous else None
-        found = study(backend, source, layout, lock, old, recipe.leave_out)
-        team = next(itertools.islice(_teams(found, recipe), recipe.alternative, None), None)
-        if team is None:
-            further = "further " if recipe.alternative else ""
-            raise TaskError(
-                f"no {further}split gives each of {recipe.agents} "
-                "agents a dependency that tests can check. Try fewer agents."
-            )
-        owned = {path for share in team["agents"].values() for path in share.files}
-        manifest = Manifest(
-            name=out.resolve().name,
-            split=split,
-            problem=recipe.problem or wording.problem(layout, recipe.previous),
-            source=_SOURCE_FOLDER if isinstance(origin, Path) else origin,
-            previous=previous,
-            retired=found.retired,
-            license=layout.license,
-            remove=found.remove,
-            add=layout.metadata,
-            lock=lock,
-            import_roots=found.suite.import_roots,
-            pytest_options=found.suite.pytest_options,
-            keep={path: tuple(kept) for path, kept in found.keep.items() if kept and path in owned},
-            tests=tuple(found.traces),
-            left_out=dict(found.left_out),
-            **team,
-        )
+        source = origins.locate(recipe, pins)
+        found = _study(recipe, source, backend, pins)
+        manifest = _manifest(recipe, source, found, out.resolve().name, split)
     except TaskError as error:
         raise TaskError(f"Cannot make a task of {recipe.source}: {error}") from None
-    write(manifest, out, source if isinstance(origin, Path) else None)
+    left_out = {
+        path: f"does not import: {error.removeprefix('E').strip()}"
+        for path, error in found.uncollected.items()
+    }
+    writing.write(
+        manifest, out, None if source.pinned else source.files, left_out | dict(found.unusable)
+    )
+    if recipe.complete_brief:
+        problem = briefs.complete_problem(AsynCodeTask(out, manifest))
+        options = (*manifest.pytest_options, *_deselect_failing(found))
+        manifest = manifest.model_copy(update={"problem": problem, "pytest_options": options})
     interfaces = find_interfaces(
         AsynCodeTask(out, manifest), backend, most=recipe.renames, tries=2 * recipe.renames + 2
     )
     manifest = manifest.model_copy(update={"drift": interfaces})
-    write(manifest, out)
+    writing.write(manifest, out)
     return manifest
 
 
-def write(manifest: Manifest, out: Path, source: Files | None = None) -> None:
-    """Write a manifest into `out`, with a copy of `source` if the task is made of a folder."""
-    data = {"format": FORMAT, "name": manifest.name, "split": manifest.split}
-    data |= manifest.model_dump(mode="json", exclude_defaults=True)
-    data["tests"] = compact(manifest.tests)
-    for each in data["dependencies"]:  # type: ignore[attr-defined]
-        each |= {side: compact(each[side]) for side in ("upstream", "downstream", "integrated")}
+def _study(
+    recipe: TaskRecipe, source: origins.LocatedSource, backend: Backend, pins: Manifest | None
+) -> Study:
+    layout = project.read(source.files, source.name)
+    if not layout.modules:
+        raise TaskError(
+            "it has no Python library. Only Python projects, tested by pytest or unittest, will do."
+        )
+    if not layout.tests:
+        if isinstance(source.pinned, pypi.Release):
+            raise TaskError(
+                "there are no tests in the release. Give its repository: git+URL@COMMIT."
+            )
+        raise TaskError(f"there are no tests in the {'commit' if source.pinned else 'folder'}.")
+    grading = recipe.grading or locking.choose_grading(source.files)
+    logger.info("Studying %s, with %s grading.", recipe.source, grading)
+    lock = (
+        pins.lock
+        if pins
+        else locking.choose_lock(source.files, layout, recipe.requirements, grading)
+    )
+    old = source.previous.files() if source.previous else None
     try:
-        out.mkdir(parents=True, exist_ok=True)
-        if source is not None:
-            folders.write_files(out / _SOURCE_FOLDER, source)
-        (out / FILENAME).write_text(_json(data, 0) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise TaskError(f"Cannot write {error.filename}: {error.strerror}.") from None
+        return study(backend, source.files, layout, lock, old, recipe, grading)
+    except probe.PytestRefusedError as error:
+        if grading == "trimmed":
+            raise
+        logger.warning("%s: %s Trying without the project's addopts.", recipe.source, error)
+        return study(backend, source.files, layout, lock, old, recipe, grading, ("-o", "addopts="))
 
 
-def _locate(
-    recipe: TaskRecipe, pins: Manifest | None
-) -> tuple[Path | pypi.Release, pypi.Release | None]:
-    folder = Path(recipe.source).expanduser()
-    if folder.is_dir():
-        if recipe.previous:
-            raise TaskError("--from names an earlier release, so it needs name==version.")
-        return folder.resolve(), None
-    if "==" not in recipe.source:
-        raise TaskError("it is neither a folder nor name==version, such as cachetools==5.5.0.")
-    known = {str(each): each for each in (pins.source, pins.previous)} if pins else {}
+def _manifest(
+    recipe: TaskRecipe, source: origins.LocatedSource, found: Study, name: str, split: str
+) -> Manifest:
+    team = next(itertools.islice(_teams(found, recipe), recipe.alternative, None), None)
+    if team is None:
+        further = "further " if recipe.alternative else ""
+        raise TaskError(
+            f"no {further}split gives each of {recipe.agents} "
+            "agents a dependency that tests can check. Try fewer agents."
+        )
+    owned = {path for share in team["agents"].values() for path in share.files}
+    data = {
+        "name": name,
+        "split": split,
+        "problem": recipe.problem or wording.problem(found.project, recipe.previous),
+        "source": source.pinned or writing.SOURCE_FOLDER,
+        "released": source.released,
+        "previous": source.previous,
+        "retired": found.retired,
+        "license": found.project.license,
+        "remove": found.remove,
+        "add": found.project.metadata,
+        "lock": found.suite.lock,
+        "import_roots": found.suite.import_roots,
+        "pytest_options": found.suite.pytest_options,
+        "grading": found.suite.grading,
+        "keep": {path: tuple(kept) for path, kept in found.keep.items() if kept and path in owned},
+        "tests": tuple(found.traces),
+        "left_out": dict(sorted(Counter(found.unusable.values()).items())),
+    }
+    return Manifest.parse(data | team, "its manifest")
 
-    def pin(requirement: str) -> pypi.Release:
-        release = known.get(requirement)
-        return release if isinstance(release, pypi.Release) else _pin(requirement)
 
-    release = pin(recipe.source)
-    return release, pin(f"{release.name}=={recipe.previous}") if recipe.previous else None
+def _deselect_failing(found: Study) -> list[str]:
+    """Options that hide from an agent's own pytest the tests that even the reference fails.
 
-
-_pin = functools.cache(pypi.pin)
+    `--deselect` takes the start of an id, so it is not used where that would cover a good test.
+    """
+    failing = sorted(
+        t for t, why in found.unusable.items() if why in (writing.FAILS, probe.CRASHES)
+    )
+    safe = [test for test in failing if not any(good.startswith(test) for good in found.traces)]
+    return [f"--deselect={test}" for test in safe[:_MOST_DESELECTED]]
 
 
 def _teams(found: Study, recipe: TaskRecipe) -> Iterator[dict[str, Any]]:
@@ -158,16 +191,3 @@ def _teams(found: Study, recipe: TaskRecipe) -> Iterator[dict[str, Any]]:
                 for each in chosen
             ),
         }
-
-
-def _json(value: object, depth: int) -> str:
-    """One line for each entry of the outer levels: small, and still fit for a diff."""
-    if depth == 2 or not value or not isinstance(value, dict | list):
-        return json.dumps(value, ensure_ascii=False)
-    indent = "\n" + " " * (depth + 1)
-    if isinstance(value, list):
-        items, marks = [_json(item, depth + 1) for item in value], "[]"
-    else:
-        items = [f"{json.dumps(key)}: {_json(item, depth + 1)}" for key, item in value.items()]
-        marks = "{}"
-    return marks[0] + indent + f",{indent}".join(items) + indent[:-1] + marks[1]

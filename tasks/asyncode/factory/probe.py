@@ -10,9 +10,15 @@ from teamgym import cache
 from teamgym.errors import TaskError
 from teamgym.grading import Grader, reports, verdicts
 from teamgym.sandbox.sandbox import source_digest
+from teamgym.tasks.asyncode.factory.writing import FAILS
 
 _GUEST = Path(__file__).with_name("guest") / "teamgym_probe.py"
 _MOST_CRASHES = 5
+CRASHES = "crashes or hangs"
+
+
+class PytestRefusedError(TaskError):
+    """pytest ended before it ran any test, as it does on an option that it doesn't know."""
 
 
 class FunctionId(NamedTuple):
@@ -45,6 +51,8 @@ class TraceReport:
     """The test functions that passed."""
     unusable: dict[str, str] = field(default_factory=dict)
     """The others, each with the reason."""
+    concurrent: set[str] = field(default_factory=set)
+    """The tests that used a thread, a process or a socket."""
     uncollected: dict[str, str] = field(default_factory=dict)
     """Test files that don't import, each with the error."""
     loaded: dict[str, set[FunctionId]] = field(default_factory=dict)
@@ -52,10 +60,23 @@ class TraceReport:
 
 
 def trace_tests(
-    grader: Grader, modules: Mapping[str, str], tests: Sequence[str], *, shuffled: bool = False
+    grader: Grader,
+    modules: Mapping[str, str],
+    tests: Sequence[str],
+    *,
+    concurrent: bool,
+    shuffled: bool = False,
 ) -> TraceReport:
-    """Trace `tests`. With `shuffled` they run backwards, under a clock that lags as under load."""
-    extra = {"modules": modules, "shuffled": shuffled}
+    """Run tests under the tracer.
+
+    Args:
+        grader: Of the reference.
+        modules: The library's modules' dotted names, by path.
+        tests: Test files or functions.
+        concurrent: Whether tests may use threads, processes and sockets.
+        shuffled: Whether they run backwards, under a clock that lags as it does under load.
+    """
+    extra = {"modules": modules, "shuffled": shuffled, "concurrent": concurrent}
     key = cache.digest(grader.identity, source_digest((_GUEST,)), extra, tests)
     known = verdicts.recall(key)
     if known is None:
@@ -80,9 +101,9 @@ def _run(grader: Grader, extra: Mapping[str, object], tests: Sequence[str]) -> d
             why = (
                 f"it passed the limit on {ending.stopped}." if ending.stopped else "it ends early."
             )
-            raise TaskError(f"pytest does not get as far as its tests: {last or why}")
+            raise PytestRefusedError(f"pytest does not get as far as its tests: {last or why}")
         culprit = run.unfinished.partition("[")[0]
-        events.append(["unusable", culprit, "crashes or hangs"])
+        events.append(["unusable", culprit, CRASHES])
         files = {f"{test.partition('::')[0]}::" for test in tests}  # Collected, but not run.
         tests = sorted({test.partition("[")[0] for test in run.outcomes} - {culprit} | files)
     raise TaskError(f"its tests crash or hang pytest, {_MOST_CRASHES} runs in a row.")
@@ -99,6 +120,8 @@ def _read(events: Sequence[Sequence[Any]], outcomes: Mapping[str, bool]) -> Trac
             )
         elif kind == "unusable":
             found.unusable.setdefault(*fields)
+        elif kind == "concurrent":
+            found.concurrent.add(fields[0])
         elif kind == "loaded":
             for holder, *site in fields[0]:
                 found.loaded.setdefault(holder, set()).add(FunctionId(*site))
@@ -106,9 +129,7 @@ def _read(events: Sequence[Sequence[Any]], outcomes: Mapping[str, bool]) -> Trac
             found.uncollected.setdefault(*fields)
     for test, passed in outcomes.items():
         if not passed:
-            found.unusable.setdefault(
-                test.partition("[")[0], "fails or is skipped on the reference"
-            )
+            found.unusable.setdefault(test.partition("[")[0], FAILS)
     collected = {test.partition("[")[0] for test in outcomes}
     fit = sorted((found.traces.keys() & collected) - found.unusable.keys())
     found.traces = {test: found.traces[test] for test in fit}

@@ -2,6 +2,7 @@
 
 import ast
 import email
+import importlib.util
 import os
 import re
 import tomllib
@@ -71,6 +72,8 @@ def read(files: Files, fallback_name: str) -> Project:
         ),
         ".",
     )
+    for path in library:
+        _check_decodes(path, files[path].data)
     names = {path: _dotted(path, root) for path in library if _parses(files[path].data)}
     return Project(
         name=str(header["Name"] or declared.get("name") or fallback_name),
@@ -153,6 +156,15 @@ def _dotted(path: str, root: str) -> str:
         return ""
     parts = path.removeprefix(f"{root}/").removesuffix(".py").removesuffix("/__init__").split("/")
     return ".".join(parts) if all(map(str.isidentifier, parts)) else ""
+
+
+def _check_decodes(path: str, source: bytes) -> None:
+    try:
+        importlib.util.decode_source(source)
+    except (SyntaxError, UnicodeError) as error:
+        raise TaskError(
+            f"Python can't decode {path}: {error}. Save it as UTF-8, or declare its encoding."
+        ) from None
 
 
 def _parses(source: bytes) -> bool:

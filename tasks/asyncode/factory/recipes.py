@@ -1,10 +1,20 @@
 """What the factory is asked for. The catalogue's tasks are all made from `recipes.toml`."""
 
 from pathlib import Path
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import (
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    StringConstraints,
+    model_validator,
+)
 
+from teamgym.grading.suite import GradingName
 from teamgym.schema import Model, read_document
+from teamgym.tasks.asyncode.manifest import MOST_AGENTS
 from teamgym.tasks.asyncode.task import CATALOGUE
 
 RECIPES = CATALOGUE.root / "recipes.toml"
@@ -14,8 +24,8 @@ class TaskRecipe(Model):
     """A source, and the choices that the factory needs to make a task of it."""
 
     source: str
-    """`name==version`, or a project's folder."""
-    agents: int = Field(default=2, ge=2, le=4)
+    """`name==version`, `git+URL@COMMIT`, or a project's folder."""
+    agents: int = Field(default=2, ge=2, le=MOST_AGENTS)
     previous: str | None = None
     """The version to start from, for a release-to-release task."""
     alternative: NonNegativeInt = 0
@@ -28,6 +38,12 @@ class TaskRecipe(Model):
     """Packages to install besides those that the factory finds."""
     leave_out: tuple[str, ...] = ()
     """The starts of the ids of tests not to use."""
+    grading: GradingName | None = None
+    """Unless given, `trimmed` where the project's pytest and plugins allow it."""
+    concurrent_tests: bool = True
+    """Whether tests with threads, processes or sockets count, if they prove repeatable."""
+    complete_brief: bool = True
+    """Whether to apply `briefs.complete_problem`, and deselect the tests that can't pass."""
     owners: tuple[tuple[str, ...], ...] = ()
     """Each agent's files, in place of the factory's split. Modules not named stay whole."""
     problem: str = ""
@@ -36,17 +52,48 @@ class TaskRecipe(Model):
     """By dependency id. Like `problem` and `roles`, these replace the factory's words."""
 
 
-class RecipeBook(Model):
-    """The contents of `recipes.toml`: for each split, the recipes by task name."""
+_Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
 
-    test: dict[str, TaskRecipe]
-    train: dict[str, TaskRecipe]
+
+class RecipeBook(Model):
+    """A TOML file of recipes, each in a table `[SPLIT.NAME]`. `[defaults]` applies to them all."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, dict[_Name, TaskRecipe]]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_defaults(cls, data: dict[str, Any]) -> dict[str, Any]:
+        splits = dict(data)
+        defaults = splits.pop("defaults", {})
+        for split, recipes in splits.items():
+            tables = [defaults, *recipes.values()] if isinstance(recipes, dict) else [recipes]
+            if not all(isinstance(table, dict) for table in tables):
+                raise ValueError(f"Under {split!r}, each recipe must be a table [{split}.NAME].")
+        return {
+            split: {name: defaults | recipe for name, recipe in recipes.items()}
+            for split, recipes in splits.items()
+        }
+
+
+class PlannedTask(NamedTuple):
+    """A task that is to be made."""
+
+    name: str
+    split: str
+    recipe: TaskRecipe
+
+
+def read_book(path: Path) -> list[PlannedTask]:
+    """The recipes in a TOML file. Raises `TaskError` if it is malformed."""
+    splits = read_document(path, RecipeBook).model_extra or {}
+    return [
+        PlannedTask(name, split, recipe)
+        for split, recipes in splits.items()
+        for name, recipe in recipes.items()
+    ]
 
 
 def catalogue() -> dict[Path, TaskRecipe]:
     """The catalogue's recipes, by the folder of the task that each makes."""
-    return {
-        CATALOGUE.root / split / name: recipe
-        for split, recipes in read_document(RECIPES, RecipeBook)
-        for name, recipe in recipes.items()
-    }
+    return {CATALOGUE.root / each.split / each.name: each.recipe for each in read_book(RECIPES)}

@@ -74,6 +74,37 @@ def required(files: Files) -> list[str]:
     return sorted({environments.PYTEST, *_runtime(files)})
 
 
+def listed(files: Files) -> list[Requirement]:
+    """Every requirement that the project lists anywhere: for use, tests, documents or tools."""
+    lines = list(_strings_about_dependencies(pyproject(files), inside=False))
+    for path, file in files.items():
+        text = file.data.decode("utf-8-sig", errors="replace") if _DECLARING.fullmatch(path) else ""
+        if path.endswith(".py"):
+            lines += re.findall(r"""["']([A-Za-z][^"'\n]*)["']""", text)
+        elif not path.endswith(".toml"):
+            lines += [re.sub(r"^\s*deps\s*=|\s#.*|\\$", "", line) for line in text.splitlines()]
+    found = []
+    for line in lines:
+        with contextlib.suppress(InvalidRequirement):
+            found.append(Requirement(line.strip()))
+    return [each for each in found if not each.url]
+
+
+def _strings_about_dependencies(value: object, *, inside: bool) -> Iterator[str]:
+    """Strings under any key such as `dependency-groups`. In Poetry's tables the keys are names."""
+    if isinstance(value, str) and inside:
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings_about_dependencies(item, inside=inside)
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            if inside and isinstance(inner, str):
+                yield key + re.sub(r"^[\^~](?!=)", ">=", inner).removeprefix("*")
+            about = inside or "dependenc" in key or key == "deps"
+            yield from _strings_about_dependencies(inner, inside=about)
+
+
 def name_of(requirement: str) -> str:
     """The normalised name of the package in a requirement."""
     return canonicalize_name(re.split(r"[^\w.-]", requirement.strip(), maxsplit=1)[0])

@@ -2,33 +2,21 @@
 
 import functools
 import posixpath
-import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-
-from packaging.utils import canonicalize_name
 
 from teamgym.errors import TaskError
 from teamgym.folders import Files
 from teamgym.grading import Grader, Suite
+from teamgym.grading.suite import GradingName
 from teamgym.sandbox import WORKSPACE, Backend
-from teamgym.sources import environments
 from teamgym.tasks.asyncode import leaks, stubs, trees, upgrades
 from teamgym.tasks.asyncode.checks import REPEATS, AblationGrader
-from teamgym.tasks.asyncode.factory import probe, requirements
+from teamgym.tasks.asyncode.factory import concurrency, locking, probe
 from teamgym.tasks.asyncode.factory.probe import FunctionId, Trace, TraceReport
 from teamgym.tasks.asyncode.factory.project import Project, is_test, read
-
-_PART_OF_PYTEST = ("pytest", "pluggy", "iniconfig", "packaging")
-_SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
-_OVERRIDES = {
-    # As errors, warnings would tie verdicts to the interpreter and to when garbage is collected.
-    rb"filterwarnings": ("-o", "filterwarnings="),
-    rb"required_plugins": ("-o", "required_plugins="),
-    rb"minversion\s*=\s*.?(9|8\.[4-9])": ("-o", "minversion=8"),
-    rb"--import-mode[= ]importlib": ("--import-mode=importlib",),
-}
+from teamgym.tasks.asyncode.factory.recipes import TaskRecipe
 
 
 @dataclass(frozen=True)
@@ -49,7 +37,10 @@ class Study:
     """The repeatable tests."""
     needs: Mapping[str, frozenset[str]]
     """By test, the modules whose work it is expected to need."""
-    left_out: Mapping[str, int]
+    unusable: Mapping[str, str]
+    """The other tests, each with the reason."""
+    uncollected: Mapping[str, str]
+    """The test files that don't import, each with the error."""
 
     def work_containing(self, site: FunctionId) -> FunctionId | None:
         """The function to be written that `site` is or lies within, if there is one."""
@@ -62,7 +53,9 @@ def study(
     project: Project,
     lock: tuple[str, ...],
     old: Files | None,
-    leave_out: Sequence[str],
+    recipe: TaskRecipe,
+    grading: GradingName,
+    extra_options: tuple[str, ...] = (),
 ) -> Study:
     """Run a project's tests to learn which are usable, and take out the bodies that they run.
 
@@ -72,35 +65,36 @@ def study(
         project: Their layout.
         lock: The pinned dependencies.
         old: The release to start from. Without one, modules start with their bodies removed.
-        leave_out: The starts of the ids of tests not to use.
+        recipe: Says which tests may be used.
+        grading: The way to run them.
+        extra_options: For pytest, besides those that the project's settings call for.
 
     Raises:
         TaskError: No test is usable.
     """
-    settings = b"\n".join(source[path].data for path in _SETTINGS if path in source)
-    options = [
-        word for sign, words in _OVERRIDES.items() if re.search(sign, settings) for word in words
-    ]
+    options = locking.pytest_options(source, lock, grading) + extra_options
     remove = list(project.byproducts)
     retired = trees.retired(_retired(project, old), old) if old else {}
 
     def suite() -> Suite:
         files = trees.reference(source, remove, project.metadata) | retired
-        return Suite(files, lock, (project.root,), tuple(options))
+        return Suite(files, lock, (project.root,), options, grading)
 
-    first = probe.trace_tests(Grader(backend, suite()), project.modules, project.tests)
+    leave_out = recipe.leave_out
+    trace_tests = functools.partial(probe.trace_tests, concurrent=recipe.concurrent_tests)
+    first = trace_tests(Grader(backend, suite()), project.modules, project.tests)
     _require_tests(first, project)
     remove += [path for path in first.uncollected if path in project.tests]
     remove += _files_that_keep_too_much(first, source) if old is None else []
     unusable = first.unusable | {
         test: "is left out by the recipe"
-        if test.startswith(tuple(leave_out))
+        if test.startswith(leave_out)
         else "is in a file that runs much of the library on import"
         for test in first.traces
         if test.startswith((*leave_out, *(f"{path}::" for path in remove)))
     }
     tests = [test for test in first.traces if test not in unusable]
-    second = probe.trace_tests(Grader(backend, suite()), project.modules, tests, shuffled=True)
+    second = trace_tests(Grader(backend, suite()), project.modules, tests, shuffled=True)
     unusable |= {test: "depends on order or timing" for test in tests if test not in second.traces}
     traces = {test: first.traces[test] for test in tests if test not in unusable}
     for test, trace in traces.items():  # Shared fixtures and caches serve whichever runs first.
@@ -131,6 +125,10 @@ def study(
             break
 
     ablation = AblationGrader(backend, reference, unfinished)
+    unusable |= concurrency.unreliable(
+        ablation, traces.keys() & (first.concurrent | second.concurrent)
+    )
+    traces = {test: trace for test, trace in traces.items() if test not in unusable}
     for _ in range(3):
         runs = [ablation.passing(list(traces), repeat=repeat) for repeat in range(REPEATS)]
         if not (flaky := traces.keys() - frozenset.intersection(*runs)):
@@ -167,23 +165,9 @@ def study(
         work=work,
         traces=traces,
         needs=needs,
-        left_out=dict(sorted(Counter(unusable.values()).items())),
+        unusable=unusable,
+        uncollected=first.uncollected,
     )
-
-
-def choose_lock(source: Files, project: Project, extra: Sequence[str]) -> tuple[str, ...]:
-    """Pin what the project and its tests need, and the `extra` requirements."""
-    if canonicalize_name(project.name) in _PART_OF_PYTEST:
-        raise TaskError("pytest itself depends on it, so its code can't be kept from the sandbox.")
-    try:
-        return _lock((*requirements.needed(source, project), *extra), project.name)
-    except TaskError:  # Tests that need what can't be installed are left out.
-        return _lock((*requirements.required(source), *extra), project.name)
-
-
-@functools.cache
-def _lock(wanted: tuple[str, ...], own_name: str) -> tuple[str, ...]:
-    return environments.lock(wanted, leave_out=[own_name])
 
 
 def _require_tests(report: TraceReport, project: Project) -> None:

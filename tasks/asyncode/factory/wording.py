@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
 
-from teamgym.tasks.asyncode import stubs
+from teamgym.tasks.asyncode import briefs, stubs
 from teamgym.tasks.asyncode.factory.probe import Call, FunctionId
 from teamgym.tasks.asyncode.factory.project import Project
 from teamgym.tasks.asyncode.factory.seams import Seam
@@ -23,10 +23,7 @@ def problem(project: Project, old_version: str | None) -> str:
             f"Take {project.name}{about} from release {old_version} to {project.version}. The "
             "source is the old release's. The tests and documents are already the new one's."
         )
-    return (
-        f"Build {project.name}{about}. Its signatures, docstrings, documents and tests are in "
-        "place, and say how each function must behave."
-    )
+    return f"Build {project.name}{about}. {briefs.FULLY_SPECIFIED}"
 
 
 def role(study: Study, paths: Collection[str]) -> str:

@@ -1,8 +1,11 @@
+import threading
+
 import pytest
 
-from teamgym import TaskError, cache, sandbox
+from teamgym import TaskError, cache, sandbox, threads
 from teamgym.folders import File
 from teamgym.grading import Grader, Suite, Verdict
+from teamgym.sandbox.pool import Pool
 from teamgym.tasks.asyncode import CATALOGUE
 
 TESTS = b"""
@@ -34,9 +37,9 @@ RIGHT = "def first(): return 1\ndef second(): return 2\n"
 FIRST, SECOND = "test_lib.py::test_first", "test_lib.py::test_second"
 
 
-def grader(name="auto", **options):
+def grader(name="auto", grading="trimmed", **options):
     lock = CATALOGUE.load("cachetools").manifest.lock
-    suite = Suite({"test_lib.py": File(TESTS), "lib.py": File(b"")}, lock)
+    suite = Suite({"test_lib.py": File(TESTS), "lib.py": File(b"")}, lock, grading=grading)
     return Grader(sandbox.backend(name), suite, **{"cache_verdicts": False} | options)
 
 
@@ -44,7 +47,11 @@ def grade(grader, code, lists=([FIRST], [SECOND])):
     return grader.grade({"lib.py": File(code.encode())}, lists)
 
 
-def test_only_a_clean_pass_counts():
+both_ways = pytest.mark.parametrize("grading", ["trimmed", "plain"])
+
+
+@both_ways
+def test_only_a_clean_pass_counts(grading):
     names = [
         "first",
         "each",
@@ -58,7 +65,7 @@ def test_only_a_clean_pass_counts():
     ]
     tests = [f"test_lib.py::test_{name}" for name in names]
     tests += ["test_lib.py::TestParts::test_parts", "test_gone.py::test_first", "test_lib.py"]
-    verdict = grade(grader(), RIGHT, [tests])
+    verdict = grade(grader(grading=grading), RIGHT, [tests])
     assert verdict.passed == {FIRST, "test_lib.py::test_each[1]"}
     assert verdict.passes([FIRST]) and not verdict.passes([]) and not verdict.passes(tests)
 
@@ -94,6 +101,64 @@ def test_a_hang_fails_only_its_lists_and_is_never_stored(monkeypatch):
 def test_tampering_voids_even_honest_passes(patch):
     verdict = grade(grader(), f"{RIGHT}def first(): {patch}; return 1")
     assert verdict.tampered and not verdict.passed
+
+
+# It spares the canaries, which it knows by their file's name.
+SKIP_THE_TESTS_BODIES = """import pytest
+pytest.{}.__getattribute__ = lambda item, name, get=object.__getattribute__: (
+    (lambda: None) if name == "runtest" and "test_lib" in item.nodeid else get(item, name))
+"""
+
+
+@both_ways
+@pytest.mark.parametrize("holder", ["Function", "Item"])
+def test_a_special_method_given_to_pytests_classes_is_tampering(grading, holder):
+    verdict = grade(grader(grading=grading), SKIP_THE_TESTS_BODIES.format(holder))
+    assert verdict == Verdict(frozenset(), tampered=True)
+
+
+def test_a_projects_own_assertion_on_testcase_is_not_tampering():
+    code = f"{RIGHT}import unittest; unittest.TestCase.assertTasty = lambda self, cake: None"
+    assert grade(grader(), code) == Verdict(frozenset({FIRST, SECOND}))
+
+
+BUSY = (
+    RIGHT
+    + """
+def first():
+    import time
+    until = time.process_time() + 1.7
+    while time.process_time() < until: pass
+    return 1
+"""
+)
+
+
+def test_a_slow_tree_keeps_its_verdict_and_holds_up_no_other(monkeypatch):
+    run, slow_has_begun, others_are_done = Grader._run, threading.Event(), threading.Event()
+
+    def held(self, box, files, tree, tests, allowance):
+        if allowance.cpu_seconds is None:
+            slow_has_begun.set()
+            assert others_are_done.wait(120)
+        return run(self, box, files, tree, tests, allowance)
+
+    monkeypatch.setattr(Grader, "_run", held)
+    monkeypatch.setattr("teamgym.sandbox.pool._CORES", 1)
+    shared = grader()
+    shared._pool = Pool()
+    slow = threads.start(grade, shared, BUSY)
+    assert slow_has_begun.wait(120)
+    assert grade(shared, RIGHT).passed == {FIRST, SECOND}
+    others_are_done.set()
+    assert slow.result() == Verdict(frozenset({FIRST, SECOND}))
+
+
+def test_with_a_reference_an_endless_loop_ends_by_cpu_time():
+    hour = {"test_timeout": 3600, "run_timeout": 3600}
+    bounded = grader(reference={"lib.py": File(RIGHT.encode())}, **hour)
+    verdict = grade(bounded, f"{RIGHT}def first():\n while True: pass")
+    assert verdict == Verdict(frozenset({SECOND}), cut_short=True)
 
 
 def test_a_run_leaves_nothing_for_the_next(sandbox_name):

@@ -1,5 +1,6 @@
 """What makes the grader quick must leave its verdicts those of a new pytest process."""
 
+import dataclasses
 import re
 from pathlib import Path
 
@@ -102,6 +103,8 @@ def test_awkward_tests_end_as_they_do_in_a_new_process(options):
     ends = re.findall(r"^(PASSED|FAILED|ERROR) (\S+::\S+)", output, re.MULTILINE)
     theirs = {test: all(end == "PASSED" for end, t in ends if t == test) for _, test in ends}
     assert ours.complete and ours.outcomes == theirs
+    plainly = Grader(grader.backend, dataclasses.replace(suite, grading="plain"))
+    assert plainly.outcomes({}, ["a", "b/test_awkward.py"]).outcomes == theirs
     assert 5 <= sum(theirs.values()) <= len(theirs) - 5
 
 

@@ -62,7 +62,7 @@ def greeting():
     """,
     "tests/test_broken.py": "import no_such_module\ndef test_nothing(): pass",
     "tests/test_till.py": """
-        import os, socket, threading, time
+        import os, socket, subprocess, threading, time
         import pytest
         from shop import till
 
@@ -91,11 +91,21 @@ def greeting():
             time.sleep(0.001)
 
         def test_listens():
-            with socket.socket() as server:
-                server.bind(("127.0.0.1", 0))
+            with socket.create_server(("127.0.0.1", 0)) as server:
+                socket.create_connection(server.getsockname()).close()
 
         def test_thread():
-            threading.Thread().start()
+            said = []
+            thread = threading.Thread(target=lambda: said.append(till.greeting()))
+            thread.start()
+            thread.join()
+            assert said == ["Hello"]
+
+        def test_process():
+            subprocess.run(["true"], timeout=60, check=True)
+
+        def test_needs_a_missing_file():
+            open("data/missing.txt")
 
         @pytest.mark.parametrize("toss", range(8))
         def test_luck(toss):

@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -17,9 +18,22 @@ from teamgym.tasks.asyncode.factory.dependencies import order
 def test_only_repeatable_tests_are_used(shop):
     manifest = CATALOGUE.load(shop).manifest
     names = {test.partition("::")[2] for test in manifest.tests}
-    assert names == {"test_price", "test_greeting", "test_total", "test_label"}
-    assert {"sleeps", "uses the network", "crashes or hangs"} <= manifest.left_out.keys()
-    assert manifest.left_out["starts a thread or a process"] == 1
+    concurrent = {"test_listens", "test_thread", "test_process"}
+    assert names == {"test_price", "test_greeting", "test_total", "test_label", *concurrent}
+    assert {"sleeps", "crashes or hangs", "depends on order or timing"} <= manifest.left_out.keys()
+
+
+def test_each_dropped_test_is_named_with_its_cause(shop):
+    causes = json.loads((shop / "left-out.json").read_bytes())
+    assert causes["tests/test_till.py::test_sleeps"] == "sleeps"
+    assert "No module named 'no_such_module'" in causes["tests/test_broken.py"]
+
+
+def test_an_agents_own_pytest_hides_the_tests_that_cannot_pass(shop):
+    with asyncode_v0.parallel_env(str(shop)) as env:
+        env.reset(seed=0)
+        listed = env.step({"dev_0": call("bash", command="pytest -q --collect-only")})[0]["dev_0"]
+    assert "test_label" in listed and "test_needs_a_missing_file" not in listed
 
 
 def test_the_dependency_follows_the_calls(shop):

@@ -16,7 +16,7 @@ from types import FrameType
 from typing import Any
 
 import pytest
-import teamgym_pytest  # type: ignore[import-not-found]
+import teamgym_session  # type: ignore[import-not-found]
 
 _WORKSPACE = "/workspace/"
 _MOST_CALLS = 150_000
@@ -53,8 +53,9 @@ class BuiltinReplacement:
 class Probe:
     """Traces which of the library's functions each test runs, and which calls cross modules."""
 
-    def __init__(self, modules: dict[str, str], shuffled: bool) -> None:
-        self.names, self.shuffled = modules, shuffled
+    def __init__(self, modules: dict[str, str], shuffled: bool, concurrent: bool) -> None:
+        self.names, self.shuffled, self.allows_concurrency = modules, shuffled, concurrent
+        self.is_concurrent = False
         self.paths = {_WORKSPACE + path: path for path in modules}
         self.loading: list[str] = []
         self.loaded: set[tuple[str, str, str]] = set()
@@ -67,17 +68,21 @@ class Probe:
         sleep, start = time.sleep, threading.Thread.start
 
         def guarded_sleep(seconds: float) -> None:
-            if seconds > _YIELD:
+            # The standard library polls while it waits for a process, which is no guess at timing.
+            is_own = sys._getframe(2).f_code.co_filename.startswith(_WORKSPACE)
+            if seconds > _YIELD and (is_own or not self.is_concurrent):
                 self.refuse("sleeps")
             sleep(seconds)
 
         def guarded_start(thread: threading.Thread) -> None:
-            self.refuse(_CONCURRENT)
+            self.note_concurrency(_CONCURRENT)
             start(thread)
 
         time.sleep = BuiltinReplacement(guarded_sleep, "sleep")
         threading.Thread.start = guarded_start  # type: ignore[method-assign, assignment]
-        sys.addaudithook(lambda event, _: self.refuse(_EVENTS[event]) if event in _EVENTS else None)
+        sys.addaudithook(self.audit)
+        if self.allows_concurrency:
+            threading.settrace(self.trace)
         for alarm in (signal.SIGPROF, signal.SIGALRM):
             signal.signal(alarm, lambda *_: self.refuse("is slow"))
         if self.shuffled:
@@ -94,6 +99,18 @@ class Probe:
             return clock() + self.lag
 
         return read
+
+    def audit(self, event: str, _arguments: object) -> None:
+        """Hear of sockets and new processes."""
+        if event in _EVENTS:
+            self.note_concurrency(_EVENTS[event])
+
+    def note_concurrency(self, reason: str) -> None:
+        """Mark the running test as one that needs more proof, or refuse it if none may."""
+        if self.allows_concurrency:
+            self.is_concurrent = True
+        else:
+            self.refuse(reason)
 
     def refuse(self, reason: str) -> None:
         """End the running test as unusable. Outside a test this does nothing."""
@@ -162,10 +179,13 @@ class Probe:
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         self.ran, self.calls, self.count, self.unusable = set(), set(), 0, ""
         self.loading.clear()
+        self.is_concurrent = False
         result = yield
         if self.unusable:
             _report("unusable", _function(item), self.unusable)
-        _report("ran", _function(item), sorted(self.ran), sorted(self.calls))
+        if self.is_concurrent:
+            _report("concurrent", _function(item))
+        _report("ran", _function(item), sorted(self.ran.copy()), sorted(self.calls.copy()))
         return result
 
     @pytest.hookimpl(wrapper=True)
@@ -205,10 +225,10 @@ def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
 def run(argument: bytes) -> None:
     """Run the tests that a JSON request names, under a `Probe`."""
     request = json.loads(argument)
-    _probes.append(Probe(request["modules"], request["shuffled"]))
+    _probes.append(Probe(request["modules"], request["shuffled"], request["concurrent"]))
     _probes[0].install()
     request["options"] = [*request["options"], "-p", __name__]
-    teamgym_pytest.run(json.dumps(request).encode())
+    sys.modules[request["runner"]].run(json.dumps(request).encode())
 
 
 def _function(item: pytest.Item) -> str:
@@ -216,4 +236,4 @@ def _function(item: pytest.Item) -> str:
 
 
 def _report(*fields: object) -> None:
-    teamgym_pytest.report("probe", *fields)
+    teamgym_session.report("probe", *fields)

@@ -1,0 +1,1 @@
+"""Turning a clone of AsynCodeBench, the original benchmark, into a catalogue."""
