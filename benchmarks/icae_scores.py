@@ -41,7 +41,7 @@ def main() -> None:
     print("\nWritten from the brief alone")
     blind = []
     for folder in sorted(Path(__file__).with_name("icae_solutions").iterdir()):
-        cases = CATALOGUE.load(folder.name).cases
+        cases = CATALOGUE.load(folder.name).scenarios
         verdict = grader.grade(backend(), read_files(folder), cases, cached=False)
         blind.append(grader.score(cases, verdict.passed))
         print(f"{folder.name:<36} {blind[-1]:.3f}")

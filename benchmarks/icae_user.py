@@ -106,7 +106,7 @@ def fit(method: Method) -> None:
     samples = []
     for task, label, text in questions("tuning"):
         if task.name not in retrievers:
-            retrievers[task.name] = Retriever(task, method)
+            retrievers[task.name] = Retriever(task.records, task.manifest.indifferent, method)
         evidence = retrievers[task.name].evidence(text)
         choices = np.vstack([np.c_[evidence, -np.ones(len(evidence))], np.zeros(5)])
         ids = [record.id for record in task.records]

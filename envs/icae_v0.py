@@ -12,10 +12,10 @@ from teamgym.envs.icae.policies import POLICIES
 from teamgym.sandbox import Backend
 from teamgym.tasks.catalogue import Check
 from teamgym.tasks.icae.checks import MAX_CONSTANT, MAX_NEVER_ASKS, checks
-from teamgym.tasks.icae.task import CATALOGUE
+from teamgym.tasks.icae.task import CATALOGUE, IcaeTask
 
 
-class IcaeEnv(TeamEnv):
+class IcaeEnv(TeamEnv[IcaeTask]):
     """Builders ask a simulated user about a vague brief, and are graded on hidden cases."""
 
     metadata = {"name": "icae_v0", "render_modes": ["ansi"], "is_parallelizable": True}  # noqa: RUF012
@@ -23,6 +23,7 @@ class IcaeEnv(TeamEnv):
     options_type = IcaeOptions
     catalogue = CATALOGUE
     default_task = "identifier-names"
+    team_columns = ()
     policies = POLICIES
     expectations = (
         *TeamEnv.expectations,

@@ -1,44 +1,102 @@
 """The rules of ICAE: ask, build, submit, and be corrected while rounds remain."""
 
+import abc
 import functools
-from collections.abc import Mapping
-from typing import Annotated, Any
+from collections.abc import Mapping, Sequence
+from typing import Annotated, ClassVar, Protocol, TypeVar
 
 from teamgym.envs.base import Event, tool
 from teamgym.envs.base.rounds import RoundsEpisode
-from teamgym.envs.icae import metrics, user
+from teamgym.envs.base.rules import T
+from teamgym.envs.icae import grammars, metrics, user
 from teamgym.envs.icae.llm import ModelRole
 from teamgym.envs.icae.options import IcaeOptions
-from teamgym.envs.icae.outline import Outline, outline
+from teamgym.envs.icae.outline import Outline, outline, source_files
 from teamgym.envs.icae.state import AskedQuestion, IcaeState
 from teamgym.errors import AgentError
 from teamgym.folders import Files
+from teamgym.policy import Metrics
 from teamgym.repo import Origin
 from teamgym.sandbox import Spec
 from teamgym.tasks.icae import grader
-from teamgym.tasks.icae.protocol import NODE
+from teamgym.tasks.icae.cases import Scenario
+from teamgym.tasks.icae.knowledge import Level, UserRecord
+from teamgym.tasks.icae.languages import LANGUAGES, Language
 from teamgym.tasks.icae.task import IcaeTask
+
+O = TypeVar("O", bound=IcaeOptions)  # noqa: E741
+S = TypeVar("S", bound=IcaeState)
 
 _EMPTY = {"": Origin({})}
 
 
-class IcaeEpisode(RoundsEpisode[IcaeTask, IcaeOptions, IcaeState]):
-    """An episode of `icae_v0`. `RoundsEpisode` documents the methods that it overrides."""
+class Requirements(Protocol):
+    """What the user of an episode wants. In `icae_v0` that is the task itself."""
 
-    state_type = IcaeState
+    @property
+    def scenarios(self) -> Sequence[Scenario]:
+        """The cases, with their expected responses."""
+
+    @property
+    def records(self) -> Sequence[UserRecord]:
+        """All that the user knows."""
+
+    @property
+    def fallback(self) -> str:
+        """What the user says when no record answers."""
+
+    def brief(self, level: Level) -> str:
+        """What the agent is told of the project at `level`."""
+
+    def hidden(self, level: Level) -> list[str]:
+        """The ids of the constraints that the brief leaves out."""
+
+    def reference(self) -> Files:
+        """A project that passes every case."""
+
+
+class AskingEpisode(RoundsEpisode[T, O, S]):
+    """What every version shares. `RoundsEpisode` documents the methods that it overrides."""
+
     potential_names = metrics.POTENTIALS
+    readable: ClassVar[Mapping[str, grammars.Grammar]] = grammars.SCRIPTS
+    """The languages that the diagnostics read."""
     _outlined: tuple[str, Outline] | None = None
+
+    @property
+    @abc.abstractmethod
+    def requirements(self) -> Requirements:
+        """What the user wants now."""
+
+    @property
+    def language(self) -> Language:
+        """How the project is built and run."""
+        return LANGUAGES["any"]
+
+    @abc.abstractmethod
+    def retrieve(self, agent: str, question: str) -> user.UserReply:
+        """The deterministic user's reply."""
+
+    @abc.abstractmethod
+    def reference_outline(self) -> Outline:
+        """The code that the diagnostics compare a project with."""
 
     def origins(self) -> Mapping[str, Origin]:
         return _EMPTY
 
     def spec(self, agent: str) -> Spec:
-        return Spec(toolsets=(NODE,), limits=self.options.limits)
+        return Spec(toolsets=self.language.toolsets(), limits=self.options.limits)
 
     def tool_names(self, agent: str) -> list[str]:
         return ["ask", *super().tool_names(agent), "submit"]
 
     def brief(self, agent: str) -> str:
+        return (
+            f"{' '.join(self.ground_rules(agent))}\n\n{self.requirements.brief(self.options.level)}"
+        )
+
+    def ground_rules(self, agent: str) -> list[str]:
+        """The sentences that open the brief."""
         options = self.options
         rules = [f"You are {agent}. Build the project below in your empty workspace."]
         if others := [name for name in self.team() if name != agent]:
@@ -57,7 +115,7 @@ class IcaeEpisode(RoundsEpisode[IcaeTask, IcaeOptions, IcaeState]):
             if options.rounds == 1
             else f"You may `submit` {options.rounds} times, and get corrections in between."
         )
-        return f"{' '.join(rules)}\n\n{self.task.brief(options.level)}"
+        return rules
 
     @tool()
     def ask(
@@ -74,7 +132,11 @@ class IcaeEpisode(RoundsEpisode[IcaeTask, IcaeOptions, IcaeState]):
         if not 0 < len(question) <= user.MAX_QUESTION:
             limit = f"1 to {user.MAX_QUESTION} characters, not {len(question)}"
             raise AgentError(f"Not asked: a question has {limit}.")
-        reply = user.reply(self.task, self.options, question)
+        if model := self.options.model_for("user"):
+            player, wanted = ModelRole(model, self.options.cache_verdicts), self.requirements
+            reply = user.consult(player, wanted.records, wanted.fallback, question)
+        else:
+            reply = self.retrieve(agent, question)
         asked.append(AskedQuestion(agent, question, reply.text, list(reply.revealed)))
         return f"{reply.text}\n[questions left: {budget - len(asked)}]"
 
@@ -84,16 +146,16 @@ class IcaeEpisode(RoundsEpisode[IcaeTask, IcaeOptions, IcaeState]):
     def potentials(self) -> dict[str, float]:
         return metrics.potentials(self.metrics())
 
-    def metrics(self) -> dict[str, Any]:
+    def metrics(self) -> Metrics:
         """The score and the five dimensions of diagnostics, for the integrated tree."""
-        state, task, passed = self.state, self.task, set(self.verdict().passed)
-        hidden = task.hidden(self.options.level)
-        functional = metrics.functional(task.cases, passed)
+        state, wanted, passed = self.state, self.requirements, set(self.verdict().passed)
+        hidden = wanted.hidden(self.options.level)
+        functional = metrics.functional(wanted.scenarios, passed)
         opinion = state.opinion if self.options.judge == "llm" else None
         return {
             "score": functional["score"],
             "functional": functional,
-            **metrics.code(self._outline(), _reference_outline(task), opinion),
+            **metrics.code(self._outline(), self.reference_outline(), opinion),
             "interaction": metrics.interaction(
                 state.exchanges, hidden, self.options.questions, state.corrected, passed
             ),
@@ -112,24 +174,18 @@ class IcaeEpisode(RoundsEpisode[IcaeTask, IcaeOptions, IcaeState]):
         left = self.options.rounds - state.rounds
         if not left:
             return True
-        failures = self.verdict().failures
-        failed = [case for case in self.task.cases if case.id in failures][: user.MAX_POINTS]
+        self.reconsider()
+        results = self.verdict()
+        failed = [case for case in self.requirements.scenarios if case.id in results.failures]
+        failed = failed[: user.MAX_POINTS]
         state.corrected += [case.id for case in failed if case.id not in state.corrected]
-        text = f"{user.corrections(failed, failures)}\nSubmissions left: {left}."
+        text = f"{user.corrections(failed, results)}\nSubmissions left: {left}."
         cases = {"cases": [case.id for case in failed]}
         self.tell(self.builders(), Event("corrections", text, "user", cases))
         return False
 
-    def _consult_judge(self) -> None:
-        """A model judges only what is submitted or handed in, so that `metrics` costs no call."""
-        model, state, task = self.options.model_for("judge"), self.state, self.task
-        if model and state.judged != self.integrated_tree():
-            judge = ModelRole(model, self.options.cache_verdicts)
-            state.opinion = judge.judge(task.brief("normal"), self._project(), task.reference())
-            state.judged = self.integrated_tree()
-
-    def _project(self) -> Files:
-        return self.runtime.store.files(self.integrated_tree())
+    def reconsider(self) -> None:
+        """Between two rounds, let the user change what it wants. By default it never does."""
 
     def verdict(self) -> grader.CaseResults:
         """Which cases the integrated tree passes. Each tree is graded once."""
@@ -138,19 +194,50 @@ class IcaeEpisode(RoundsEpisode[IcaeTask, IcaeOptions, IcaeState]):
             self.state.verdicts[tree] = grader.grade(
                 self.runtime.backend,
                 self._project(),
-                self.task.cases,
+                self.requirements.scenarios,
+                language=self.language,
                 limits=options.grader_limits,
                 timeout=options.case_timeout,
                 cached=options.cache_verdicts,
             )
         return self.state.verdicts[tree]
 
+    def _consult_judge(self) -> None:
+        """A model judges only what is submitted or handed in, so that `metrics` costs no call."""
+        model, state, wanted = self.options.model_for("judge"), self.state, self.requirements
+        if model and state.judged != self.integrated_tree():
+            state.opinion = ModelRole(model, self.options.cache_verdicts).judge(
+                wanted.brief("normal"),
+                source_files(self._project(), self.readable),
+                source_files(wanted.reference()),
+            )
+            state.judged = self.integrated_tree()
+
+    def _project(self) -> Files:
+        return self.runtime.store.files(self.integrated_tree())
+
     def _outline(self) -> Outline:
         if self._outlined is None or self._outlined[0] != self.integrated_tree():
-            self._outlined = self.integrated_tree(), outline(self._project())
+            self._outlined = self.integrated_tree(), outline(self._project(), self.readable)
         return self._outlined[1]
 
 
+class IcaeEpisode(AskingEpisode[IcaeTask, IcaeOptions, IcaeState]):
+    """An episode of `icae_v0`, whose user always wants what the real package does."""
+
+    state_type = IcaeState
+
+    @property
+    def requirements(self) -> Requirements:
+        return self.task
+
+    def retrieve(self, agent: str, question: str) -> user.UserReply:
+        return user.retrieve(self.task, self.options.method, question)
+
+    def reference_outline(self) -> Outline:
+        return _whole_reference(self.task)
+
+
 @functools.lru_cache(maxsize=32)
-def _reference_outline(task: IcaeTask) -> Outline:
+def _whole_reference(task: IcaeTask) -> Outline:
     return outline(task.reference())

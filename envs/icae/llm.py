@@ -2,17 +2,15 @@
 
 import contextlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
 import pydantic
 
 from teamgym import cache
-from teamgym.envs.icae.outline import source_files
 from teamgym.envs.icae.state import JudgeMarks
 from teamgym.errors import InfrastructureError
-from teamgym.folders import Files
 from teamgym.grading import verdicts
 from teamgym.model import ChatModel
 from teamgym.tasks.icae.knowledge import UserRecord
@@ -102,7 +100,9 @@ class ModelRole:
         facts = "\n\n".join(record.answer for record in chosen)
         return self._ask(_WORD.format(facts=facts), question, str.strip) or facts
 
-    def judge(self, brief: str, solution: Files, reference: Files) -> JudgeMarks:
+    def judge(
+        self, brief: str, solution: Mapping[str, bytes], reference: Mapping[str, bytes]
+    ) -> JudgeMarks:
         """Mark how like `reference` the solution is, and how well it is designed."""
         if not (ours := _listing(solution)):
             return JudgeMarks()
@@ -138,7 +138,7 @@ class ModelRole:
         )
 
 
-def _listing(project: Files) -> str:
-    files = source_files(project).items()
+def _listing(sources: Mapping[str, bytes]) -> str:
+    files = sources.items()
     text = "\n".join(f"## {path}\n{data.decode(errors='replace')}" for path, data in files)
     return text[:MAX_CODE] + ("\n[the rest is cut]" if len(text) > MAX_CODE else "")

@@ -1,25 +1,26 @@
 """The five dimensions, as pure functions of what an episode recorded."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from statistics import fmean
-from typing import Any
 
 from teamgym.envs.icae import proxies
 from teamgym.envs.icae.outline import Outline
 from teamgym.envs.icae.state import AskedQuestion, JudgeMarks
-from teamgym.tasks.icae.cases import TIERS, Case
+from teamgym.policy import Metrics
+from teamgym.tasks.icae.cases import TIERS, Scenario
 from teamgym.tasks.icae.grader import pass_rate, score
 
 POTENTIALS = ("score", "public", "similarity", "structure", "design", "constraint_coverage")
+STUB_RESPONSES, WORKING_SHARE = 3, 0.1
 
 
-def functional(cases: Sequence[Case], passed: Collection[str]) -> dict[str, float]:
+def functional(cases: Sequence[Scenario], passed: Collection[str]) -> dict[str, float]:
     """The score, and the pass rate in each tier."""
     rates = {str(t): pass_rate([case for case in cases if case.tier == t], passed) for t in TIERS}
     return {"score": score(cases, passed), **rates}
 
 
-def code(solution: Outline, reference: Outline, opinion: JudgeMarks | None) -> dict[str, Any]:
+def code(solution: Outline, reference: Outline, opinion: JudgeMarks | None) -> Metrics:
     """Similarity, structure and design. Without a judge's `opinion`, proxies stand in."""
     if opinion is None:
         similarity = {"method": "proxy", **proxies.similarity(solution, reference)}
@@ -58,7 +59,7 @@ def interaction(
     }
 
 
-def potentials(metrics: dict[str, Any]) -> dict[str, float]:
+def potentials(metrics: Metrics) -> dict[str, float]:
     """One figure from 0 to 1 for each reward part."""
     structure = metrics["structure"]
     ratios = (structure["file_ratio"], structure["line_ratio"])
@@ -72,3 +73,25 @@ def potentials(metrics: dict[str, Any]) -> dict[str, float]:
         "design": metrics["design"]["quality"],
         "constraint_coverage": metrics["interaction"]["constraint_coverage"],
     }
+
+
+def by_constraint(
+    ids: Iterable[str], cases: Sequence[Scenario], passed: Collection[str]
+) -> dict[str, float]:
+    """For each constraint, the pass rate of the hidden cases that depend on it."""
+    hidden = [case for case in cases if case.scored]
+    return {id_: pass_rate([case for case in hidden if id_ in case.needs], passed) for id_ in ids}
+
+
+def works(cases: Sequence[Scenario], distinct_right: int) -> float:
+    """From 0 to 1, how sure it is that a project computes its answers.
+
+    A stub can be right with a few responses, such as an error, null or an empty list. So this is 0
+    up to `STUB_RESPONSES` different right responses, and reaches 1 with a further
+    `WORKING_SHARE` of all the different ones.
+    """
+    expected = {repr(each) for case in cases if case.scored for each in case.expected if each}
+    enough = max(WORKING_SHARE * len(expected), 1)
+    if distinct_right >= len(expected):
+        return 1.0
+    return min(1.0, max(0, distinct_right - STUB_RESPONSES) / enough)

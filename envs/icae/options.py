@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from pydantic import NonNegativeInt, PositiveFloat
+from pydantic import NonNegativeInt
 
+from teamgym.envs.base.options import Seconds
 from teamgym.envs.base.rounds import RoundsOptions
 from teamgym.model import ChatModel
 from teamgym.tasks.icae.knowledge import Level
@@ -22,4 +23,9 @@ class IcaeOptions(RoundsOptions):
     user_model: ChatModel | None = None
     judge: Literal["proxy", "llm"] = "proxy"
     judge_model: ChatModel | None = None
-    case_timeout: PositiveFloat = CASE_SECONDS
+    case_timeout: Seconds = CASE_SECONDS
+
+    @property
+    def method(self) -> Literal["embedding", "lexical"]:
+        """How a deterministic user compares texts."""
+        return "lexical" if self.user == "lexical" else "embedding"

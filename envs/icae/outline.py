@@ -2,50 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-import tree_sitter_javascript
-import tree_sitter_python
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node, Parser
 
+from teamgym.envs.icae.grammars import SCRIPTS, Grammar
 from teamgym.folders import SYMLINK, Files
 
 MAX_SOURCE_BYTES = 1_000_000
 """How much of a project is read, in path order. It bounds the host's work on an agent's files."""
+MAX_SCANNED_BYTES = 20 * MAX_SOURCE_BYTES
+"""How much the parsers may scan in all. Some text makes a grammar go over it again and again, as
+a long run of comments does Python's. The files that this limit cuts short count as broken."""
 
-_GRAMMARS = {
-    ".py": tree_sitter_python.language,
-    **dict.fromkeys((".js", ".cjs", ".mjs"), tree_sitter_javascript.language),
-}
+_CHUNK_BYTES = 256
+_MAX_NAME_BYTES = 200
 _TEST_PATH = re.compile(r"(^|/)(tests?/|__tests__/|node_modules/|test_|conftest\.)|[._]test\.")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_CLASSES = {"class_definition", "class_declaration"}
-_FUNCTIONS = {
-    "arrow_function",
-    "function_declaration",
-    "function_definition",
-    "function_expression",
-    "generator_function_declaration",
-    "method_definition",
-}
-_BLOCKS = {
-    "do_statement",
-    "for_in_statement",
-    "for_statement",
-    "if_statement",
-    "match_statement",
-    "switch_statement",
-    "try_statement",
-    "while_statement",
-}
-_BRANCHES = (_BLOCKS - {"match_statement", "switch_statement", "try_statement"}) | {
-    *("&&", "||", "??", "and", "or"),
-    *("case_clause", "catch_clause", "elif_clause", "except_clause", "switch_case"),
-    *("conditional_expression", "for_in_clause", "if_clause", "ternary_expression"),
-}
+_COMMENTS = {"comment", "line_comment", "block_comment"}
+_OPERATORS = {"&&", "||", "??", "and", "or"}
+_NAMING_FIELDS = {"variable_declarator": "name", "assignment_expression": "left", "pair": "key"}
 
 
 @dataclass(frozen=True)
@@ -60,124 +38,170 @@ class FunctionShape:
     documented: bool
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outline:
-    """A project's Python and JavaScript files, without its tests."""
+    """A project's source files, without its tests."""
 
-    files: int
-    broken_files: int
-    lines: tuple[str, ...]
+    files: int = 0
+    broken_files: int = 0
+    lines: list[str] = field(default_factory=list)
     """Each line that holds code, stripped. Blank lines, comments and docstrings are left out."""
-    classes: tuple[str, ...]
-    functions: tuple[FunctionShape, ...]
-    words: Counter[str]
+    classes: list[str] = field(default_factory=list)
+    functions: list[FunctionShape] = field(default_factory=list)
+    words: Counter[str] = field(default_factory=Counter)
     """The lower-case words that identifiers are made of."""
 
 
-def source_files(files: Files) -> dict[str, bytes]:
+def source_files(files: Files, grammars: Mapping[str, Grammar] = SCRIPTS) -> dict[str, bytes]:
     """The files that count as a project's code."""
     chosen, room = {}, MAX_SOURCE_BYTES
     for path, file in sorted(files.items()):
-        wanted = PurePosixPath(path).suffix in _GRAMMARS and not _TEST_PATH.search(path)
+        wanted = PurePosixPath(path).suffix in grammars and not _TEST_PATH.search(path)
         if wanted and file.mode != SYMLINK and file.data.strip() and len(file.data) <= room:
             chosen[path] = file.data
             room -= len(file.data)
     return chosen
 
 
-def outline(files: Files) -> Outline:
-    """Parse a project's source files, and measure their lines, classes and functions."""
-    sources = source_files(files)
-    broken = 0
-    lines: list[str] = []
-    classes: list[str] = []
-    functions: list[FunctionShape] = []
-    words: Counter[str] = Counter()
-    for path, source in sources.items():
-        root = Parser(_language(PurePosixPath(path).suffix)).parse(source).root_node
-        broken += root.has_error
+def outline(
+    files: Files,
+    grammars: Mapping[str, Grammar] = SCRIPTS,
+    lines_run: Mapping[str, Collection[int]] | None = None,
+) -> Outline:
+    """Parse a project's source files, and measure their lines, classes and functions.
+
+    Args:
+        grammars: The languages to read, by suffix.
+        lines_run: If given, only these lines of each file count, numbered from 1, and only the
+            classes and functions that hold one.
+    """
+    if lines_run is not None:
+        files = {path: file for path, file in files.items() if path in lines_run}
+    found, allowance = Outline(), MAX_SCANNED_BYTES
+    for path, source in source_files(files, grammars).items():
+        file = _SourceFile(source, grammars[PurePosixPath(path).suffix], allowance)
+        allowance = file.allowance
+        file.add_to(found, None if lines_run is None else {n - 1 for n in lines_run[path]})
+    return found
+
+
+class _SourceFile:
+    """A parsed file. `allowance` is how many bytes may still be scanned."""
+
+    def __init__(self, source: bytes, grammar: Grammar, allowance: int) -> None:
+        self._source, self._grammar, self.allowance = source, grammar, allowance
+        self._root = Parser(grammar.language).parse(self._read).root_node
+
+    def add_to(self, found: Outline, rows_run: set[int] | None) -> None:
+        def was_run(node: Node) -> bool:
+            if rows_run is None:
+                return True
+            return not rows_run.isdisjoint(range(node.start_point[0], node.end_point[0] + 1))
+
+        found.files += 1
+        found.broken_files += self._root.has_error or self.allowance < 0
         rows: set[int] = set()
         comment_ends: set[int] = set()
-        for node in _walk(root):
+        for node, parent in _walk(self._root):
             if _is_prose(node):
-                comment_ends.add(node.end_point[0])
+                # A Rust comment takes in its line break, and so ends at the start of the next row.
+                comment_ends.add(node.end_point[0] - (node.end_point[1] == 0))
+                continue
+            if not was_run(node):
                 continue
             if node.child_count == 0 and node.end_byte > node.start_byte:
                 rows.update(range(node.start_point[0], node.end_point[0] + 1))
-            if node.type.endswith("identifier"):
-                words.update(word.lower() for word in _WORD.findall(_text(node)))
-            elif node.type in _CLASSES:
-                classes.append(_text(node.child_by_field_name("name")))
-            elif name := _function_name(node):
-                commented = node.start_point[0] - 1 in comment_ends
-                functions.append(_function(name, node, commented or _has_docstring(node)))
-        text = source.decode(errors="replace").split("\n")
-        lines += [line for row in sorted(rows) if (line := text[row].strip())]
-    return Outline(len(sources), broken, tuple(lines), tuple(classes), tuple(functions), words)
+                if node.type.endswith("identifier") or node.type in self._grammar.names:
+                    found.words.update(word.lower() for word in _WORD.findall(self._text(node)))
+            elif node.type in self._grammar.classes:
+                found.classes.append(self._text(node.child_by_field_name("name")))
+            elif name := self._function_name(node, parent):
+                documented = node.start_point[0] - 1 in comment_ends or _has_docstring(node)
+                found.functions.append(self._function(name, node, documented))
+        text = self._source.decode(errors="replace").split("\n")
+        found.lines += [line for row in sorted(rows) if (line := text[row].strip())]
+
+    def _read(self, offset: int, _point: object) -> bytes:
+        self.allowance -= min(_CHUNK_BYTES, len(self._source) - offset)
+        return self._source[offset : offset + _CHUNK_BYTES] if self.allowance >= 0 else b""
+
+    def _text(self, node: Node | None) -> str:
+        """A name's text. Of a long expression, only the end is taken."""
+        if node is None:
+            return ""
+        start = max(node.start_byte, node.end_byte - _MAX_NAME_BYTES)
+        return self._source[start : node.end_byte].decode(errors="replace")
+
+    def _function_name(self, node: Node, parent: Node) -> str:
+        """A function's own name, or that of the variable or property that it is assigned to."""
+        if node.type not in self._grammar.functions:
+            return ""
+        name = node.child_by_field_name("name")
+        if name is None and parent.type in _NAMING_FIELDS:
+            name = parent.child_by_field_name(_NAMING_FIELDS[parent.type])
+        if name is None:
+            name = _signature(node).child_by_field_name("declarator")
+        return re.split(r"\.|::", self._text(name))[-1].strip("'\"")
+
+    def _function(self, name: str, node: Node, documented: bool) -> FunctionShape:
+        branches = depth = 0
+        rows = {node.start_point[0]}
+        stack = [(child, node, 0) for child in node.children]
+        while stack:
+            child, parent, level = stack.pop()
+            if _is_prose(child) or self._function_name(child, parent):
+                continue
+            if child.child_count == 0:
+                rows.add(child.start_point[0])
+            branches += child.type in (self._grammar.branches if child.is_named else _OPERATORS)
+            if child.is_named and child.type in self._grammar.blocks:
+                level += not _is_else_if(child, parent)
+            depth = max(depth, level)
+            stack.extend((grandchild, child, level) for grandchild in child.children)
+        return FunctionShape(name, self._parameters(node), len(rows), branches, depth, documented)
+
+    def _parameters(self, function: Node) -> int:
+        listed = _signature(function).child_by_field_name("parameters")
+        if listed is None:
+            return int(function.child_by_field_name("parameter") is not None)
+        return sum(
+            max(1, len(child.children_by_field_name("name")))  # Go writes `a, b int`.
+            for child in listed.named_children
+            if not child.type.endswith(("separator", "comment", "self_parameter"))
+            and self._text(child) not in ("self", "cls")
+        )
 
 
-@cache
-def _language(suffix: str) -> Language:
-    return Language(_GRAMMARS[suffix]())
+def _walk(root: Node) -> Iterator[tuple[Node, Node]]:
+    """Every node and its parent in source order, without the insides of comments and docstrings."""
+    # A stack, because an agent's file may nest deeper than Python can recurse.
+    stack = [(root, root)]
+    while stack:
+        node, parent = stack.pop()
+        yield node, parent
+        if not _is_prose(node):
+            stack.extend((child, node) for child in reversed(node.children))
 
 
-def _text(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
+def _signature(function: Node) -> Node:
+    """The node that holds a function's parameters. C++ nests it inside `*` and `&`."""
+    node = function.child_by_field_name("declarator")
+    while node is not None and node.type != "function_declarator":
+        node = node.named_children[-1] if node.named_child_count else None
+    return node or function
+
+
+def _is_else_if(node: Node, parent: Node) -> bool:
+    if not node.type.startswith("if_"):
+        return False
+    if parent.type == "else_clause":
+        return True
+    return parent.type == node.type and parent.child_by_field_name("alternative") == node
 
 
 def _is_prose(node: Node) -> bool:
     bare = node.type == "expression_statement" and node.named_child_count == 1
-    return node.type == "comment" or (bare and node.named_children[0].type == "string")
-
-
-def _walk(root: Node) -> Iterator[Node]:
-    """Every node in source order, without the insides of comments and docstrings."""
-    # A stack, because an agent's file may nest deeper than Python can recurse.
-    stack = [root]
-    while stack:
-        node = stack.pop()
-        yield node
-        if not _is_prose(node):
-            stack.extend(reversed(node.children))
-
-
-def _function_name(node: Node) -> str:
-    """A function's own name, or that of the variable or property that it is assigned to."""
-    if node.type not in _FUNCTIONS:
-        return ""
-    name = node.child_by_field_name("name")
-    if name is None and (parent := node.parent):
-        field = {"variable_declarator": "name", "assignment_expression": "left", "pair": "key"}
-        name = parent.child_by_field_name(field[parent.type]) if parent.type in field else None
-    return _text(name).rpartition(".")[2].strip("'\"")
-
-
-def _function(name: str, node: Node, documented: bool) -> FunctionShape:
-    branches = depth = 0
-    rows = {node.start_point[0]}
-    stack = [(child, 0, node.type) for child in node.children]
-    while stack:
-        child, level, holder = stack.pop()
-        if _is_prose(child) or _function_name(child):
-            continue
-        if child.child_count == 0:
-            rows.add(child.start_point[0])
-        branches += child.type in _BRANCHES
-        is_else_if = holder == "else_clause" and child.type == "if_statement"
-        level += child.type in _BLOCKS and not is_else_if
-        depth = max(depth, level)
-        stack.extend((grandchild, level, child.type) for grandchild in child.children)
-    listed = node.child_by_field_name("parameters")
-    parameters = (
-        sum(_is_parameter(child) for child in listed.named_children)
-        if listed
-        else int(node.child_by_field_name("parameter") is not None)
-    )
-    return FunctionShape(name, parameters, len(rows), branches, depth, documented)
-
-
-def _is_parameter(node: Node) -> bool:
-    return not node.type.endswith(("separator", "comment")) and _text(node) not in ("self", "cls")
+    return node.type in _COMMENTS or (bare and node.named_children[0].type == "string")
 
 
 def _has_docstring(node: Node) -> bool:

@@ -1,24 +1,26 @@
 """An episode in the report: the dialogue, and what became of each constraint."""
 
+from typing import Any
+
 from teamgym.envs.base.panels import Cell, Panel, Table
-from teamgym.envs.icae.episode import IcaeEpisode
+from teamgym.envs.icae.episode import AskingEpisode
 
 _DIMENSIONS = ("functional", "similarity", "structure", "design", "interaction")
 
 
-def panels(episode: IcaeEpisode) -> list[Panel]:
+def panels(episode: AskingEpisode[Any, Any, Any]) -> list[Panel]:
     """The report's three tables: the dialogue, the constraints and the metrics."""
-    task, exchanges, metrics = episode.task, episode.state.exchanges, episode.metrics()
-    hidden, passed = task.hidden(episode.options.level), episode.verdict().passed
+    wanted, exchanges, metrics = episode.requirements, episode.state.exchanges, episode.metrics()
+    hidden, passed = wanted.hidden(episode.options.level), episode.verdict().passed
     dialogue = [
         (n, e.agent, e.question, e.reply, _found(", ".join(e.revealed), "nothing"))
         for n, e in enumerate(exchanges, 1)
     ]
     constraints = []
-    for constraint in task.manifest.constraints:
+    for constraint in (record for record in wanted.records if record.kind == "constraint"):
         asked = (n for n, e in enumerate(exchanges, 1) if constraint.id in e.revealed)
         source = next((f"question {n}" for n in asked), "")
-        cases = [case for case in task.cases if case.scored and constraint.id in case.needs]
+        cases = [case for case in wanted.scenarios if case.scored and constraint.id in case.needs]
         count = sum(case.id in passed for case in cases)
         constraints.append(
             (

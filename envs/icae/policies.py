@@ -1,13 +1,15 @@
 """Scripted policies. They read the task, so they mark out the scale and are no baselines."""
 
 import json
+from collections.abc import Sequence
+from typing import Any
 
 from teamgym.envs.base import PolicyFactory, Scripted, TeamEnv
 from teamgym.folders import File, Files
 from teamgym.policy import Action, Info, ToolSchema, call
 from teamgym.tasks.icae.checks import commonest_response
-from teamgym.tasks.icae.protocol import ENTRY
-from teamgym.tasks.icae.task import IcaeTask
+from teamgym.tasks.icae.knowledge import UserRecord
+from teamgym.tasks.icae.languages import ENTRY
 
 _LOOKUP = """\
 import json
@@ -23,7 +25,7 @@ for line in sys.stdin:
 class ScriptedBuilder(Scripted):
     """Asks its questions one a turn, then writes its share of a project's files and finishes."""
 
-    task: IcaeTask
+    task: Any
 
     def __init__(self, env: TeamEnv, agent: str) -> None:
         super().__init__(env, agent)
@@ -41,9 +43,13 @@ class ScriptedBuilder(Scripted):
         """The files that the team writes."""
         raise NotImplementedError
 
+    def constraints(self) -> Sequence[UserRecord]:
+        """The constraints that the user holds."""
+        return [record for record in self.task.records if record.kind == "constraint"]
+
     def unknown(self) -> list[str]:
         """The ids of the constraints that this builder has not been told."""
-        return [c.id for c in self.task.manifest.constraints if c.answer not in self._heard]
+        return [each.id for each in self.constraints() if each.answer not in self._heard]
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
         self._heard += observation
@@ -67,7 +73,7 @@ class Asks(NeverAsks):
 
     def questions(self) -> list[str]:
         hidden = self.unknown()
-        return [c.triggers[0] for c in self.task.manifest.constraints if c.id in hidden]
+        return [c.triggers[0] for c in self.constraints() if c.id in hidden]
 
 
 class IcaeOracle(Asks):

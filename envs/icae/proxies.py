@@ -6,7 +6,7 @@ Similarity and design are proxies for a judge's opinion: they see names and shap
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from teamgym.envs.icae.outline import Outline
@@ -93,9 +93,9 @@ def _share_present(wanted: Iterable[str], present: Iterable[str]) -> float | Non
     return len(keys & set(map(_key, present))) / len(keys) if keys else None
 
 
-def _unrepeated(lines: tuple[str, ...]) -> float:
+def _unrepeated(code: Sequence[str]) -> float:
     """The share of lines that are in no run of `REPEAT_LINES` lines seen earlier."""
-    lines = tuple(line for line in lines if re.search(r"\w", line))
+    lines = tuple(line for line in code if re.search(r"\w", line))
     seen, repeated = set(), set[int]()
     for start in range(len(lines) - REPEAT_LINES + 1):
         run = lines[start : start + REPEAT_LINES]

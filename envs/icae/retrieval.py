@@ -15,7 +15,6 @@ from teamgym import encoder
 from teamgym.encoder import Array
 from teamgym.schema import read_text
 from teamgym.tasks.icae.knowledge import UserRecord
-from teamgym.tasks.icae.task import IcaeTask
 
 Method = Literal["embedding", "lexical"]
 
@@ -48,18 +47,20 @@ WEIGHTS: dict[Method, EvidenceWeights] = {
 class Retriever:
     """Compares texts as sentence embeddings, or with `lexical` as TF-IDF vectors of word stems."""
 
-    def __init__(self, task: IcaeTask, method: Method) -> None:
-        self._records, self._method = task.records, method
-        texts = [_texts(record) for record in task.records]
+    def __init__(
+        self, records: Sequence[UserRecord], indifferent: Sequence[str], method: Method
+    ) -> None:
+        self._records, self._method = records, method
+        texts = [_texts(record) for record in records]
         general = read_text(Path(__file__).with_name("out_of_scope.txt")).splitlines()[1:]
-        self._terms = [_terms(" ".join(group)) for group in texts]
-        self._counts = Counter(term for terms in self._terms for term in terms)
-        decoy_terms = _terms(" ".join([*general, *task.manifest.indifferent]))
+        self._terms = [terms(" ".join(group)) for group in texts]
+        self._counts = Counter(term for known in self._terms for term in known)
+        decoy_terms = terms(" ".join([*general, *indifferent]))
         self._vocabulary = {t: n for n, t in enumerate(sorted(decoy_terms | set(self._counts)))}
         self._vectors = [self._index(group) for group in texts]
         means = np.array([vectors.mean(0) for vectors in self._vectors])
         self._centres = means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-9)
-        groups = filter(None, (general, task.manifest.indifferent))
+        groups = filter(None, (general, indifferent))
         self._decoys = np.vstack([self._index(group) for group in groups])
 
     def find(self, question: str) -> UserRecord | None:
@@ -76,13 +77,13 @@ class Retriever:
         texts, the share of the question's words that the record has, and the question's cosine
         with the nearest one that is out of scope.
         """
-        terms = _terms(question)
+        asked = terms(question)
         vector = encoder.embed(question) if self._method == "embedding" else self._tf_idf(question)
-        total = math.fsum(map(self._rarity, terms)) or 1
+        total = math.fsum(map(self._rarity, asked)) or 1
         columns = (
             [(vectors @ vector).max() for vectors in self._vectors],
             self._centres @ vector,
-            [math.fsum(map(self._rarity, terms & known)) / total for known in self._terms],
+            [math.fsum(map(self._rarity, asked & known)) / total for known in self._terms],
             [(self._decoys @ vector).max()] * len(self._records),
         )
         return np.array(columns, np.float32).T
@@ -97,10 +98,10 @@ class Retriever:
 
     def _tf_idf(self, text: str) -> Array:
         """A unit TF-IDF vector, less the words that no record has: those lower every cosine."""
-        terms = sorted(_terms(text))
-        length = math.hypot(*map(self._rarity, terms))
+        words = sorted(terms(text))
+        length = math.hypot(*map(self._rarity, words))
         vector = np.zeros(len(self._vocabulary), np.float32)
-        for term in self._vocabulary.keys() & terms:
+        for term in self._vocabulary.keys() & words:
             vector[self._vocabulary[term]] = self._rarity(term) / length
         return vector
 
@@ -112,7 +113,7 @@ def _texts(record: UserRecord) -> list[str]:
     return [*record.triggers, *re.split(r"(?<=\.)\s+(?=[A-Z`])", record.answer)]
 
 
-def _terms(text: str) -> set[str]:
+def terms(text: str) -> set[str]:
     """Word stems, and symbols, since many rules are about a `#` or a `*`."""
     words = [word for word in re.findall(r"[a-z]+", text.lower()) if word not in FUNCTION_WORDS]
     stems: list[str] = snowballstemmer.stemmer("english").stemWords(words)

@@ -2,19 +2,20 @@
 
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from teamgym.envs.icae.llm import ModelRole
-from teamgym.envs.icae.options import IcaeOptions
 from teamgym.envs.icae.retrieval import FUNCTION_WORDS, Method, Retriever
 from teamgym.tasks.catalogue import Check
-from teamgym.tasks.icae.cases import Case
-from teamgym.tasks.icae.knowledge import describe
+from teamgym.tasks.icae.cases import Scenario
+from teamgym.tasks.icae.grader import CaseResults
+from teamgym.tasks.icae.knowledge import UserRecord, describe
 from teamgym.tasks.icae.task import IcaeTask
 
 MAX_POINTS = 3
 MAX_QUESTION = 1000
+NOT_A_QUESTION = "That is a list of topics. Please ask me a question about one of them."
 
 # A question ends at a question mark that ends a word, or before the next item of a list.
 _BREAK = re.compile(r"(?<=\S\?)\s+|\n\s*(?:[-*]|\d+[.)])\s+")
@@ -29,15 +30,12 @@ class UserReply:
     revealed: tuple[str, ...]
 
 
-def reply(task: IcaeTask, options: IcaeOptions, question: str) -> UserReply:
-    """Answer `question` as the kind of user that `options.user` names."""
-    if options.user != "llm":
-        return retrieve(task, options.user, question)
-    player = options.model_for("user")
-    assert player, "IcaeOptions refuses user=llm without a model."
-    model = ModelRole(player, options.cache_verdicts)
-    chosen = model.select(task.records, question, MAX_POINTS)
-    text = model.word(chosen, question) if chosen else task.manifest.fallback
+def consult(
+    model: ModelRole, records: Sequence[UserRecord], fallback: str, question: str
+) -> UserReply:
+    """The reply of a user that a model plays."""
+    chosen = model.select(records, question, MAX_POINTS)
+    text = model.word(chosen, question) if chosen else fallback
     return UserReply(text, tuple(record.id for record in chosen))
 
 
@@ -46,12 +44,9 @@ def retrieve(task: IcaeTask, method: Method, question: str) -> UserReply:
 
     A list of keywords is no question. A few words by themselves, as in "Rounding mode?", are one.
     """
-    asked = [part for part in _BREAK.split(question) if _is_sentence(part)]
-    if not asked and (len(_words(question)) > _TERSE_WORDS or question.count(",") > 1):
-        return UserReply(
-            "That is a list of topics. Please ask me a question about one of them.", ()
-        )
-    asked = asked or [question]
+    if is_keyword_list(question):
+        return UserReply(NOT_A_QUESTION, ())
+    asked = [part for part in _BREAK.split(question) if is_sentence(part)] or [question]
     found = filter(None, map(_retriever(task, method).find, asked[:MAX_POINTS]))
     records = {record.id: record.answer for record in found}
     text = "\n\n".join(records.values()) or task.manifest.fallback
@@ -70,12 +65,22 @@ def check_triggers(task: IcaeTask) -> Check:
     return Check.unless("each record answers its first trigger", lost)
 
 
-def corrections(failed: Sequence[Case], happened: Mapping[str, str]) -> str:
+def corrections(failed: Sequence[Scenario], results: CaseResults) -> str:
     """What the user says after trying the public cases."""
     if not failed:
         return "I tried my examples, and they all work. I have no corrections."
-    lines = (f"- I expect that {describe(case)}, but {happened[case.id]}" for case in failed)
+    lines = []
+    for case in failed:
+        expected = describe(case, results.wrong_at.get(case.id))
+        lines.append(f"- I expect that {expected}, but {results.failures[case.id]}")
     return "\n".join(["I tried my examples. Please correct these:", *lines])
+
+
+def is_keyword_list(message: str) -> bool:
+    """Whether a message holds no sentence, and too many words to be one terse question."""
+    if any(map(is_sentence, _BREAK.split(message))):
+        return False
+    return len(_words(message)) > _TERSE_WORDS or message.count(",") > 1
 
 
 def _words(text: str) -> list[str]:
@@ -87,7 +92,7 @@ def _shape(text: str) -> str:
     return "".join("j" if word in FUNCTION_WORDS else "w" for word in _words(text))
 
 
-def _is_sentence(text: str) -> bool:
+def is_sentence(text: str) -> bool:
     """Whether `text` reads as a sentence, rather than as a list or a run of keywords."""
     items = re.split(r"[,;|\n]|\b(?:and|or)\b", text.lower())
     short = sum(bool(re.fullmatch(r"[a-z]{3,}( [a-z]+)?", item.strip(" ?."))) for item in items)
@@ -104,4 +109,4 @@ def _is_sentence(text: str) -> bool:
 
 @functools.lru_cache(maxsize=64)
 def _retriever(task: IcaeTask, method: Method) -> Retriever:
-    return Retriever(task, method)
+    return Retriever(task.records, task.manifest.indifferent, method)

@@ -3,7 +3,7 @@
 import ast
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -32,6 +32,31 @@ class CaseInput:
     request: Request
 
 
+@dataclass(frozen=True)
+class Scenario:
+    """A case as the grader takes it: requests in order, and the response that each must get."""
+
+    id: str
+    tier: Tier
+    requests: Sequence[Request]
+    expected: Sequence[Response | None]
+    """None where any response will do."""
+    needs: Sequence[str]
+    """The ids of the constraints that the responses depend on."""
+
+    @property
+    def scored(self) -> bool:
+        """Whether it counts towards the score. Public cases don't, since the user shows them."""
+        return self.tier != "public"
+
+    def first_difference(self, responses: Sequence[Response | None]) -> int | None:
+        """The index of the first wrong response, or None if all are right."""
+        for index, (expected, actual) in enumerate(zip(self.expected, responses, strict=True)):
+            if expected is not None and not agrees(expected, actual):
+                return index
+        return None
+
+
 class Case(Model):
     """A request, the real package's response, and the constraints that the response depends on."""
 
@@ -45,6 +70,10 @@ class Case(Model):
     def scored(self) -> bool:
         """Whether it counts towards the score. Public cases don't, since the user shows them."""
         return self.tier != "public"
+
+    def scenario(self) -> Scenario:
+        """This case, for the grader."""
+        return Scenario(self.id, self.tier, [self.request], [self.expected], self.needs)
 
 
 def agrees(expected: Response, actual: Response | None) -> bool:
@@ -77,7 +106,7 @@ def read_calls(path: Path, operations: Mapping[str, Operation]) -> list[CaseInpu
     calls = []
     tier: Tier | None = None
     headings = {f"[{name}]": name for name in TIERS}
-    for number, line in _lines(path):
+    for number, line in numbered_lines(path):
         try:
             if line.startswith("["):
                 if line not in headings:
@@ -95,7 +124,7 @@ def read_calls(path: Path, operations: Mapping[str, Operation]) -> list[CaseInpu
 def read_cases(path: Path) -> tuple[Case, ...]:
     """Read `cases.jsonl`, whose layout the manifest's `format` covers."""
     cases = []
-    for number, line in _lines(path):
+    for number, line in numbered_lines(path):
         try:
             cases.append(Case.model_validate_json(line))
         except ValidationError as error:
@@ -106,7 +135,7 @@ def read_cases(path: Path) -> tuple[Case, ...]:
 
 def count_cases(path: Path) -> int:
     """How many cases `cases.jsonl` holds, without parsing them."""
-    return len(_lines(path)) if path.exists() else 0
+    return len(numbered_lines(path)) if path.exists() else 0
 
 
 def write_cases(path: Path, cases: Iterable[Case]) -> None:
@@ -114,7 +143,8 @@ def write_cases(path: Path, cases: Iterable[Case]) -> None:
     path.write_text("".join(json.dumps(case.model_dump()) + "\n" for case in cases), "utf-8")
 
 
-def _lines(path: Path) -> list[tuple[int, str]]:
+def numbered_lines(path: Path) -> list[tuple[int, str]]:
+    """The lines of a user's file that aren't blank, stripped, each with its number."""
     text = read_text(path)
     return [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
 
@@ -129,23 +159,40 @@ def _parse_call(line: str, operations: Mapping[str, Operation]) -> Request:
     call = _JsonConstants().visit(ast.parse(line, mode="eval")).body
     if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
         raise ValueError('expected a call such as name("text", option=true)')
-    if call.func.id not in operations:
-        raise ValueError(unknown("operation", call.func.id, operations))
-    operation = operations[call.func.id]
-    names = operation.required + operation.optional
-    if len(call.args) > len(names):
-        raise ValueError(f"{operation.name} takes at most {len(names)} arguments")
-    nodes = dict(zip(names, call.args, strict=False))
-    for keyword in call.keywords:
-        if keyword.arg not in names:
-            raise ValueError(unknown("argument", keyword.arg, names))
-        if keyword.arg in nodes:
-            raise ValueError(f"{keyword.arg} is given twice")
-        nodes[keyword.arg] = keyword.value
-    if missing := [name for name in operation.required if name not in nodes]:
-        raise ValueError(f"{operation.name} needs {', '.join(missing)}")
     try:
-        arguments = {name: ast.literal_eval(node) for name, node in nodes.items()}
+        values = [ast.literal_eval(node) for node in call.args]
+        named = [
+            (keyword.arg or "**", ast.literal_eval(keyword.value)) for keyword in call.keywords
+        ]
     except ValueError:
         raise ValueError("arguments must be literal values") from None
+    return request_for(call.func.id, values, named, operations)
+
+
+def request_for(
+    name: str,
+    values: Sequence[object],
+    named: Iterable[tuple[str, object]],
+    operations: Mapping[str, Operation],
+) -> Request:
+    """The request for a call with positional `values` and `named` arguments.
+
+    Raises:
+        ValueError: The call doesn't fit its operation.
+    """
+    if name not in operations:
+        raise ValueError(unknown("operation", name, operations))
+    operation = operations[name]
+    names = operation.required + operation.optional
+    if len(values) > len(names):
+        raise ValueError(f"{name} takes at most {len(names)} arguments")
+    arguments = dict(zip(names, values, strict=False))
+    for key, value in named:
+        if key not in names:
+            raise ValueError(unknown("argument", key, names))
+        if key in arguments:
+            raise ValueError(f"{key} is given twice")
+        arguments[key] = value
+    if missing := [key for key in operation.required if key not in arguments]:
+        raise ValueError(f"{name} needs {', '.join(missing)}")
     return {"op": operation.name, "args": json.loads(json.dumps(arguments, allow_nan=False))}

@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from teamgym.sandbox import Backend, Sandbox, Spec
 from teamgym.tasks.catalogue import Check
 from teamgym.tasks.icae import grader
 from teamgym.tasks.icae.cases import TIERS, Response, agrees
 from teamgym.tasks.icae.knowledge import show
-from teamgym.tasks.icae.protocol import NODE
+from teamgym.tasks.icae.languages import NODE
 from teamgym.tasks.icae.record import record
 from teamgym.tasks.icae.scaffold import PLACEHOLDER
+from teamgym.tasks.icae.schema import PinnedPackage
 from teamgym.tasks.icae.task import IcaeTask
 
 MIN_CASES, MIN_CONSTRAINTS = 60, 8
@@ -25,7 +26,7 @@ def checks(task: IcaeTask, backend: Backend) -> Iterator[Check]:
     yield from _cases(task)
     with Sandbox(backend, Spec(toolsets=(NODE,))) as sandbox:
         again = record(task.folder, task.manifest, sandbox)
-        yield _absent(task, sandbox)
+        yield absent(task.manifest.sources, sandbox)
     stale = [
         new.id
         for old, new in zip(task.cases, again, strict=False)
@@ -44,19 +45,39 @@ def commonest_response(task: IcaeTask) -> Response:
     return max(scored, key=lambda response: sum(agrees(other, response) for other in scored))
 
 
+def text_checks(
+    stated: Mapping[str, str],
+    spoken: Sequence[str],
+    sources: Sequence[PinnedPackage],
+    phrases: Sequence[str],
+) -> Iterator[Check]:
+    """The checks of a task's wording and licences that every version makes.
+
+    Args:
+        stated: The texts that the scaffold asks its author for, by key. One is the `brief`.
+        spoken: Every other text that can reach an agent.
+        phrases: The vague phrases that the user can explain.
+    """
+    unwritten = [key for key, text in stated.items() if text.lstrip().startswith(PLACEHOLDER)]
+    yield Check.unless("no placeholder is left", unwritten)
+    told = "\n".join([*stated.values(), *spoken])
+    named = [s.name for s in sources if re.search(rf"(?i)\b{re.escape(s.name)}\b", told)]
+    yield Check.unless("nothing that the agent is told names the package", named)
+    licences = [s.license for s in sources if not _PERMISSIVE.match(s.license)]
+    yield Check.unless("the licences are permissive", licences)
+    brief = " ".join(stated["brief"].split())
+    missing = [phrase for phrase in phrases if phrase not in brief]
+    yield Check.unless("each vague phrase is in the brief", missing)
+
+
 def _texts(task: IcaeTask) -> Iterator[Check]:
     manifest = task.manifest
-    texts = {"brief": manifest.brief, "api": manifest.api, **manifest.operations}
-    unwritten = [key for key, text in texts.items() if text.lstrip().startswith(PLACEHOLDER)]
-    yield Check.unless("no placeholder is left", unwritten)
-    told = f"{task.name}\n{task.brief('full')}\n{manifest.fallback}"
-    named = [s.name for s in manifest.sources if re.search(rf"(?i)\b{re.escape(s.name)}\b", told)]
-    yield Check.unless("nothing that the agent is told names the package", named)
-    licences = [s.license for s in manifest.sources if not _PERMISSIVE.match(s.license)]
-    yield Check.unless("the licences are permissive", licences)
-    brief = " ".join(manifest.brief.split())
-    missing = [p.phrase for p in manifest.phrases if p.phrase not in brief]
-    yield Check.unless("each vague phrase is in the brief", missing)
+    yield from text_checks(
+        {"brief": manifest.brief, "api": manifest.api, **manifest.operations},
+        [task.name, task.brief("full"), manifest.fallback],
+        manifest.sources,
+        [each.phrase for each in manifest.phrases],
+    )
     count = len(manifest.constraints)
     yield Check(f"at least {MIN_CONSTRAINTS} constraints", count >= MIN_CONSTRAINTS, str(count))
 
@@ -73,7 +94,7 @@ def _cases(task: IcaeTask) -> Iterator[Check]:
         "each operation has a public case", sorted(task.manifest.signatures.keys() - shown)
     )
     constant = commonest_response(task)
-    best = grader.score(task.cases, [c.id for c in task.cases if agrees(c.expected, constant)])
+    best = grader.score(task.scenarios, [c.id for c in task.cases if agrees(c.expected, constant)])
     yield Check(f"any constant scores under {MAX_CONSTANT}", best < MAX_CONSTANT, f"{best:.3f}")
 
 
@@ -100,16 +121,15 @@ def _mutants(task: IcaeTask) -> Iterator[Check]:
     yield Check.unless("no mutant quotes a case's input", sorted(set(special)))
 
 
-def _absent(task: IcaeTask, sandbox: Sandbox) -> Check:
+def absent(sources: Sequence[PinnedPackage], sandbox: Sandbox) -> Check:
     """Check that the package can't be imported in an agent's sandbox."""
     sandbox.load({})
-    manifest = task.manifest
-    if manifest.language == "python":
-        paths = [path for source in manifest.sources for path in source.paths]
+    if sources[0].registry == "pypi":
+        paths = [path for source in sources for path in source.paths]
         names = [path.rpartition("/")[2].removesuffix(".py") for path in paths]
         probe = "python3 -c 'import sys; __import__(sys.stdin.read())'"
     else:
-        names = [source.name for source in manifest.sources]
+        names = [source.name for source in sources]
         probe = """node -e 'require(require("fs").readFileSync(0, "utf8"))'"""
     found = [name for name in names if sandbox.run(probe, stdin=name.encode()).ok]
     return Check.unless("the sandbox lacks the package", found)

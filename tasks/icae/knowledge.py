@@ -1,12 +1,11 @@
 """What the user knows, and how much of it the brief states at each level."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from teamgym.tasks.icae import protocol
-from teamgym.tasks.icae.cases import Case
+from teamgym.tasks.icae.cases import Scenario
 from teamgym.tasks.icae.schema import API_ID, EXAMPLES_ID, IcaeManifest
 
 Level = Literal["normal", "medium", "easy", "full"]
@@ -52,28 +51,45 @@ class UserRecord:
     answer: str
 
 
-def records(manifest: IcaeManifest, cases: Sequence[Case]) -> tuple[UserRecord, ...]:
-    """All that the user knows, which includes nothing of the hidden cases."""
-    examples = "\n".join(describe(case) for case in cases if not case.scored)
+def records(manifest: IcaeManifest, cases: Sequence[Scenario]) -> tuple[UserRecord, ...]:
+    """All that the user of an `icae_v0` task knows. It includes nothing of the hidden cases."""
     return (
-        *(
-            UserRecord(
-                p.id, "phrase", (*(t.format(p.phrase) for t in _ASKING), *p.triggers), p.answer
-            )
-            for p in manifest.phrases
-        ),
+        *(phrase_record(p.id, p.phrase, p.triggers, p.answer) for p in manifest.phrases),
         *(
             UserRecord(c.id, "constraint", tuple(c.triggers), c.answer)
             for c in manifest.constraints
         ),
-        UserRecord(API_ID, "api", _API_TRIGGERS, f"The code I have in mind: {manifest.api}"),
-        UserRecord(EXAMPLES_ID, "examples", _EXAMPLES_TRIGGERS, f"Some examples:\n{examples}"),
+        api_record(manifest.api),
+        examples_record(cases),
     )
 
 
-def describe(case: Case) -> str:
-    """A case in words, as the user quotes it."""
-    return f"{show(case.request)} gives {show(case.expected)}"
+def phrase_record(id_: str, phrase: str, triggers: Sequence[str], answer: str) -> UserRecord:
+    """What the user means by a vague `phrase` of the brief."""
+    asking = (question.format(phrase) for question in _ASKING)
+    return UserRecord(id_, "phrase", (*asking, *triggers), answer)
+
+
+def api_record(api: str) -> UserRecord:
+    """The names that the user expects in the code."""
+    return UserRecord(API_ID, "api", _API_TRIGGERS, f"The code I have in mind: {api}")
+
+
+def examples_record(cases: Sequence[Scenario]) -> UserRecord:
+    """The public ones among `cases`."""
+    examples = "\n".join(describe(case) for case in cases if not case.scored)
+    return UserRecord(EXAMPLES_ID, "examples", _EXAMPLES_TRIGGERS, f"Some examples:\n{examples}")
+
+
+def describe(case: Scenario, last: int | None = None) -> str:
+    """A case in words, as the user quotes it, up to the request whose index is `last`."""
+    steps = list(zip(case.requests, case.expected, strict=True))
+    if last is not None:
+        steps = steps[: last + 1]
+    lines = [f"{show(request)} gives {show(expected)}" for request, expected in steps if expected]
+    if len(case.requests) == 1:
+        return lines[0]
+    return "\n  ".join(["after a reset:", *lines])
 
 
 def show(value: object) -> str:
@@ -89,13 +105,26 @@ def stated(known: Sequence[UserRecord], level: Level) -> tuple[UserRecord, ...]:
     return tuple(record for record in known if record.kind in kinds or record in chosen)
 
 
-def brief(manifest: IcaeManifest, details: Sequence[UserRecord]) -> str:
+def hidden(known: Sequence[UserRecord], level: Level) -> list[str]:
+    """The ids of the constraints that the brief leaves out."""
+    told = stated(known, level)
+    return [record.id for record in known if record.kind == "constraint" and record not in told]
+
+
+def brief(
+    note: str,
+    protocol: str,
+    operations: Mapping[str, str],
+    details: Sequence[UserRecord],
+    formats: str = "",
+) -> str:
     """The user's note, with the test protocol and the shape of each request and result."""
-    operations = (f"- {signature}: {result}" for signature, result in manifest.operations.items())
+    shapes = (f"- {signature}: {result}" for signature, result in operations.items())
     sections = {
-        "The user's note": manifest.brief.strip(),
-        "Test protocol": protocol.DESCRIPTION,
-        "Operations (an argument marked ? may be absent)": "\n".join(operations),
+        "The user's note": note.strip(),
+        "Test protocol": protocol,
+        "Operations (an argument marked ? may be absent)": "\n".join(shapes),
+        "Formats": formats.strip(),
         "Details from the user": "\n".join(f"- {record.answer}" for record in details),
     }
     return "\n\n".join(f"## {title}\n{text}" for title, text in sections.items() if text)

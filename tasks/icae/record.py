@@ -6,7 +6,7 @@ from pathlib import Path
 from teamgym.errors import TaskError
 from teamgym.sandbox import Sandbox
 from teamgym.tasks.icae.cases import Case, Response, agrees, read_calls
-from teamgym.tasks.icae.protocol import respond
+from teamgym.tasks.icae.protocol import Program
 from teamgym.tasks.icae.reference import reference
 from teamgym.tasks.icae.schema import Constraint, IcaeManifest
 
@@ -29,12 +29,13 @@ def record(
 
     def responses(*ignoring: Constraint) -> list[Response]:
         project = reference(folder, manifest, ignoring)
-        outcomes = respond(sandbox, project, requests, _RECORDING_SECONDS)
-        for request, outcome in zip(requests, outcomes, strict=True):
-            if outcome.response is None:
+        program = Program(sandbox, project, timeout=_RECORDING_SECONDS)
+        attempts = program.attempt([[request] for request in requests])
+        for request, attempt in zip(requests, attempts, strict=True):
+            if attempt.problem:
                 who = f"the mutant of {ignoring[0].id}" if ignoring else "the reference"
-                raise TaskError(f"{folder}: {who} did not answer {request}: {outcome.problem}")
-        return [outcome.response for outcome in outcomes if outcome.response]
+                raise TaskError(f"{folder}: {who} did not answer {request}: {attempt.problem}")
+        return [attempt.responses[0] for attempt in attempts]
 
     expected = responses()
     mutants = {constraint.id: responses(constraint) for constraint in manifest.constraints}

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from teamgym.errors import TaskError
 from teamgym.folders import File, Files
 from teamgym.schema import read_text
-from teamgym.tasks.icae.protocol import ENTRY
+from teamgym.tasks.icae.languages import ENTRY
 from teamgym.tasks.icae.schema import Constraint, IcaeManifest, PinnedPackage
 
 SUFFIXES = {"python": ".py", "javascript": ".js"}
@@ -17,7 +17,9 @@ _COMMANDS = {"python": "exec python3 main.py\n", "javascript": "exec node main.j
 def reference(folder: Path, manifest: IcaeManifest, ignoring: Iterable[Constraint] = ()) -> Files:
     """The reference of the task in `folder`, with the mutant of each constraint in `ignoring`."""
     suffix = SUFFIXES[manifest.language]
-    texts = {path: text for source in manifest.sources for path, text in _code(source).items()}
+    texts = {
+        path: text for source in manifest.sources for path, text in package_code(source).items()
+    }
     if taken := sorted(texts.keys() & {f"adapter{suffix}", f"main{suffix}"}):
         raise TaskError(
             f"{folder}: the reference needs the name {taken[0]}. List its folder instead."
@@ -30,7 +32,8 @@ def reference(folder: Path, manifest: IcaeManifest, ignoring: Iterable[Constrain
     return {path: File(text.encode()) for path, text in sorted(texts.items())}
 
 
-def _code(source: PinnedPackage) -> dict[str, str]:
+def package_code(source: PinnedPackage) -> dict[str, str]:
+    """The text of the files that `source.paths` names, by their paths in the reference."""
     files = source.files()
     code = {}
     for wanted in map(PurePosixPath, source.paths):

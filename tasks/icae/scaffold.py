@@ -13,7 +13,7 @@ from teamgym.schema import read_text
 from teamgym.sources import npm, pypi
 from teamgym.tasks.catalogue import check_vacant
 from teamgym.tasks.icae.cases import Case, write_cases
-from teamgym.tasks.icae.protocol import NODE
+from teamgym.tasks.icae.languages import NODE
 from teamgym.tasks.icae.record import record
 from teamgym.tasks.icae.task import CASES, MANIFEST, IcaeTask
 
@@ -51,6 +51,8 @@ _INPUTS = """\
 [enhanced]
 """
 _EXPORT = re.compile(r"(?m)^(?:module\.)?exports\.(\w+) = \((?:\{(.*?)\})?\) =>")
+_SESSION = re.compile(r"(?m)^class Session\b|^exports\.Session = class\b")
+_METHOD = re.compile(r"(?m)^  (?!constructor)([a-z]\w*)\((?:\{(.*?)\})?\) \{")
 
 
 def scaffold(
@@ -59,6 +61,7 @@ def scaffold(
     adapter: Path,
     inputs: Path | None = None,
     paths: Sequence[str] = (),
+    template: str = _MANIFEST,
 ) -> None:
     """Write a new task folder. The adapter's suffix says whether the packages are PyPI's or npm's.
 
@@ -74,7 +77,8 @@ def scaffold(
         example = "def name(first, second=1):" if python else "exports.name = ({ first }) =>"
         raise TaskError(f"{adapter} defines no operation. Each one starts like: {example}")
     described = f"{PLACEHOLDER} the types of the arguments and the shape of the result."
-    manifest = _MANIFEST.format(
+    manifest = template.format(
+        project=json.dumps(bool(_SESSION.search(code))),
         placeholder=PLACEHOLDER,
         operations="".join(f'"{signature}" = "{described}"\n' for signature in operations),
         sources="\n".join(
@@ -83,7 +87,8 @@ def scaffold(
         ),
     )
     folder.mkdir(parents=True, exist_ok=True)
-    texts = {MANIFEST: manifest, f"adapter{adapter.suffix}": code, "inputs.txt": calls}
+    inputs_name = "inputs.py" if inputs and inputs.suffix == ".py" else "inputs.txt"
+    texts = {MANIFEST: manifest, f"adapter{adapter.suffix}": code, inputs_name: calls}
     for name, text in texts.items():
         (folder / name).write_text(text, encoding="utf-8")
 
@@ -136,18 +141,21 @@ def _python_operations(code: str, path: Path) -> list[str]:
         body = ast.parse(code).body
     except SyntaxError as error:
         raise TaskError(f"{path}, line {error.lineno}: {error.msg}") from None
+    sessions = [node for node in body if isinstance(node, ast.ClassDef) and node.name == "Session"]
     signatures = []
-    for node in body:
+    for node in sessions[0].body if sessions else body:
         if isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
-            required = len(node.args.args) - len(node.args.defaults)
-            names = [f"{a.arg}?" if n >= required else a.arg for n, a in enumerate(node.args.args)]
+            arguments = node.args.args[1:] if sessions else node.args.args
+            required = len(arguments) - len(node.args.defaults)
+            names = [f"{a.arg}?" if n >= required else a.arg for n, a in enumerate(arguments)]
             signatures.append(f"{node.name}({', '.join(names)})")
     return signatures
 
 
 def _javascript_operations(code: str) -> list[str]:
+    pattern = _METHOD if _SESSION.search(code) else _EXPORT
     signatures = []
-    for name, listed in _EXPORT.findall(code):
+    for name, listed in pattern.findall(code):
         found = re.findall(r"(?:^|,)\s*(\w+)\s*(=?)", listed)
         names = [f"{argument}?" if has_default else argument for argument, has_default in found]
         signatures.append(f"{name}({', '.join(names)})")

@@ -9,8 +9,8 @@ from teamgym.errors import TaskError
 from teamgym.folders import Files
 from teamgym.schema import read_text
 from teamgym.tasks.catalogue import Catalogue, read_manifest, reference_dir
-from teamgym.tasks.icae import knowledge
-from teamgym.tasks.icae.cases import Case, count_cases, read_cases
+from teamgym.tasks.icae import knowledge, protocol
+from teamgym.tasks.icae.cases import Case, Scenario, count_cases, read_cases
 from teamgym.tasks.icae.reference import SUFFIXES, reference
 from teamgym.tasks.icae.schema import IcaeManifest
 
@@ -42,9 +42,19 @@ class IcaeTask:
         return cases
 
     @cached_property
+    def scenarios(self) -> tuple[Scenario, ...]:
+        """The cases, as the grader takes them."""
+        return tuple(case.scenario() for case in self.cases)
+
+    @property
+    def fallback(self) -> str:
+        """What the user says when no record answers."""
+        return self.manifest.fallback
+
+    @cached_property
     def records(self) -> tuple[knowledge.UserRecord, ...]:
         """All that the simulated user knows."""
-        return knowledge.records(self.manifest, self.cases)
+        return knowledge.records(self.manifest, self.scenarios)
 
     @cached_property
     def hash(self) -> str:
@@ -55,12 +65,12 @@ class IcaeTask:
 
     def brief(self, level: knowledge.Level) -> str:
         """What the agent is told of the project at `level`."""
-        return knowledge.brief(self.manifest, knowledge.stated(self.records, level))
+        manifest, details = self.manifest, knowledge.stated(self.records, level)
+        return knowledge.brief(manifest.brief, protocol.DESCRIPTION, manifest.operations, details)
 
     def hidden(self, level: knowledge.Level) -> list[str]:
         """The ids of the constraints that the brief leaves out."""
-        stated = knowledge.stated(self.records, level)
-        return [r.id for r in self.records if r.kind == "constraint" and r not in stated]
+        return knowledge.hidden(self.records, level)
 
     def reference(self, ignoring: Collection[str] = ()) -> Files:
         """The reference solution, with the mutants of the constraints that have these ids."""

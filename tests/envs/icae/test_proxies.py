@@ -35,8 +35,8 @@ def read(**files):
 
 def test_both_languages_give_the_same_shape():
     python, javascript = read(a_py=PYTHON), read(a_js=JAVASCRIPT)
-    assert python.functions == (FunctionShape("read_line", 2, 6, 4, 2, True),)
-    assert javascript.functions == (FunctionShape("readLine", 2, 6, 4, 2, True),)
+    assert python.functions == [FunctionShape("read_line", 2, 6, 4, 2, True)]
+    assert javascript.functions == [FunctionShape("readLine", 2, 6, 4, 2, True)]
     assert len(python.lines) == 7
     assert proxies.similarity(javascript, python)["api"] == 1
     assert proxies.structure(javascript, python)["class_names"] == 1

@@ -12,7 +12,7 @@ CASES = [
         request={"op": "double", "args": {"n": n}},
         expected={"result": 2 * n},
         needs=[],
-    )
+    ).scenario()
     for tier, n in [("public", 1), ("native", 2001), ("native", 3001), ("enhanced", 4001)]
 ]
 ALL = [case.id for case in CASES]

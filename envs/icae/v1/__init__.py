@@ -1,0 +1,1 @@
+"""What `icae_v1` adds: drawn rules, required languages, and a user who follows a conversation."""

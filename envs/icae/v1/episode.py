@@ -1,0 +1,109 @@
+"""An episode of `icae_v1`: the seed draws what the user wants, and the user may change its mind."""
+
+import functools
+import logging
+from dataclasses import dataclass, field
+
+from teamgym.envs.base import Event
+from teamgym.envs.icae import grammars, metrics
+from teamgym.envs.icae.episode import AskingEpisode
+from teamgym.envs.icae.outline import Outline, outline
+from teamgym.envs.icae.state import IcaeState
+from teamgym.envs.icae.user import UserReply
+from teamgym.envs.icae.v1 import user
+from teamgym.envs.icae.v1.options import DrawnOptions
+from teamgym.policy import Metrics
+from teamgym.tasks.icae.languages import LANGUAGES, Language
+from teamgym.tasks.icae.v1.task import DrawnTask
+from teamgym.tasks.icae.v1.wishes import Wishes
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class DrawnState(IcaeState):
+    """It adds what this user wants."""
+
+    draw: dict[str, int] = field(default_factory=dict)
+    """For each of the task's parameters, the index of the user's choice."""
+    changed: list[str] = field(default_factory=list)
+    """The ids of the constraints that the user has changed its mind about, in order."""
+
+
+class DrawnEpisode(AskingEpisode[DrawnTask, DrawnOptions, DrawnState]):
+    """`AskingEpisode` documents the methods that it overrides."""
+
+    state_type = DrawnState
+    readable = grammars.ALL
+    shows_turns_left = True
+    _wishes: Wishes | None = None
+
+    @property
+    def requirements(self) -> Wishes:
+        if self._wishes is None or self._wishes.draw != self.state.draw:
+            self._wishes = Wishes(
+                self.task,
+                self.state.draw,
+                self.runtime.backend,
+                self.language,
+                cached=self.options.cache_verdicts,
+            )
+        return self._wishes
+
+    @property
+    def language(self) -> Language:
+        return LANGUAGES[self.options.language]
+
+    def begin(self) -> None:
+        super().begin()
+        self.state.draw = self.task.manifest.draw(self.state.seed)
+        logger.debug("This user wants %s", self.task.manifest.values(self.state.draw))
+
+    def ground_rules(self, agent: str) -> list[str]:
+        rules = super().ground_rules(agent)
+        if self.options.level != "full":
+            rules.append("This user's conventions may differ from any that you know.")
+            rules.append("A reply makes at most three points, so ask one thing in each question.")
+        if self.options.rounds > 1 and self.options.changes:
+            rules.append("The user may change their mind between submissions.")
+        return rules
+
+    def retrieve(self, agent: str, question: str) -> UserReply:
+        earlier = [each for each in self.state.exchanges if each.agent == agent]
+        return user.reply(self.requirements, self.options.method, question, earlier)
+
+    def reference_outline(self) -> Outline:
+        return _reference_that_runs(self.task)
+
+    def reconsider(self) -> None:
+        """Draw one parameter of some constraints again, and tell every builder."""
+        state, constraints = self.state, self.task.manifest.constraints
+        stream = self.random("change", state.rounds)
+        changed = stream.sample(list(constraints), min(self.options.changes, len(constraints)))
+        if not changed:
+            return
+        for id_ in changed:
+            name, choices = stream.choice(list(constraints[id_].draw.items()))
+            state.draw[name] = (state.draw[name] + stream.randrange(1, len(choices))) % len(choices)
+        state.changed += changed
+        state.verdicts.clear()
+        answers = [record.answer for record in self.requirements.records if record.id in changed]
+        text = "\n- ".join(["I have changed my mind. From now on:", *answers])
+        self.tell(self.builders(), Event("change", text, "user", {"constraints": changed}))
+
+    def metrics(self) -> Metrics:
+        """It adds `solved`, the pass rate by constraint and the changes, and discounts design."""
+        figures, results = super().metrics(), self.verdict()
+        cases, passed = self.requirements.scenarios, set(results.passed)
+        works = metrics.works(cases, results.distinct_right)
+        figures["design"] |= {"quality": figures["design"]["quality"] * works, "works": works}
+        figures["interaction"]["changes"] = len(self.state.changed)
+        return figures | {
+            "solved": float(len(passed) == len(cases)),
+            "constraints": metrics.by_constraint(self.task.manifest.constraints, cases, passed),
+        }
+
+
+@functools.lru_cache(maxsize=32)
+def _reference_that_runs(task: DrawnTask) -> Outline:
+    return outline(task.reference(task.manifest.package_draw()), lines_run=task.coverage)

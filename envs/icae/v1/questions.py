@@ -1,0 +1,77 @@
+"""Taking a message apart into the things that it asks."""
+
+import re
+from dataclasses import dataclass
+
+from teamgym.envs.icae.retrieval import terms
+
+_OPENER = (
+    r"(?:what|what's|which|who|when|where|why|how|whether|is|are|was|does|do|did|can|could|may|"
+    r"must|should|shall|will|would|if so|if not)\b"
+)
+# Quoted text is an example, and nothing in it ends a sentence or starts a question.
+_QUOTED = re.compile(r"`[^`\n]*`|\"[^\"\n]*\"|(?<!\w)'[^'\n]*'(?!\w)")
+_SENTENCE_END = re.compile(
+    r"(?<=[^\s(][?])\s+(?![a-z)]|$)|(?<=\w\?)\s+|\n\s*(?:[-*]|\d+[.)])\s+|\n\s*\n"
+    r"|(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\s\d\.)(?<=[^\s.][.!])\s+(?=[A-Z(])"
+)
+_NEXT_QUESTION = re.compile(
+    rf"(?:[,;]?\s+and(?: also)?|;)\s+(?={_OPENER})|,\s+(?=(?:what|which|who|how)\s+{_OPENER})",
+    re.IGNORECASE,
+)
+_TAG = re.compile(
+    r"(?i)(?:is (?:that|this) |does that sound )?(?:ok|okay|right|correct|fine|agreed|yes)\W*"
+)
+_FOLLOW_UP = re.compile(r"(?i)\W*(?:and|but|also|or|so|what about|how about|same)\b")
+_PRONOUN = re.compile(r"(?i)\b(?:it|its|that|they|them|their|those|these|this|ones?|there|then)\b")
+_PROPOSAL = re.compile(
+    r"(?i)\b(?:i(?:'ll| will|'d| would|'m| am)? "
+    r"(?:assum|plan|propos|intend|tak|treat|guess|suggest)"
+    r"|am i right|can i assume|is it (?:right|correct|true|ok|okay|fine) (?:that|if|to))"
+    r"|\b(?:ok|okay|right|correct|agreed)\?"
+)
+_FEW_TERMS = 2
+
+
+@dataclass(frozen=True)
+class Question:
+    """One thing that a message asks."""
+
+    text: str
+    context: str
+    """What was asked just before it."""
+    leans: bool
+    """Whether it seems to need its context, as "And for negative ones?" does."""
+    proposes: bool
+    """Whether it puts an answer forward, to be confirmed."""
+
+
+def questions(message: str, before: str = "") -> list[Question]:
+    """The questions in `message`, in order. `before` is what the same agent last asked."""
+    found: list[Question] = []
+    for sentence in _sentences(message):
+        for number, text in enumerate(_split(_NEXT_QUESTION, sentence)):
+            leans = bool(_FOLLOW_UP.match(text) or _PRONOUN.search(text))
+            leans = leans or number > 0 or len(terms(text)) <= _FEW_TERMS
+            context = found[-1].text if found else before
+            found.append(Question(text, context, leans, bool(_PROPOSAL.search(text))))
+    return found
+
+
+def _sentences(message: str) -> list[str]:
+    """Sentences. A statement goes with the question after it, and "OK?" with the one before."""
+    sentences: list[str] = []
+    for piece in _split(_SENTENCE_END, message):
+        if sentences and (_TAG.fullmatch(piece) or sentences[-1].endswith((".", "!"))):
+            sentences[-1] += f" {piece}"
+        else:
+            sentences.append(piece)
+    return sentences
+
+
+def _split(pattern: re.Pattern[str], text: str) -> list[str]:
+    """Split `text` at each match outside quotes, and drop the pieces that have no word."""
+    masked = _QUOTED.sub(lambda quoted: "X" * len(quoted[0]), text)
+    edges = [0, *(edge for match in pattern.finditer(masked) for edge in match.span()), len(text)]
+    pieces = (text[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return [piece for piece in pieces if re.search(r"\w", piece)]
