@@ -10,34 +10,54 @@ from teamgym.errors import InfrastructureError
 from teamgym.scripts import terminal
 
 Export = Annotated[
-    bool, typer.Option("--export", help="Also write transcripts.jsonl and table.csv.")
+    bool,
+    typer.Option("--export", help="Also write the tables as CSV and LaTeX, chats, and ATIF."),
 ]
 
 
 def report(
     folders: Annotated[list[Path], typer.Argument(help="What `teamgym run` wrote.", metavar="DIR")],
     export: Export = False,
+    metric: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY[=HEADING]", help="Add a column. Repeat it for more."),
+    ] = None,
+    by_task: Annotated[bool, typer.Option("--by-task", help="Also print each task.")] = False,
 ) -> None:
     """Compare runs in a table, and write report.html into the first folder."""
     from teamgym.baselines import report as reports
 
-    comparisons = reports.compare(folders)
+    comparisons = reports.compare(folders, metrics=metric or ())
     for comparison in comparisons:
-        _print(comparison.env, *comparison.cells())
+        headings, rows = comparison.cells()
+        _print(comparison.title, headings, rows, headings.index("Tasks"))
         terminal.out.print(terminal.plain("\n".join(comparison.notes) + "\n"), soft_wrap=True)
+        headings, rows = comparison.task_cells() if by_task else ([], [])
+        if rows:
+            _print(f"{comparison.title}, by task", headings, rows, headings.index("Episodes"))
+            terminal.out.print()
+    out = folders[0]
     try:
-        written = [reports.write_page(comparisons, folders[0] / "report.html")]
-        written += reports.export(comparisons, folders[0]) if export else []
+        written = [reports.write_page(comparisons, out / "report.html")]
+        if export:
+            written += reports.export(comparisons, out)
+            written.append(reports.write_task_csv(comparisons, out / "tasks.csv"))
+            written.append(reports.write_latex(comparisons, out / "table.tex"))
+            reports.export_atif(comparisons, out / "atif")
+            written.append(out / "atif")
     except OSError as error:
-        raise InfrastructureError(f"Cannot write to {folders[0]}: {error}") from error
+        raise InfrastructureError(f"Cannot write to {out}: {error}") from error
     for path in written:
         terminal.out.print(terminal.plain(f"Wrote {path}"), soft_wrap=True)
 
 
-def _print(title: str, headings: list[str], rows: list[list[str]]) -> None:
-    """Print a table. In a narrow terminal, rows take two lines and the columns come in parts."""
+def _print(title: str, headings: list[str], rows: list[list[str]], labels: int) -> None:
+    """Print a table whose first `labels` columns name its rows.
+
+    In a narrow terminal, rows take several lines and the columns come in parts.
+    """
     room = terminal.out.width if terminal.out.is_terminal else 10_000
-    lines, labels = [headings, *rows], headings.index("Tasks")
+    lines = [headings, *rows]
     if sum(_widths(lines)) > room:
         lines = [
             ["\n".join(line[:labels]), *(cell.replace(" [", "\n[") for cell in line[labels:])]

@@ -5,12 +5,13 @@ import math
 import os
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from teamgym.baselines.report.estimates import Estimate, estimate
+from teamgym.baselines.report.metrics import extra_columns, value_of
 from teamgym.baselines.runner.plan import flat, shown
 from teamgym.baselines.runner.results import CONFIG, EpisodeResult, read_results
 from teamgym.envs.base.options import MACHINE_OPTIONS
@@ -55,14 +56,30 @@ class Row:
 
 
 @dataclass(frozen=True)
+class TaskMeans:
+    """One task's figures in one row, as means over the seeds that have no error."""
+
+    task: str
+    row: Row
+    episodes: int
+    means: dict[str, float | None]
+
+
+@dataclass(frozen=True)
 class Comparison:
-    """One environment's table."""
+    """One environment's table, under one clock. Steps and times don't compare across clocks."""
 
     env: str
     columns: dict[str, str]
     """Headings by metric."""
     groups: list[Row]
     notes: list[str]
+    clock: str = "steps"
+
+    @property
+    def title(self) -> str:
+        """The environment's name, and the clock unless it is the default."""
+        return self.env if self.clock == "steps" else f"{self.env}, {self.clock} clock"
 
     def cells(self) -> tuple[list[str], list[list[str]]]:
         """The table as text: its headings, and its rows. Empty columns are left out."""
@@ -78,21 +95,52 @@ class Comparison:
             "Steps": [None if g.steps is None else f"{g.steps:.1f}" for g in groups],
             "Tokens": [f"{group.tokens:,.0f}" if group.tokens else None for group in groups],
         }
-        kept = {name: row for name, row in columns.items() if any(c is not None for c in row)}
-        rows = zip(*kept.values(), strict=True)
-        return list(kept), [["-" if cell is None else str(cell) for cell in row] for row in rows]
+        return _as_text(columns)
+
+    def by_task(self) -> list[TaskMeans]:
+        """Each task's figures in each row, by task."""
+        found = []
+        for row in self.groups:
+            tasks = defaultdict(list)
+            for result in _scored(row.episodes):
+                tasks[result.task].append(result)
+            for task, results in tasks.items():
+                means = {key: _mean(v for _, v in _values(results, key)) for key in self.columns}
+                means["steps"] = _mean(v for _, v in _values(results, "steps"))
+                means["tokens"] = _mean(result.tokens for result in results)
+                found.append(TaskMeans(task, row, len(results), means))
+        return sorted(found, key=lambda each: each.task)
+
+    def task_cells(self) -> tuple[list[str], list[list[str]]]:
+        """`by_task` as text: the headings, and the rows. Empty columns are left out."""
+        tasks = self.by_task()
+        columns: dict[str, Sequence[object]] = {
+            "Task": [each.task for each in tasks],
+            "Policy": [each.row.policy for each in tasks],
+            "Options": [each.row.setting or None for each in tasks],
+            "Episodes": [each.episodes for each in tasks],
+        }
+        for key, heading in (self.columns | {"steps": "Steps", "tokens": "Tokens"}).items():
+            means = [each.means[key] for each in tasks]
+            if key != "tokens" or any(means):
+                columns[heading] = [None if mean is None else Estimate(mean) for mean in means]
+        return _as_text(columns)
 
 
-def compare(folders: Iterable[str | os.PathLike[str]]) -> list[Comparison]:
-    """Read runs, and make a table for each environment that they played.
+def compare(
+    folders: Iterable[str | os.PathLike[str]], *, metrics: Iterable[str] = ()
+) -> list[Comparison]:
+    """Read runs, and make a table for each environment and clock that they played.
 
     Args:
         folders: What `teamgym run` wrote. A folder that is named twice counts once.
+        metrics: More columns, each as `KEY` or `KEY=Heading`. A dot in a key reaches inside a dict.
 
     Raises:
-        TaskError: A folder holds no run or a damaged one, or no episode has finished.
+        TaskError: A folder holds no run or a damaged one, no episode has finished, or no episode
+            has one of the `metrics`.
     """
-    by_env: dict[str, list[StoredEpisode]] = defaultdict(list)
+    tables: dict[tuple[str, str], list[StoredEpisode]] = defaultdict(list)
     columns: dict[str, dict[str, str]] = defaultdict(lambda: {"score": "Score"})
     unfinished: dict[str, list[str]] = defaultdict(list)
     paths = {Path(folder).resolve(): Path(folder) for folder in folders}.values()
@@ -101,7 +149,7 @@ def compare(folders: Iterable[str | os.PathLike[str]]) -> list[Comparison]:
         results = read_results(folder)
         for result in results:
             env = f"{result.env}_v{result.env_version}"
-            by_env[env].append(StoredEpisode(folder, result))
+            tables[env, getattr(result, "clock", "steps")].append(StoredEpisode(folder, result))
             columns[env] |= stored.get("columns", {})
         config = stored.get("config", {})
         planned = math.prod(len(config.get(key, ())) for key in ("tasks", "seeds", "variants"))
@@ -110,14 +158,24 @@ def compare(folders: Iterable[str | os.PathLike[str]]) -> list[Comparison]:
                 f"The run in {folder} is unfinished: {len(results)} of {planned} episodes are "
                 "done. Its command resumes it."
             )
-    if not by_env:
+    if not tables:
         raise TaskError(f"No episode has finished yet in {', '.join(map(str, paths))}.")
-    return [_compare(env, columns[env], by_env[env], unfinished[env]) for env in by_env]
+    extra = extra_columns(metrics, (e.result for episodes in tables.values() for e in episodes))
+    comparisons = []
+    for (env, clock), episodes in tables.items():
+        rows = _rows(episodes, columns[env] | extra)
+        notes = [*_notes(rows), *unfinished[env]]
+        comparisons.append(Comparison(env, columns[env] | extra, rows, notes, clock))
+    return comparisons
 
 
-def _compare(
-    env: str, columns: dict[str, str], episodes: list[StoredEpisode], unfinished: list[str]
-) -> Comparison:
+def _as_text(columns: dict[str, Sequence[object]]) -> tuple[list[str], list[list[str]]]:
+    kept = {name: cells for name, cells in columns.items() if any(c is not None for c in cells)}
+    rows = zip(*kept.values(), strict=True)
+    return list(kept), [["-" if cell is None else str(cell) for cell in row] for row in rows]
+
+
+def _rows(episodes: list[StoredEpisode], columns: dict[str, str]) -> list[Row]:
     rows: dict[str, list[StoredEpisode]] = defaultdict(list)
     for episode in episodes:
         result = episode.result
@@ -142,11 +200,11 @@ def _compare(
                 members,
                 {key: estimate(_values(scored, key)) for key in columns},
                 _difference(scored, _scored(groups[0].episodes)) if groups else None,
-                _mean(scored, lambda result: result.figure("steps") or 0),
-                _mean(scored, lambda result: result.tokens),
+                _mean(result.figure("steps") or 0 for result in scored),
+                _mean(result.tokens for result in scored),
             )
         )
-    return Comparison(env, columns, groups, [*_notes(groups), *unfinished])
+    return groups
 
 
 def _scored(episodes: Iterable[StoredEpisode]) -> list[EpisodeResult]:
@@ -178,12 +236,13 @@ def _describe_differences(settings: list[dict[str, Any]]) -> list[str]:
 
 
 def _values(results: Iterable[EpisodeResult], key: str) -> list[tuple[str, float]]:
-    figures = ((result.task, result.figure(key)) for result in results)
+    figures = ((result.task, value_of(result, key)) for result in results)
     return [(task, figure) for task, figure in figures if figure is not None]
 
 
-def _mean(results: list[EpisodeResult], figure: Callable[[EpisodeResult], float]) -> float | None:
-    return statistics.fmean(map(figure, results)) if results else None
+def _mean(values: Iterable[float]) -> float | None:
+    listed = list(values)
+    return statistics.fmean(listed) if listed else None
 
 
 def _difference(results: list[EpisodeResult], baseline: list[EpisodeResult]) -> Estimate | None:
@@ -208,6 +267,11 @@ def _notes(groups: list[Row]) -> list[str]:
     seats = [seat for result in results for seat in result.usage.values()]
     if overflowed := sum(bool(seat.get("overflowed")) for seat in seats):
         notes.append(f"Agents that ran out of context and were scored as they stood: {overflowed}.")
+    if truncated := sum(bool(seat.get("truncated")) for seat in seats):
+        notes.append(
+            f"Agents whose server cut their prompts without saying so: {truncated}. Give it a "
+            "larger window, or set `context_window`."
+        )
     if any(seat.get("estimated") for seat in seats):
         notes.append("Some token counts are estimates, since a server gave none.")
     return notes

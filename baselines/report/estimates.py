@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 _RESAMPLES = 2000
+_VALUES_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
@@ -37,14 +39,24 @@ def estimate(values: Iterable[tuple[str, float]]) -> Estimate | None:
     mean = float(np.mean([seeds.mean() for seeds in tasks]))
     if sum(map(len, tasks)) == 1:
         return Estimate(mean)
-    random = np.random.default_rng(0)
-    drawn = random.integers(len(tasks), size=(_RESAMPLES, len(tasks)))
-    means = np.empty(drawn.shape)
-    for number, seeds in enumerate(tasks):
-        places = drawn == number
-        means[places] = random.choice(seeds, (int(places.sum()), len(seeds))).mean(axis=1)
-    low, high = np.quantile(means.mean(axis=1), [0.025, 0.975])
+    low, high = np.quantile(_resampled_means(tasks), [0.025, 0.975])
     return Estimate(mean, float(low), float(high))
+
+
+def _resampled_means(tasks: list[NDArray[np.float64]]) -> NDArray[np.float64]:
+    """The mean of each resample. The time that it takes is linear in the number of values."""
+    random = np.random.default_rng(0)
+    values, counts = np.concatenate(tasks), np.array([len(seeds) for seeds in tasks])
+    starts = counts.cumsum() - counts
+    batch = max(1, _VALUES_AT_ONCE // len(values))
+    means = []
+    for done in range(0, _RESAMPLES, batch):
+        drawn = random.integers(len(tasks), size=min(batch, _RESAMPLES - done) * len(tasks))
+        sizes = counts[drawn]
+        seeds = (random.random(sizes.sum()) * sizes.repeat(sizes)).astype(int)
+        sums = np.add.reduceat(values[starts[drawn].repeat(sizes) + seeds], sizes.cumsum() - sizes)
+        means.append((sums / sizes).reshape(-1, len(tasks)).mean(axis=1))
+    return np.concatenate(means)
 
 
 def _short(value: float) -> str:

@@ -1,33 +1,22 @@
-"""Runs as files for other programs: chats for fine-tuning, and the table as CSV."""
+"""Runs as chats for fine-tuning."""
 
-import csv
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from teamgym.baselines.llm import LLM, LLMPolicy, Transcript
 from teamgym.baselines.report.comparison import Comparison, StoredEpisode
+from teamgym.baselines.report.tables import write_csv
+from teamgym.baselines.report.turns import RecordedTurn, turns_of
 from teamgym.baselines.runner.results import TRAJECTORY, TRANSCRIPTS
 from teamgym.envs.base import actions
 from teamgym.model import Message, Reply, Usage
-from teamgym.policy import Info, ToolSchema
+from teamgym.policy import ToolSchema
 from teamgym.sandbox import Limits
 from teamgym.wrappers.trajectory import Trajectory, as_line
 
 FORMAT = 1
-
-
-@dataclass
-class RecordedTurn:
-    """One action of one agent, with all that it earned until its next."""
-
-    step: int
-    observation: str
-    info: Info
-    action: str
-    reward: float = 0.0
 
 
 def export(comparisons: Sequence[Comparison], folder: Path) -> list[Path]:
@@ -44,12 +33,7 @@ def export(comparisons: Sequence[Comparison], folder: Path) -> list[Path]:
         for group in (group for each in comparisons for group in each.groups):
             for episode in group.episodes:
                 stream.writelines(map(as_line, chats(episode)))
-    rows = list(_table(comparisons))
-    with open(folder / "table.csv", "w", encoding="utf-8", newline="") as stream:
-        writer = csv.DictWriter(stream, list(dict.fromkeys(key for row in rows for key in row)))
-        writer.writeheader()
-        writer.writerows(rows)
-    return [folder / "transcripts.jsonl", folder / "table.csv"]
+    return [folder / "transcripts.jsonl", write_csv(comparisons, folder / "table.csv")]
 
 
 def chats(episode: StoredEpisode) -> Iterator[dict[str, Any]]:
@@ -81,22 +65,6 @@ def chats(episode: StoredEpisode) -> Iterator[dict[str, Any]]:
         }
         for part, chat in enumerate(_split_into_chats(transcript, turns)):
             yield header | {"part": part} | chat
-
-
-def turns_of(trajectory: Trajectory, agent: str) -> list[RecordedTurn]:
-    """An agent's turns. What the team earned before its first is counted with that one."""
-    turns: list[RecordedTurn] = []
-    seen, unclaimed = trajectory.header, 0.0
-    for step in trajectory.steps:
-        if agent in (step["actions"] or ()):
-            before = seen["observations"][agent], seen["infos"][agent]
-            turns.append(RecordedTurn(step["step"], *before, step["actions"][agent]))
-        seen = step
-        unclaimed += step["rewards"][agent]
-        if turns:
-            turns[-1].reward += unclaimed
-            unclaimed = 0.0
-    return turns
 
 
 def _split_into_chats(transcript: Transcript, turns: list[RecordedTurn]) -> list[dict[str, Any]]:
@@ -151,27 +119,3 @@ def _as_message(turn: RecordedTurn) -> Message:
     if not calls:
         return {"role": "assistant", "content": turn.action}
     return {"role": "assistant", "content": actions.words(turn.action), "tool_calls": calls}
-
-
-def _table(comparisons: Sequence[Comparison]) -> Iterator[dict[str, object]]:
-    for comparison in comparisons:
-        for group in comparison.groups:
-            row: dict[str, object] = {
-                "env": comparison.env,
-                "policy": _escape_formula(group.policy),
-                "options": _escape_formula(group.setting),
-                "tasks": group.tasks,
-                "episodes": len(group.episodes),
-                "errors": group.errors,
-                "steps": group.steps,
-                "tokens": group.tokens,
-            }
-            for key, figure in (*group.figures.items(), ("score_difference", group.difference)):
-                values = (figure.mean, figure.low, figure.high) if figure else (None, None, None)
-                row.update(zip((key, f"{key}_low", f"{key}_high"), values, strict=True))
-            yield row
-
-
-def _escape_formula(text: str) -> str:
-    """Put a quote before text that a spreadsheet would run as a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

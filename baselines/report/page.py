@@ -15,12 +15,22 @@ from typing import Any
 
 from teamgym.baselines.report.comparison import Comparison, Row, StoredEpisode
 from teamgym.baselines.report.episode_data import episode_data, shortened
+from teamgym.baselines.report.metrics import value_of
 
 BUDGET = 64 * 2**20
 """Bytes for all episodes. One that is over its even share has its longest texts cut."""
 
 _ASSETS = Path(__file__).with_name("assets")
-_SCRIPTS = ("dom.js", "charts.js", "panels.js", "swimlane.js", "episode.js", "overview.js")
+_SCRIPTS = (
+    "dom.js",
+    "saving.js",
+    "charts.js",
+    "scatter.js",
+    "panels.js",
+    "swimlane.js",
+    "episode.js",
+    "overview.js",
+)
 
 
 def write_page(comparisons: Sequence[Comparison], path: Path) -> Path:
@@ -58,10 +68,11 @@ def write_page(comparisons: Sequence[Comparison], path: Path) -> Path:
 def _index(comparison: Comparison) -> dict[str, Any]:
     headings, rows = comparison.cells()
     return {
-        "env": comparison.env,
+        "title": comparison.title,
         "columns": list(comparison.columns.values()),
         "headings": headings,
         "rows": rows,
+        "by_task": comparison.task_cells(),
         "notes": comparison.notes,
         "groups": [_group(group, list(comparison.columns)) for group in comparison.groups],
     }
@@ -78,7 +89,7 @@ def _group(group: Row, keys: list[str]) -> dict[str, Any]:
                 "end": result.end_reason or result.status,
                 "steps": result.figure("steps"),
                 "tokens": result.tokens,
-                "figures": [result.figure(key) for key in keys],
+                "figures": [value_of(result, key) for key in keys],
             }
             for result in (episode.result for episode in group.episodes)
         ],

@@ -1,7 +1,10 @@
 import csv
+import itertools
 import json
+import re
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -234,3 +237,61 @@ def test_an_unfinished_run_is_flagged(tmp_path):
     assert "unfinished" not in " ".join(report.compare([tmp_path])[0].notes)
     rewrite(tmp_path, [{}])
     assert f"{tmp_path} is unfinished: 1 of 4 episodes" in command("report", tmp_path).stdout
+
+
+def test_any_metric_can_be_a_column_and_tasks_can_be_rows(tmp_path):
+    shell_run(tmp_path)
+    shared = {"turns": {"dev_0": 2, "dev_1": 3}, "steps": 1}
+    first = {"task": "a", "metrics": shared | {"score": 1, "lag": {"x": 1, "y": 3, "z": None}}}
+    rewrite(tmp_path, [first, {"task": "b", "metrics": shared | {"score": 0, "lag": {"x": 6}}}])
+    (comparison,) = report.compare([tmp_path], metrics=["lag=Lag", "lag.x", "turns", "return"])
+    means = {key: each.mean for key, each in comparison.groups[0].figures.items()}
+    assert means == {"score": 0.5, "lag": 4, "lag.x": 3.5, "turns": 5, "return": 1}
+    printed = command("report", tmp_path, "--metric", "lag=Lag", "--by-task", "--export").stdout
+    assert re.search(r"\nb +oracle +1 +0.00 +6.00", printed)
+    rows = csv.DictReader((tmp_path / "tasks.csv").read_text().splitlines())
+    assert [(row["task"], row["lag"]) for row in rows] == [("a", "2.0"), ("b", "6.0")]
+    with pytest.raises(TaskError, match="Did you mean 'lag'"):
+        report.compare([tmp_path], metrics=["lags"])
+
+
+def test_the_latex_table_keeps_text_as_text(tmp_path):
+    shell_run(tmp_path)
+    rewrite(tmp_path, [{"policy": "[a_b] & 5%\n\\input{x}"}, {"policy": "other"}])
+    lines = report.write_latex(report.compare([tmp_path]), tmp_path / "t.tex").read_text()
+    rows = [line for line in lines.splitlines() if line.endswith(r"\\")]
+    assert rows[1].startswith(r"{[}a\_b] \& 5\% \textbackslash{}input\{x\} & 1 & ")
+    assert len({row.count(" & ") for row in rows}) == 1 and r"$\Delta$ Score" in rows[0]
+
+
+def test_variants_are_named_no_mark_hides_another_and_figures_save(tmp_path, show):
+    shell_run(tmp_path)
+    config = json.loads((tmp_path / "run.json").read_text())
+    (tmp_path / "run.json").write_text(json.dumps(config | {"columns": {"other": "Other"}}))
+    values = [(1, 1)] * 5 + np.random.default_rng(0).random((200, 2)).tolist()
+    policies = ["first", "second", NASTY]
+    rewrite(
+        tmp_path,
+        [
+            {"policy": policy, "seed": seed, "metrics": {"score": score, "other": other}}
+            for policy in policies
+            for seed, (score, other) in enumerate(values)
+        ],
+    )
+    page = show(tmp_path)
+    expect(page.locator(".episodes .variant").first).to_have_text("Afirst")
+    boxes = page.locator(".dot rect, .mean rect").evaluate_all(
+        "all => all.map(each => each.getBoundingClientRect().toJSON())"
+    )
+    for a, b in itertools.combinations(boxes, 2):
+        across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+        assert across <= 0 or min(a["bottom"], b["bottom"]) <= max(a["top"], b["top"])
+    labels = page.locator(".dot text").all_text_contents()
+    assert sum(int(label[2:] or 1) for label in labels) == 3 * len(values)
+    with page.expect_download() as download:
+        page.get_by_text("Save as SVG").first.click()
+    saved = ElementTree.parse(download.value.path()).getroot()
+    assert {"A: first", "B: second", *labels} <= set(saved.itertext())
+    assert "var(" not in ElementTree.tostring(saved).decode()
+    page.get_by_text("By task", exact=True).click()
+    expect(page.locator(".by-task tbody tr")).to_have_count(3)

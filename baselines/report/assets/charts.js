@@ -1,4 +1,4 @@
-// Line charts and scatter plots.
+// Axes, and line charts.
 
 const PLOT = { width: 560, height: 270, left: 52, right: 16, top: 20, bottom: 40 };
 
@@ -59,28 +59,4 @@ function lineChart(panel, stepControl) {
     stepControl.follow((step) => fill(cursor, { x1: x(step), x2: x(step) }, []));
   }
   return [frame, series.length > 1 && legend(series.map(([name], n) => [colour(n), name]))];
-}
-
-// A small dot for each episode, and a large one with its intervals for each row of the table.
-function scatter(comparison, open) {
-  const plotted = comparison.episodes.filter(({ figures }) => figures[0] != null && figures[1] != null);
-  if (!plotted.length) return null;
-  const [yLabel, xLabel] = comparison.columns;
-  const along = (n) => [1, ...plotted.map(({ figures }) => figures[n])];
-  const { frame, x, y } = axes(along(1), along(0), xLabel, yLabel);
-  for (const episode of plotted) {
-    const [score, other] = episode.figures;
-    const place = { class: "dot", cx: x(other), cy: y(score), r: 4, fill: colour(episode.group) };
-    frame.append(svg("circle", { ...place, onclick: () => open(episode) }, hint(episode.title)));
-  }
-  comparison.groups.forEach(({ label, figures: [score, other] }, number) => {
-    if (!score || !other) return;
-    const across = `M${x(other.low ?? other.mean)} ${y(score.mean)}H${x(other.high ?? other.mean)}`;
-    const down = `M${x(other.mean)} ${y(score.low ?? score.mean)}V${y(score.high ?? score.mean)}`;
-    frame.append(
-      svg("path", { class: "line", stroke: colour(number), d: across + down }),
-      svg("circle", { class: "mean", cx: x(other.mean), cy: y(score.mean), r: 6.5, fill: colour(number) }, hint(label)));
-  });
-  return card(`${yLabel} against ${xLabel.toLowerCase()}`, frame,
-    legend(comparison.groups.map(({ label }, number) => [colour(number), label])));
 }

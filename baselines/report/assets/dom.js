@@ -24,6 +24,9 @@ const drawing = (width, height, label, ...children) =>
 const hint = (text) => svg("title", {}, text);
 const card = (title, ...children) => html("section", { class: "card" }, html("h3", {}, title), children);
 const colour = (number) => `var(--c${number % 8})`;
+// A, B, ... Z, AA, AB: what a row of the table is called in the plot and in the list of episodes.
+const letter = (number) => (number >= 26 ? letter(Math.floor(number / 26) - 1) : "") + String.fromCharCode(65 + (number % 26));
+const badge = (number) => html("b", { class: "badge", style: `background:${colour(number)}` }, letter(number));
 const brief = (text, most) => (text.length > most ? text.slice(0, most - 1) + "…" : text);
 
 function shown(value) {

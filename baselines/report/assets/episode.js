@@ -90,7 +90,7 @@ function drawEpisode(title, data) {
     data.cut && html("p", { class: "note" }, `Texts over ${shown(data.cut)} characters are cut here, and whole in ${data.file}.`),
     data.steps.length > 0 && [
       html("div", { class: "slider" }, reading, slider),
-      card("Timeline", swimlane(data, stepControl)),
+      figureCard("Timeline", swimlane(data, stepControl)),
       html("div", { class: "panels" }, panels.map((panel) => drawPanel(panel, stepControl))),
       card("At this step", stepView(data, stepControl)),
       card("Transcripts and diffs", data.agents.map((agent) => transcript(data, agent)), diffs,

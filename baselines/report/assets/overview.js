@@ -8,13 +8,14 @@ function episodeList(comparison) {
   const list = html("div", { class: "episodes" });
   const filter = html("input", { type: "search", placeholder: "Filter by task, policy, option or ending", oninput: () => show() });
   const row = (episode) => html("tr", { "data-episode": episode.number, onclick: () => open(episode) },
-    html("td", { title: episode.title }, swatch(colour(episode.group)), html("a", { href: `#episode-${episode.number}` }, episode.task)),
+    html("td", { title: episode.title }, html("a", { href: `#episode-${episode.number}` }, episode.task)),
+    html("td", { class: "variant" }, badge(episode.group), comparison.groups[episode.group].label),
     [episode.seed, episode.figures[0], episode.steps, episode.tokens || null].map(cell),
     cell({ value: episode.end, tone: episode.end === "error" ? "bad" : "plain" }));
   function show() {
     const words = filter.value.toLowerCase().split(/\s+/);
     const found = comparison.episodes.filter((e) => words.every((word) => `${e.title} ${e.end}`.toLowerCase().includes(word)));
-    const headings = ["Task", "Seed", comparison.columns[0], "Steps", "Tokens", "Ending"];
+    const headings = ["Task", "Variant", "Seed", comparison.columns[0], "Steps", "Tokens", "Ending"];
     const listed = table(headings, found.slice(0, MOST_LISTED).map(row));
     const more = html("button", { onclick: () => list.replaceChildren(table(headings, found.map(row))) }, `Show all ${found.length}`);
     list.replaceChildren(fill(listed, {}, [found.length > MOST_LISTED && more]));
@@ -25,10 +26,14 @@ function episodeList(comparison) {
 
 function drawComparison(comparison) {
   const rows = comparison.rows.map(([policy, ...rest], number) =>
-    html("tr", {}, html("td", {}, swatch(colour(number)), policy), rest.map(cell)));
+    html("tr", {}, html("td", {}, badge(number), policy), rest.map(cell)));
   return [
-    html("h2", {}, comparison.env),
+    html("h2", {}, comparison.title),
     html("section", { class: "card results" }, table(comparison.headings, rows), html("p", { class: "note" }, comparison.notes.join(" "))),
+    html("section", { class: "card by-task" }, folded("By task", () => {
+      const [headings, tasks] = comparison.by_task;
+      return table(headings, tasks.map((cells) => html("tr", {}, cells.map(cell))));
+    })),
     html("div", { class: "panels" }, scatter(comparison, open), episodeList(comparison)),
   ];
 }

@@ -61,7 +61,8 @@ const DRAW = {
 };
 
 function drawPanel(panel, stepControl) {
-  const drawn = card(panel.title, DRAW[panel.kind](panel, stepControl));
-  drawn.classList.toggle("wide", !["Chart", "Graph"].includes(panel.kind));
+  const isFigure = ["Chart", "Graph"].includes(panel.kind);
+  const drawn = (isFigure ? figureCard : card)(panel.title, DRAW[panel.kind](panel, stepControl));
+  drawn.classList.toggle("wide", !isFigure);
   return drawn;
 }
