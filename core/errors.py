@@ -16,6 +16,10 @@ class InfrastructureError(TeamGymError):
     """Our fault or the machine's: a sandbox, a download or a model endpoint failed."""
 
 
+class NotInstalledError(InfrastructureError):
+    """The machine lacks an extra, a program or a working sandbox, so trying again won't help."""
+
+
 class AgentError(TeamGymError):
     """An agent's fault. The step loop turns it into an observation, so callers never see it."""
 

@@ -1,8 +1,9 @@
 """Optional dependencies. Importing an environment imports none of them."""
 
 import importlib.util
+import shlex
 
-from teamgym.errors import InfrastructureError
+from teamgym.errors import NotInstalledError
 
 EXTRAS = {
     "ray": ("ray", "tensorboard", "psutil"),
@@ -15,8 +16,17 @@ EXTRAS = {
 
 
 def install_command(extra: str) -> str:
-    """How to install an extra, for messages."""
-    return f'pip install ".[{extra}]" in a clone of teamgym'
+    """The command that installs an extra's packages, however teamgym itself was installed."""
+    from importlib import metadata
+
+    from packaging.requirements import Requirement
+
+    wanted = []
+    for requirement in map(Requirement, metadata.requires("teamgym") or ()):
+        if requirement.marker and requirement.marker.evaluate({"extra": extra}):
+            requirement.marker = None
+            wanted.append(str(requirement))
+    return shlex.join(["pip", "install", *wanted])
 
 
 def require(extra: str, purpose: str) -> None:
@@ -27,10 +37,10 @@ def require(extra: str, purpose: str) -> None:
         purpose: What needs it, as the subject of the error's sentence.
 
     Raises:
-        InfrastructureError: One of its modules is missing.
+        NotInstalledError: One of its modules is missing.
     """
     for module in EXTRAS[extra]:
         if importlib.util.find_spec(module) is None:
-            raise InfrastructureError(
+            raise NotInstalledError(
                 f"{purpose} needs {module}, from the extra {extra!r}: {install_command(extra)}."
             )

@@ -1,6 +1,7 @@
 """Checkers that are slow to start, such as a browser, and so stay alive between uses."""
 
 import contextlib
+import contextvars
 import dataclasses
 import json
 import math
@@ -10,10 +11,14 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, Protocol, TypeVar
 
-from teamgym import cache
+from teamgym import cache, disk
 from teamgym.errors import InfrastructureError
 from teamgym.sandbox import Backend, Connection, Mount, Spec
+from teamgym.sandbox.mounted import MountedEntries
 from teamgym.sandbox.pool import Pool
+
+_asked: contextvars.ContextVar[set[MountedEntries]] = contextvars.ContextVar("asked")
+"""Inside a lease: the mounts of each service that has been asked something."""
 
 
 class Service:
@@ -43,6 +48,7 @@ class Service:
             source.mkdir()
             mounts.append(Mount(source, target, writable=True))
         self._name = name
+        self._mounted = MountedEntries(backend, spec)
         self._connection = backend.launch(dataclasses.replace(spec, mounts=tuple(mounts)), command)
         self._end = weakref.finalize(self, _end, self._connection, scratch, os.getpid())
 
@@ -58,6 +64,7 @@ class Service:
             InfrastructureError: The program ended, or was silent for `patience` seconds. It is
                 closed then.
         """
+        _asked.get(set()).add(self._mounted)
         reply = bytearray()
         try:
             self._connection.send(json.dumps(request).encode() + b"\n")
@@ -88,6 +95,12 @@ def _end(connection: Connection, scratch: cache.Scratch, owner: int) -> str:
         return connection.close()
 
 
+def _verify(asked: set[MountedEntries]) -> None:
+    disk.check_room(cache.owner_folder())
+    for mounted in asked:
+        mounted.verify()
+
+
 class _Closable(Protocol):
     def close(self) -> None: ...
 
@@ -107,12 +120,20 @@ class ServicePool(Generic[C]):
     def __init__(self, most: float = math.inf) -> None:
         self._most, self._guard = most, threading.Lock()
         self._idle = weakref.WeakKeyDictionary[Pool, list[tuple[object, C]]]()
+        os.register_at_fork(after_in_child=self._renew_guard)
+
+    def _renew_guard(self) -> None:
+        self._guard = threading.Lock()  # Another thread may have held it at the fork.
 
     @contextlib.contextmanager
     def lease(self, key: object, make: Callable[[], C]) -> Iterator[C]:
         """Borrow an idle checker that was made under `key`, or else a new one from `make`.
 
         If the block raises, the checker is closed and never lent again.
+
+        Raises:
+            InfrastructureError: On leaving the block, if the cache was damaged or the disk is full.
+                So store a verdict after the block, never inside it.
         """
         pool = Pool.shared()
         with self._guard:
@@ -120,11 +141,20 @@ class ServicePool(Generic[C]):
             places = [index for index, (made_under, _) in enumerate(idle) if made_under == key]
             found = idle.pop(places[-1])[1] if places else None
         checker = found or make()
+        asked: set[MountedEntries] = set()
+        token = _asked.set(asked)
         try:
-            yield checker
+            try:
+                yield checker
+            except InfrastructureError:
+                _verify(asked)  # If damage to the cache was the cause, this mends and names it.
+                raise
+            _verify(asked)
         except BaseException:
             checker.close()
             raise
+        finally:
+            _asked.reset(token)
         with self._guard:
             idle.append((key, checker))
             surplus = idle.pop(0)[1] if len(idle) > self._most else None

@@ -1,4 +1,4 @@
-"""Cache entries: folders that are built once, and then shared by every process."""
+"""Cache entries: folders that are built once, checked before use, and shared by every process."""
 
 import contextlib
 import hashlib
@@ -9,12 +9,94 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from teamgym import disk
+from teamgym.cache import seals
 from teamgym.cache.location import locked, root
 from teamgym.cache.scratch import Scratch, owner_folder
+from teamgym.errors import InfrastructureError
+
+Build = Callable[[Path], object]
+"""Fills the empty folder that it is given."""
 
 _log = logging.getLogger(__name__)
-_pinned: set[tuple[int, Path]] = set()
-"""The entries that a process has marked as in use, with its id."""
+
+
+class Entry:
+    """What this process knows of a cache entry that it has used.
+
+    Attributes:
+        folder: The entry's folder, with its files and the records of them.
+        files: The folder of what was built.
+        stamp: Its stamp when it was last found sound. A repair changes it too.
+        rebuild: What `refresh` repairs it with, if that was kept.
+    """
+
+    __slots__ = ("_checked_at", "_pinned_in", "files", "folder", "rebuild", "stamp")
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.files = folder, folder / seals.FILES
+        self.stamp: int | None = None
+        self.rebuild: Build | None = None
+        self._checked_at = 0.0
+        self._pinned_in = 0
+        """The id of the process that has marked it as in use. A forked child must do so anew."""
+
+    def exists(self) -> bool:
+        """Whether it is there at all, and marked as in use by this process."""
+        return self._pinned_in == os.getpid() and os.path.isdir(self.files)
+
+    def seconds_unchecked(self) -> float:
+        """How long ago its files were last looked at."""
+        return time.monotonic() - self._checked_at
+
+    def refresh(self, build: Build | None = None) -> None:
+        """Look at every file, and build the entry if it is missing or damaged.
+
+        Raises:
+            InfrastructureError: It could not be built.
+        """
+        started = time.monotonic()
+        if not (
+            self.exists() and self.stamp is not None and seals.stamp(self.folder) == self.stamp
+        ):
+            owner = owner_folder()
+            kind, name = self.folder.parts[-2:]
+            with disk.writing(owner), locked(f"{kind}-{name}"):
+                stamp = seals.verify(self.folder) if self.folder.exists() else None
+                if stamp is None:
+                    self.stamp = None
+                    stamp = self._build(build or self.rebuild)
+                self.stamp = stamp
+                os.utime(self.folder)
+                with open(owner / "pins", "a", encoding="utf-8") as pins:
+                    pins.write(f"{kind}/{name}\n")
+            self._pinned_in = os.getpid()
+        self._checked_at = started
+
+    def _build(self, build: Build | None) -> int | None:
+        """Put a new entry in place of whatever is there, and return its stamp."""
+        if build is None:
+            raise InfrastructureError(
+                f"The cache entry {self.folder} was damaged while it was in use, so the result "
+                "was discarded. It is built again at its next use: play the episode anew."
+            )
+        _log.info("Building the cache entry %s", self.folder)
+        with Scratch() as scratch:
+            draft = scratch.path / "draft"
+            (draft / seals.FILES).mkdir(parents=True)
+            build(draft / seals.FILES)
+            if disk.is_low(draft):  # Some programs pass over a write that fails.
+                raise disk.full(root())
+            seals.seal(draft)
+            self.folder.parent.mkdir(parents=True, exist_ok=True)
+            with contextlib.suppress(FileNotFoundError):
+                self.folder.rename(scratch.path / "damaged")
+            draft.rename(self.folder)
+        return seals.verify(self.folder)
+
+
+_entries: dict[str, Entry] = {}
+"""Each entry that this process has used, by the path of its files."""
 
 
 def digest(*parts: object) -> str:
@@ -22,37 +104,39 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:32]
 
 
-def entry(kind: str, key: str, build: Callable[[Path], object]) -> Path:
+def entry(kind: str, key: str, build: Build, *, mounted: bool = False) -> Path:
     """A cached folder, which is built only once however many processes ask for it.
 
-    The folder appears whole or not at all, and `prune` spares it while this process lives.
+    The folder appears whole or not at all, and `prune` spares it while this process lives. Each
+    call checks that it still holds what was built, and builds it again if not.
 
     Args:
         kind: The sort of thing that it holds, such as `download`.
         key: A hash of everything that decides its contents.
         build: Fills the empty folder that it is given, which is then moved into place.
+        mounted: Only sandboxes read it, and they check what they mount. So only the first call
+            looks at every file, and `build` is kept for repairs.
 
     Returns:
         The folder. Nothing may write to it.
+
+    Raises:
+        InfrastructureError: The cache can't be written.
     """
-    folder = root() / "entries" / kind / key
-    if (os.getpid(), folder) in _pinned and folder.exists():
-        return folder
-    owner = owner_folder()
-    with locked(f"{kind}-{key}"):
-        if not folder.exists():
-            _log.info("Building the cache entry %s/%s", kind, key)
-            with Scratch() as scratch:
-                draft = scratch.path / key
-                draft.mkdir()
-                build(draft)
-                folder.parent.mkdir(parents=True, exist_ok=True)
-                draft.rename(folder)
-        os.utime(folder)
-        with open(owner / "pins", "a", encoding="utf-8") as pins:
-            pins.write(f"{kind}/{key}\n")
-    _pinned.add((os.getpid(), folder))
-    return folder
+    # The suffix keeps these apart from the unchecked entries of releases that share the cache.
+    files = f"{root()}/entries/{kind}/{key}-sealed/{seals.FILES}"
+    known = _entries.get(files) or _entries.setdefault(files, Entry(Path(files).parent))
+    if mounted:
+        known.rebuild = build
+    if not (mounted and known.stamp is not None and known.exists()):
+        known.refresh(build)
+    return known.files
+
+
+def entry_holding(path: Path) -> Entry | None:
+    """The entry that `path` is in, among those that this process has got from `entry`."""
+    above, separator, _ = f"{path}/".partition(f"-sealed/{seals.FILES}/")
+    return _entries.get(above + separator.removesuffix("/"))
 
 
 def prune(days: float) -> int:

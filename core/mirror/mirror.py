@@ -7,6 +7,7 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
+from teamgym import disk
 from teamgym.errors import InfrastructureError
 from teamgym.folders import EPOCH, File, Files, create, remove
 from teamgym.mirror.paths import parents
@@ -75,7 +76,14 @@ class Mirror(FolderReader):
         Args:
             entries: The files, and the folders that hold them. The mirror keeps this mapping, so
                 it must never change.
+
+        Raises:
+            InfrastructureError: The disk is full.
         """
+        with disk.writing(self._root):
+            self._load(entries)
+
+    def _load(self, entries: Files) -> None:
         self._deferred.clear()
         self._unlocked.clear()
         # If only the host has written since these entries were loaded, it knows what is unchanged.
@@ -103,7 +111,14 @@ class Mirror(FolderReader):
 
         Returns:
             The new paths of whatever was in the way, and has been moved aside.
+
+        Raises:
+            InfrastructureError: The disk is full.
         """
+        with disk.writing(self._root):
+            return self._put(path, file)
+
+    def _put(self, path: str, file: File | None) -> list[str]:
         self._make_parents_writable(path)
         self._note_change(path)
         moved: list[str] = []

@@ -10,7 +10,7 @@ from teamgym.errors import AgentError
 from teamgym.folders import File, Files, overlay
 from teamgym.mirror import Mirror, with_folders
 from teamgym.repo.objects import git_mode
-from teamgym.repo.origin import Origin
+from teamgym.repo.origin import START_PACK, Origin
 from teamgym.repo.store import Store
 from teamgym.sandbox.spec import MEGABYTE, Limits
 
@@ -131,7 +131,7 @@ class Checkout:
 
         The host writes the objects itself, since running git here would run the agent's hooks.
         """
-        if self._is_kind(f"{self.prefix}.git/objects/pack/pack-start.pack", stat.S_IFREG):
+        if self._is_kind(f"{self.prefix}{START_PACK}.pack", stat.S_IFREG):
             self.mirror.defer(lambda: self._put(self.store.git_files(commit, previous)))
         else:
             self.mirror.settle()

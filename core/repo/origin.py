@@ -36,6 +36,8 @@ _CONFIG = f"""\
 \tauto = 0
 """
 _VERSION = 1
+START_PACK = ".git/objects/pack/pack-start"
+"""The pack of the starting commit, without its suffix. Snapshots rely on the name."""
 
 
 class Origin:
@@ -45,6 +47,7 @@ class Origin:
         self.files = files
         self.fingerprint = fingerprint(files)
         self._lock = threading.Lock()
+        self._repository: pygit2.Repository | None = None
         self.ignores = functools.lru_cache(4096)(self._ignores)
 
     @property
@@ -69,11 +72,10 @@ class Origin:
         Agents' own rules don't count: patterns that they wrote are never run on the host.
         """
         with self._lock:
+            folder = self.folder  # Checks the ignore files, which libgit2 reads as it needs them.
+            if self._repository is None:
+                self._repository = pygit2.Repository(str(folder))
             return path.isprintable() and self._repository.path_is_ignored(path)
-
-    @functools.cached_property
-    def _repository(self) -> pygit2.Repository:
-        return pygit2.Repository(str(self.folder))
 
     def _build(self, folder: Path) -> None:
         git = folder / ".git"
@@ -92,8 +94,8 @@ class Origin:
         repository.free()
         for loose in git.glob("objects/??"):
             remove(loose)
-        for packed in git.glob("objects/pack/pack-*"):  # Snapshots rely on the name.
-            packed.rename(packed.with_stem("pack-start"))
+        for packed in git.glob("objects/pack/pack-*"):
+            packed.rename(folder / f"{START_PACK}{packed.suffix}")
         extras = {
             ".git/config": File(_CONFIG.encode()),
             ".git/index": index,

@@ -4,17 +4,18 @@ import functools
 import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 import pygit2
 from pygit2.enums import FileMode
 
-from teamgym import cache
+from teamgym import cache, disk
 from teamgym.folders import File, Files, write_files
 from teamgym.repo import objects
 from teamgym.repo.blobs import Blobs
-from teamgym.repo.origin import Origin
+from teamgym.repo.origin import START_PACK, Origin
 
 _MOST_CARRIED = 8 << 20
 """The bytes of earlier episodes' objects that a store may hold and still be used again."""
@@ -44,8 +45,15 @@ class Store:
 
     def __init__(self, origins: Iterable[Origin]) -> None:
         self._scratch = cache.Scratch()
-        write_files(self._scratch.path, {"config": File(_NO_DELTAS)})
-        self._git = objects.bare_repository(self._scratch.path)
+        # It has its own copies of the origins' packs, so that damage to the cache can't reach it.
+        packs = {
+            f"objects/pack/pack-{number}.{suffix}": origin.git_files[f"{START_PACK}.{suffix}"]
+            for number, origin in enumerate(origins)
+            for suffix in ("pack", "idx")
+        }
+        with self._writing():
+            write_files(self._scratch.path, {"config": File(_NO_DELTAS), **packs})
+            self._git = objects.bare_repository(self._scratch.path)
         self._objects = f"{self._scratch.path}/objects/"
         self._blobs = Blobs(self._git)
         self._write_tree = functools.lru_cache(256)(
@@ -60,8 +68,6 @@ class Store:
         """The sizes of all episodes' trees, commits and loaded objects, for `recycle`."""
         self._beneath: dict[str, frozenset[str]] = {}
         """What `_loose` has returned."""
-        for origin in origins:
-            self._git.odb.add_disk_alternate(str(origin.folder / ".git/objects"))
 
     def recycle(self) -> bool:
         """Forget the episode, and say whether the store is small enough to serve another."""
@@ -89,16 +95,17 @@ class Store:
 
     def edit(self, tree: str, changes: Iterable[tuple[str, File | None]]) -> str:
         """A new tree: `tree` with files written, or deleted where None is given."""
-        entries = objects.write_blobs(self._blobs, changes)
-        return self._record_made(self._write_tree(self.tree(tree), entries))
+        with self._writing():
+            entries = objects.write_blobs(self._blobs, changes)
+            return self._record_made(self._write_tree(self.tree(tree), entries))
 
     def commit(
         self, tree: str, parents: Sequence[str], author: str, message: str, step: int
     ) -> str:
         """Store a commit, and return its id, which depends on the arguments alone."""
-        return self._record_made(
-            objects.write_commit(self._git, tree, parents, author, message, step)
-        )
+        with self._writing():
+            made = objects.write_commit(self._git, tree, parents, author, message, step)
+        return self._record_made(made)
 
     def changes(self, old: str, new: str) -> dict[str, File | None]:
         """The files that differ, as `new` has them. It costs what changed, not the tree's size."""
@@ -123,6 +130,10 @@ class Store:
         base, left, right = map(self._tree, (ancestor, ours, theirs))
         if base.id in (left.id, right.id):
             return Merge(str(right.id if base.id == left.id else left.id))
+        with self._writing():
+            return self._merge(base, left, right)
+
+    def _merge(self, base: pygit2.Tree, left: pygit2.Tree, right: pygit2.Tree) -> Merge:
         index = self._git.merge_trees(base, left, right)
         conflicts = [list(sides) for sides in index.conflicts or ()]
         paths = sorted({side.path for sides in conflicts for side in sides if side})
@@ -138,7 +149,8 @@ class Store:
 
     def git_files(self, commit: str, known: str | None) -> dict[str, File]:
         """What a `.git` folder that holds `known` needs, to have `commit` checked out."""
-        with self._lock:  # Sandboxes that work side by side each settle their own `.git`.
+        # Sandboxes that work side by side each call this from a thread of their own.
+        with self._lock, self._writing():
             walker = self._git.walk(pygit2.Oid(hex=commit))
             if known:
                 walker.hide(pygit2.Oid(hex=known))
@@ -162,7 +174,8 @@ class Store:
         self._loaded.update(dump)
         self._sizes.update((name, len(data)) for name, data in dump.items())
         new = [name for name in dump if not os.path.exists(self._objects + name)]
-        write_files(Path(self._objects), {name: File(dump[name]) for name in new})
+        with self._writing():
+            write_files(Path(self._objects), {name: File(dump[name]) for name in new})
 
     def export(self, origin: Origin, commit: str, folder: Path) -> None:
         """Write an ordinary repository with `commit` and its history checked out."""
@@ -173,6 +186,9 @@ class Store:
         """Remove the store from the disk."""
         self._git.free()
         self._scratch.close()
+
+    def _writing(self) -> AbstractContextManager[None]:
+        return disk.writing(self._scratch.path)
 
     def _tree(self, name: str) -> pygit2.Tree:
         return self._git[name].peel(pygit2.Tree)

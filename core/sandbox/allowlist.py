@@ -1,4 +1,4 @@
-"""The root folder of a bubblewrap sandbox: copies of allowed programs and of what they load.
+"""The root folder of a sandbox without Docker: copies of allowed programs and of what they load.
 
 Nothing else of the host is visible, because /usr and Python prefixes hold tasks' answers (pip
 vendors requests, for one). One prepared folder also mounts far faster than hundreds of files.
@@ -6,6 +6,7 @@ vendors requests, for one). One prepared folder also mounts far faster than hund
 
 import functools
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -15,8 +16,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from teamgym import cache
-from teamgym.errors import InfrastructureError
-from teamgym.sandbox.spec import Toolset
+from teamgym.errors import NotInstalledError
+from teamgym.sandbox.spec import Interpreter, Toolset, uv_platform
 
 REQUIRED = ("bash", "sh", "git", "env", "cat")
 OPTIONAL = """
@@ -32,7 +33,8 @@ _EMPTY_FOLDERS = (
     *("workspace", "home/agent"),
 )
 _SYSTEM_PATH = "/usr/bin:/bin"
-_DATA = ("/usr/lib/locale/C.utf8", "/usr/share/zoneinfo", "/etc/protocols", "/etc/services")
+_DATA = ("/usr/lib/locale/C.utf8", "/etc/protocols", "/etc/services")
+_TIME_ZONES = "/usr/share/zoneinfo"
 _LEFT_OUT_OF_STDLIB = shutil.ignore_patterns(
     *("site-packages", "dist-packages", "ensurepip", "test", "idlelib", "lib2to3", "config-*"),
     *("tkinter", "_tkinter*", "turtledemo", "sitecustomize.*", "*.opt-?.pyc", "EXTERNALLY-MANAGED"),
@@ -54,9 +56,19 @@ def identity(toolsets: tuple[Toolset, ...]) -> str:
     return cache.digest(stamps, toolsets, Path(__file__).read_bytes())
 
 
+def interpreter(toolsets: tuple[Toolset, ...]) -> Interpreter:
+    """This process's own Python, of which the root folder holds a copy."""
+    return Interpreter(
+        version=platform.python_version(),
+        platform=uv_platform(platform.machine(), platform.libc_ver()[1] or "2.17"),
+        identity=identity(toolsets),
+    )
+
+
 def root(toolsets: tuple[Toolset, ...]) -> Path:
     """The cached root folder for a sandbox with these toolsets."""
-    return cache.entry("root", identity(toolsets), lambda folder: _build(folder, toolsets))
+    build = functools.partial(_build, toolsets=toolsets)
+    return cache.entry("root", identity(toolsets), build, mounted=True)
 
 
 def _build(folder: Path, toolsets: tuple[Toolset, ...]) -> None:
@@ -88,6 +100,7 @@ def _build(folder: Path, toolsets: tuple[Toolset, ...]) -> None:
     shutil.copytree(
         stdlib, folder / inside, ignore=_LEFT_OUT_OF_STDLIB, ignore_dangling_symlinks=True
     )
+    _copy_time_zones(folder, folder / inside)
     _copy(_python(), folder / "usr/local/bin" / _PYTHON)
     for alias in ("usr/local/bin/python", "usr/local/bin/python3", "usr/bin/python3"):
         (folder / alias).symlink_to(f"/usr/local/bin/{_PYTHON}")
@@ -99,6 +112,20 @@ def _build(folder: Path, toolsets: tuple[Toolset, ...]) -> None:
     extensions = [p for p in stdlib.glob("lib-dynload/*.so") if not p.name.startswith("_tkinter")]
     binaries = [_python(), *programs.values(), *extensions, *_mounted_binaries(toolsets)]
     _copy_libraries(folder, binaries, mounted)
+
+
+def _copy_time_zones(folder: Path, stdlib_copy: Path) -> None:
+    """Put the zones in their usual place, and have Python look there. Conda's has its own."""
+    import zoneinfo
+
+    sources = [Path(each) for each in (_TIME_ZONES, *zoneinfo.TZPATH) if os.path.isdir(each)]
+    if sources:
+        _copy(sources[0], folder / _TIME_ZONES[1:])
+    for settings in stdlib_copy.glob("_sysconfigdata*.py"):
+        with settings.open("a", encoding="utf-8") as file:
+            file.write(f"\nbuild_time_vars['TZPATH'] = {_TIME_ZONES!r}\n")
+    for compiled in stdlib_copy.glob("__pycache__/_sysconfigdata*"):
+        compiled.unlink()
 
 
 def _is_under(path: Path, folders: Iterable[str]) -> bool:
@@ -113,7 +140,7 @@ def _copy_libraries(folder: Path, binaries: Iterable[Path], mounted: list[str]) 
     found = {Path(os.path.normpath(path)) for path in re.findall(r"(?m)\s(/.+) \(0x", listing)}
     system = next((path.parent for path in found if path.name == "libc.so.6"), None)
     if system is None:
-        raise InfrastructureError('The bubblewrap sandbox needs glibc. Use sandbox="docker".')
+        raise NotInstalledError('This sandbox needs glibc. Use sandbox="docker".')
     # glibc opens libgcc_s itself when a thread exits, so ldd doesn't list it. Binaries that are
     # mounted later and were built for an older glibc still ask for the others.
     unlisted = ("libgcc_s.so.1", "librt.so.1", "libdl.so.2", "libpthread.so.0", "libutil.so.1")
@@ -153,7 +180,7 @@ def _programs(toolsets: Iterable[Toolset]) -> dict[str, Path]:
         for name in toolset.programs:
             path = shutil.which(name, path=_SYSTEM_PATH) or shutil.which(name)
             if path is None:
-                raise InfrastructureError(
+                raise NotInstalledError(
                     f"{name} is missing, and {toolset.name} needs it. On Debian or Ubuntu: "
                     f"sudo apt-get install {' '.join(toolset.packages)}"
                 )

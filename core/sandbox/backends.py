@@ -3,7 +3,8 @@
 import functools
 import pkgutil
 
-from teamgym.errors import InfrastructureError, TaskError, unknown
+from teamgym.errors import InfrastructureError, NotInstalledError, TaskError, unknown
+from teamgym.sandbox import descriptors
 from teamgym.sandbox.spec import Backend
 
 BACKENDS = {
@@ -42,6 +43,7 @@ def backend(name: str = "auto", image: str | None = None) -> Backend:
 @functools.cache
 def _backend(name: str, image: str | None) -> Backend:
     check_choice(name, image)
+    descriptors.raise_limit()
     if name == "auto":
         problems = []
         for candidate in ["docker"] if image else BACKENDS:
@@ -49,7 +51,7 @@ def _backend(name: str, image: str | None) -> Backend:
                 return backend(candidate, image)
             except InfrastructureError as error:
                 problems.append(f"- {candidate}: {error}")
-        raise InfrastructureError("\n".join(["No sandbox works on this machine.", *problems]))
+        raise NotInstalledError("\n".join(["No sandbox works on this machine.", *problems]))
     try:
         factory = pkgutil.resolve_name(BACKENDS.get(name, name))
     except (ImportError, AttributeError, ValueError) as error:

@@ -6,17 +6,15 @@ import os
 import platform
 import re
 import shutil
-import signal
-import socket
 import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from teamgym.errors import InfrastructureError
-from teamgym.sandbox import allowlist, cgroups
-from teamgym.sandbox.spec import START_ENVIRONMENT, Interpreter, Spec, Toolset, uv_platform
+from teamgym.errors import InfrastructureError, NotInstalledError
+from teamgym.sandbox import allowlist, cgroups, descriptors
+from teamgym.sandbox.process import Process
+from teamgym.sandbox.spec import Interpreter, Spec, Toolset
 
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"),
@@ -59,7 +57,7 @@ class Bubblewrap:
         probe = [*_command(), "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "true"]
         result = subprocess.run(probe, capture_output=True, text=True, check=False)
         if result.returncode:
-            raise InfrastructureError(
+            raise NotInstalledError(
                 f"bubblewrap cannot make a sandbox ({result.stderr.strip()}). {namespace_advice()}"
             )
         caps = "cgroups" if cgroups.parents() else "rlimits"
@@ -67,15 +65,15 @@ class Bubblewrap:
 
     def interpreter(self, toolsets: Sequence[Toolset] = ()) -> Interpreter:
         """This process's own Python, which sandboxes get a copy of."""
-        return Interpreter(
-            version=platform.python_version(),
-            platform=uv_platform(platform.machine(), platform.libc_ver()[1] or "2.17"),
-            identity=allowlist.identity(tuple(toolsets)),
-        )
+        return allowlist.interpreter(tuple(toolsets))
 
-    def launch(self, spec: Spec, command: Sequence[str]) -> "Process":
+    def root(self, toolsets: Sequence[Toolset]) -> Path:
+        """The cache entry that is a sandbox's root folder."""
+        return allowlist.root(tuple(toolsets))
+
+    def launch(self, spec: Spec, command: Sequence[str]) -> Process:
         """Start `command` under `bwrap`. See `Backend.launch`."""
-        arguments = [*_command(), "--ro-bind", str(allowlist.root(spec.toolsets)), "/"]
+        arguments = [*_command(), "--ro-bind", str(self.root(spec.toolsets)), "/"]
         arguments += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/opt"]
         for toolset in spec.toolsets:
             for folder in filter(os.path.exists, toolset.folders):
@@ -84,63 +82,18 @@ class Bubblewrap:
             arguments += ["--bind" if mount.writable else "--ro-bind", str(mount.source)]
             arguments.append(mount.target)
         arguments += ["--remount-ro", "/dev", "--remount-ro", "/opt", "--chdir", "/", *command]
+        groups: list[Path] = []
         try:
             groups = cgroups.create(spec.limits)
             if groups:
                 join_files = [str(cgroups.join_file(group)) for group in groups]
                 arguments = ["/bin/sh", "-c", _JOIN_CGROUPS, "sh", *join_files, "--", *arguments]
-            return Process(arguments, groups)
+            return Process(arguments, functools.partial(cgroups.remove, groups))
         except OSError as error:
-            raise InfrastructureError(f"Cannot start a bubblewrap sandbox: {error}") from error
-
-
-class Process:
-    """A `Connection` to a child process, through a socket. Closing it removes its cgroups.
-
-    bwrap's `--die-with-parent` is not used, since it acts when the spawning thread ends. The
-    command exits by itself when the socket closes.
-    """
-
-    def __init__(self, arguments: list[str], groups: list[Path]) -> None:
-        self._groups = groups
-        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed in `close`)
-        self._socket, theirs = socket.socketpair()
-        with theirs:
-            self._process = subprocess.Popen(
-                arguments,
-                stdin=theirs.fileno(),
-                stdout=theirs.fileno(),
-                stderr=self._errors,
-                env=START_ENVIRONMENT,
-                cwd="/",
-                start_new_session=True,
-            )
-
-    def send(self, data: bytes) -> None:
-        """Write to its standard input."""
-        self._socket.sendall(data)
-
-    def receive(self, timeout: float | None) -> bytes:
-        """Some of its standard output, or nothing once it has ended."""
-        self._socket.settimeout(timeout)
-        return self._socket.recv(1 << 16)
-
-    def close(self) -> str:
-        """End it, and return the end of its stderr."""
-        if self._errors.closed:
-            return ""
-        with contextlib.suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RDWR)
-        try:
-            self._process.wait(5)
-        except subprocess.TimeoutExpired:
-            os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
-        self._socket.close()
-        cgroups.remove(self._groups)
-        with self._errors as errors:
-            errors.seek(max(0, errors.seek(0, os.SEEK_END) - 2000))
-            return errors.read().decode(errors="replace").strip()
+            cgroups.remove(groups)
+            raise InfrastructureError(
+                f"Cannot start a bubblewrap sandbox: {error}.{descriptors.advice(error)}"
+            ) from error
 
 
 def namespace_advice() -> str:
@@ -160,10 +113,10 @@ def namespace_advice() -> str:
 def _command() -> tuple[str, ...]:
     """`bwrap`, with the options that every sandbox gets."""
     if sys.platform != "linux":
-        raise InfrastructureError('bubblewrap runs on Linux only. Use sandbox="docker".')
+        raise NotInstalledError('bubblewrap runs on Linux only. Use sandbox="docker".')
     program = shutil.which("bwrap")
     if program is None:
-        raise InfrastructureError(
+        raise NotInstalledError(
             "bubblewrap is missing. On Debian or Ubuntu: sudo apt-get install bubblewrap"
         )
     usage = subprocess.run([program, "--help"], capture_output=True, text=True, check=False).stdout

@@ -25,13 +25,18 @@ _SMALL = Limits(
 )
 _PROCESSES = "cd /proc; echo [0-9]*"
 _PROBE = b"""
-import os, sys
+import os, time
 seen = []
 
 def run(argument):
     seen.append(argument)
     print("printed")
     os.write(3, repr(seen).encode())
+
+def spin(argument):
+    while time.process_time() < 0.7:
+        os.write(3, argument)
+        sum(range(100_000))
 """
 
 
@@ -74,6 +79,15 @@ class SandboxContract:
     def test_a_timeout_keeps_the_output_so_far(self, sandbox: Sandbox) -> None:
         done = sandbox.run("echo early; setsid sleep 300 & sleep 300", timeout=1)
         assert (done.output, done.timed_out, done.exit_code) == ("early\n", True, None)
+
+    def test_a_limit_on_cpu_time_stops_work_but_not_waiting(self, sandbox: Sandbox) -> None:
+        assert sandbox.run("sleep 0.6", cpu_seconds=0.3).ok
+        done = sandbox.run("(while :; do :; done) & wait", cpu_seconds=0.3)
+        assert done.timed_out and 0.25 < done.cpu_seconds < 60
+
+    def test_input_and_time_zones_reach_python(self, sandbox: Sandbox) -> None:
+        script = b"import zoneinfo; print(zoneinfo.ZoneInfo('Asia/Tokyo'))"
+        assert sandbox.run("python3", stdin=script).output == "Asia/Tokyo\n"
 
     def test_a_heredoc_may_end_without_a_newline(self, sandbox: Sandbox) -> None:
         assert sandbox.run("cat <<'END'\n$x\nEND").output == "$x\n"
@@ -245,3 +259,9 @@ class SandboxContract:
             sandbox.call("probe:run", b"first")
             done = sandbox.call("probe:run", b"second")
             assert (done.output, done.report, done.ok) == ("printed\n", b"[b'second']", True)
+
+    def test_a_report_renews_a_calls_cpu_time(self, backend: Backend, tmp_path: Path) -> None:
+        (tmp_path / "probe.py").write_bytes(_PROBE)
+        with Sandbox(backend, Spec(modules=(tmp_path / "probe.py",))) as sandbox:
+            assert sandbox.call("probe:spin", b".", cpu_silence=0.2).ok
+            assert sandbox.call("probe:spin", b"", cpu_silence=0.2).timed_out

@@ -1,6 +1,7 @@
 """The Docker backend. Nothing of the host's Python runs in it, so it also serves macOS."""
 
 import contextlib
+import functools
 import io
 import logging
 import os
@@ -18,7 +19,8 @@ from docker.types import LogConfig
 from docker.types import Mount as DockerMount
 
 from teamgym import cache
-from teamgym.errors import InfrastructureError
+from teamgym.errors import InfrastructureError, NotInstalledError
+from teamgym.sandbox import descriptors
 from teamgym.sandbox.spec import START_ENVIRONMENT, Interpreter, Spec, Toolset, uv_platform
 
 _log = logging.getLogger(__name__)
@@ -59,6 +61,7 @@ class Docker:
         self._image = image
         self._lock = threading.RLock()
         self._clients: dict[int, docker.DockerClient] = {}
+        os.register_at_fork(after_in_child=self._renew_lock)
         self._images: dict[tuple[Toolset, ...], Interpreter] = {}
 
     @property
@@ -72,7 +75,8 @@ class Docker:
     def check(self) -> str:
         """Ask the engine for its version. See `Backend.check`."""
         with _failing("No Docker engine answers. Start one, or set DOCKER_HOST"):
-            return f"engine {self.client.version()['Version']}, limits by cgroups and a watchdog"
+            caps = "cgroups" if self._engine.get("MemoryLimit") else "rlimits"
+            return f"engine {self.client.version()['Version']}, limits by {caps} and a watchdog"
 
     def interpreter(self, toolsets: Sequence[Toolset] = ()) -> Interpreter:
         """The image's Python. The image is built or pulled first if need be.
@@ -89,42 +93,8 @@ class Docker:
     def launch(self, spec: Spec, command: Sequence[str]) -> "Container":
         """Start `command` in a new container. See `Backend.launch`."""
         image = self.interpreter(spec.toolsets).identity
-        api = self.client.api
         with _failing("Cannot start a Docker sandbox"):
-            host = api.create_host_config(
-                auto_remove=True,
-                cap_drop=["ALL"],
-                ipc_mode="none",
-                log_config=LogConfig(type="none"),
-                mem_limit=spec.limits.hard_memory,
-                memswap_limit=spec.limits.hard_memory,
-                mounts=[
-                    DockerMount(mount.target, str(mount.source), "bind", not mount.writable)
-                    for mount in spec.mounts
-                ],
-                network_mode="none",
-                pids_limit=spec.limits.hard_processes,
-                read_only=True,
-                security_opt=["no-new-privileges"],
-            )
-            variables = [f"{name}={value}" for name, value in START_ENVIRONMENT.items()]
-            # Attached with an open stdin, Docker closes it when the owner's connection drops.
-            container = api.create_container(
-                image,
-                entrypoint=["/usr/bin/env", "-i", *variables, *command],
-                host_config=host,
-                hostname="sandbox",
-                labels={OWNER_LABEL: str(cache.owner_folder())},
-                stdin_open=True,
-                use_config_proxy=False,
-                user=f"{os.getuid()}:{os.getgid()}",
-                working_dir="/",
-            )["Id"]
-            try:
-                return Container(api, container)
-            except BaseException:
-                _remove(api, container)
-                raise
+            return self._start(image, spec, command)
 
     def reclaim(self) -> int:
         """Remove the containers of this cache's dead processes, and count them."""
@@ -139,6 +109,59 @@ class Docker:
         for container in dead:
             _remove(self.client.api, container)
         return len(dead)
+
+    def _renew_lock(self) -> None:
+        self._lock = threading.RLock()  # Another thread may have held it at the fork.
+
+    @functools.cached_property
+    def _engine(self) -> dict[str, Any]:
+        """What the engine says of itself."""
+        return dict(self.client.info())
+
+    def _start(self, image: str, spec: Spec, command: Sequence[str]) -> "Container":
+        api, limits = self.client.api, spec.limits
+        # A rootless engine has these caps only if it was given a cgroup, and may refuse them.
+        memory = limits.hard_memory if self._engine.get("MemoryLimit") else None
+        host = api.create_host_config(
+            auto_remove=True,
+            cap_drop=["ALL"],
+            ipc_mode="none",
+            log_config=LogConfig(type="none"),
+            mem_limit=memory,
+            memswap_limit=memory,
+            mounts=[
+                DockerMount(mount.target, str(mount.source), "bind", not mount.writable)
+                for mount in spec.mounts
+            ],
+            network_mode="none",
+            pids_limit=limits.hard_processes if self._engine.get("PidsLimit") else None,
+            read_only=True,
+            security_opt=["no-new-privileges"],
+        )
+        variables = [f"{name}={value}" for name, value in START_ENVIRONMENT.items()]
+        # Attached with an open stdin, Docker closes it when the owner's connection drops.
+        container = api.create_container(
+            image,
+            entrypoint=["/usr/bin/env", "-i", *variables, *command],
+            host_config=host,
+            hostname="sandbox",
+            labels={OWNER_LABEL: str(cache.owner_folder())},
+            stdin_open=True,
+            use_config_proxy=False,
+            user=self._user(),
+            working_dir="/",
+        )["Id"]
+        try:
+            return Container(api, container)
+        except BaseException:
+            _remove(api, container)
+            raise
+
+    def _user(self) -> str:
+        """This process's user as a container names it. A rootless engine calls that user root."""
+        if "name=rootless" in (self._engine.get("SecurityOptions") or ()):
+            return "0:0"
+        return f"{os.getuid()}:{os.getgid()}"
 
     def _default_image(self, toolsets: tuple[Toolset, ...]) -> str:
         packages = sorted({*_PACKAGES, *(name for tools in toolsets for name in tools.packages)})
@@ -161,14 +184,14 @@ class Docker:
         programs = ["bash", "git", *(Path(p).name for tools in toolsets for p in tools.programs)]
 
         def ask(folder: Path) -> None:
-            answer = self.client.containers.run(
-                image,
-                entrypoint=["/usr/bin/env", "-i", f"PATH={START_ENVIRONMENT['PATH']}"],
-                command=["python3", "-c", _PROBE, *programs],
-                network_mode="none",
-                cap_drop=["ALL"],
-                remove=True,
-            )
+            # Read from its streams, since the engine's log driver may keep nothing.
+            probe = self._start(image, Spec(), ["python3", "-c", _PROBE, *programs])
+            try:
+                answer = b"".join(iter(lambda: probe.receive(300), b""))
+            finally:
+                stderr = probe.close()
+            if not answer:
+                raise NotInstalledError(f"python3 does not run in the image {name}: {stderr}")
             (folder / "answer").write_bytes(answer)
 
         answer = cache.entry("image", cache.digest(image, programs, _PROBE), ask) / "answer"
@@ -178,7 +201,7 @@ class Docker:
         if glibc == "none":
             missing.append("glibc")
         if missing:
-            raise InfrastructureError(f"The image {name} lacks {', '.join(missing)}.")
+            raise NotInstalledError(f"The image {name} lacks {', '.join(missing)}.")
         return Interpreter(version, uv_platform(machine, glibc), image)
 
 
@@ -241,4 +264,4 @@ def _failing(what: str) -> Iterator[None]:
     try:
         yield
     except (docker.errors.DockerException, OSError) as error:
-        raise InfrastructureError(f"{what}: {error}") from error
+        raise InfrastructureError(f"{what}: {error}{descriptors.advice(error)}") from error

@@ -25,7 +25,7 @@ def guest_folder(modules: tuple[Path, ...]) -> Path:
                 invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH,
             )
 
-    return cache.entry("guest", source_digest(modules), build)
+    return cache.entry("guest", source_digest(modules), build, mounted=True)
 
 
 @functools.cache

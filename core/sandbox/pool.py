@@ -14,6 +14,15 @@ _pools: weakref.WeakValueDictionary[int, "Pool"] = weakref.WeakValueDictionary()
 _guard = threading.Lock()
 
 
+def _renew_guard() -> None:
+    """A thread that held the lock at a fork doesn't exist in the child, and never releases it."""
+    global _guard
+    _guard = threading.Lock()
+
+
+os.register_at_fork(after_in_child=_renew_guard)
+
+
 class Pool:
     """Lends at most one sandbox per core, since graded runs have time limits to keep.
 
@@ -36,6 +45,10 @@ class Pool:
 
         It still holds its last user's files, so `load` it first. If the block raises, the sandbox
         is closed and never lent again.
+
+        Raises:
+            InfrastructureError: On leaving the block, if the cache was damaged or the disk is full.
+                So store a verdict after the block, never inside it.
         """
         with self._slots:
             with _guard:
@@ -45,6 +58,7 @@ class Pool:
             sandbox = matches[-1] if matches else Sandbox(backend, spec)
             try:
                 yield sandbox
+                sandbox.verify()
             except BaseException:
                 sandbox.close()
                 raise

@@ -3,16 +3,18 @@
 import contextlib
 import dataclasses
 import logging
+import math
 import os
 import posixpath
 from dataclasses import dataclass
 from pathlib import Path
 
-from teamgym import cache, folders
-from teamgym.errors import AgentError, InfrastructureError
+from teamgym import cache, disk, folders
+from teamgym.errors import AgentError, InfrastructureError, TaskError
 from teamgym.mirror import Mirror, with_folders
 from teamgym.sandbox.client import DiedBeforeRequest, DiedDuringRequest, RunnerClient
 from teamgym.sandbox.guest_files import GUEST, guest_folder, source_digest
+from teamgym.sandbox.mounted import MountedEntries
 from teamgym.sandbox.spec import MEGABYTE, START_ENVIRONMENT, WORKSPACE, Backend, Mount, Spec
 
 __all__ = ["FOLDERS", "GUEST", "Completed", "Sandbox", "guest_folder", "layout", "source_digest"]
@@ -24,6 +26,8 @@ FOLDERS = {"workspace": WORKSPACE, "tmp": "/tmp", "home": "/home/agent", "shm": 
 _RUNNER = tuple(sorted(Path(__file__).with_name("guest").glob("teamgym_*.py")))
 _BOOT = f"import sys; sys.path.append('{GUEST}'); import teamgym_runner as r; r.Runner().serve()"
 _ATTEMPTS = 3
+_DISK_FULL = "full"
+"""What the runner replies, in place of a limit or an error, if the host's disk is full."""
 
 _COMMAND_ENVIRONMENT = START_ENVIRONMENT | {
     "USER": "agent",
@@ -58,6 +62,8 @@ class Completed:
     """Whether `output` was cut."""
     report: bytes = b""
     """What it wrote to descriptor 3. Only the start is kept of a report that passes its limit."""
+    cpu_seconds: float = dataclasses.field(default=0.0, compare=False)
+    """The CPU time of all its processes."""
 
     @property
     def ok(self) -> bool:
@@ -75,7 +81,8 @@ class Sandbox:
 
     A runner (a small Python process inside the sandbox) starts the commands. It is launched by
     `start` or on first use, and again if it has died. Any method raises `InfrastructureError` if
-    it can't be launched.
+    it can't be launched, if the host's disk is full, or if a command fails and a cache entry that
+    the sandbox mounts turns out to be damaged.
 
     Args:
         backend: What isolates the sandbox.
@@ -87,9 +94,24 @@ class Sandbox:
         self.spec = spec or Spec()
         self._scratch = cache.Scratch()
         self.folder = self._scratch.path
-        self.mirror = Mirror(self.folder)
+        self._mirror, self._owner = Mirror(self.folder), os.getpid()
         self.load({})
         self._runner: RunnerClient | None = None
+        self._mounted: MountedEntries | None = None
+        """The cache entries of the latest launch."""
+        self._unverified: MountedEntries | None = None
+        """Those of the first command since `verify` last passed."""
+
+    @property
+    def mirror(self) -> Mirror:
+        """The host's access to `folder`.
+
+        Raises:
+            TaskError: This is a forked child of the process that made the sandbox.
+        """
+        if os.getpid() != self._owner:
+            raise TaskError("This sandbox belongs to the parent process. Make one after the fork.")
+        return self._mirror
 
     @property
     def workspace(self) -> Path:
@@ -99,10 +121,17 @@ class Sandbox:
 
     def start(self) -> None:
         """Launch the runner without waiting for it, so that several sandboxes start together."""
-        self._live_runner()
+        if os.getpid() == self._owner:
+            self._live_runner()
 
     def run(
-        self, command: str, *, timeout: float = 120, stdin: bytes = b"", report_bytes: int = 0
+        self,
+        command: str,
+        *,
+        timeout: float = 120,
+        stdin: bytes = b"",
+        report_bytes: int = 0,
+        cpu_seconds: float | None = None,
     ) -> Completed:
         """Run `command` in a new bash in the workspace, then end every process that it started.
 
@@ -111,6 +140,7 @@ class Sandbox:
             timeout: Seconds after which it is stopped.
             stdin: Its standard input.
             report_bytes: If not 0, descriptor 3 is open, and takes this much as a `report`.
+            cpu_seconds: It also times out once its processes have used this much CPU time.
 
         Returns:
             Its output, and how it ended.
@@ -121,7 +151,14 @@ class Sandbox:
         if "\0" in command:
             raise AgentError("A command cannot hold a NUL character.")
         encoded = command.encode(errors="replace")
-        return self._execute("run", timeout, command=encoded, stdin=stdin, report=report_bytes)
+        return self._execute(
+            "run",
+            timeout,
+            command=encoded,
+            stdin=stdin,
+            report=report_bytes,
+            cpu=cpu_seconds or math.inf,
+        )
 
     def call(
         self,
@@ -131,6 +168,8 @@ class Sandbox:
         timeout: float = 120,
         silence: float | None = None,
         report_bytes: int = 32 * MEGABYTE,
+        cpu_seconds: float | None = None,
+        cpu_silence: float | None = None,
     ) -> Completed:
         """Call a Python function in a fork of the runner, which has its module imported already.
 
@@ -140,6 +179,8 @@ class Sandbox:
             timeout: Seconds after which it is stopped.
             silence: It is also stopped after this many seconds without a write to descriptor 3.
             report_bytes: How much of what it writes to descriptor 3 is kept as the `report`.
+            cpu_seconds: It also times out once its processes have used this much CPU time.
+            cpu_silence: Or this much since its last write to descriptor 3.
 
         Returns:
             Its output, and how it ended.
@@ -151,6 +192,8 @@ class Sandbox:
             argument=argument,
             silence=silence or timeout,
             report=report_bytes,
+            cpu=cpu_seconds or math.inf,
+            cpu_silence=cpu_silence or math.inf,
         )
 
     def read(self, path: str, limit: int = 64 * MEGABYTE) -> bytes:
@@ -182,6 +225,17 @@ class Sandbox:
         """Discard everything, and make `files` the workspace. Only what differs is written."""
         self.mirror.load(layout(files))
 
+    def verify(self) -> None:
+        """Check that nothing on the host has spoilt the commands run since the last check.
+
+        Raises:
+            InfrastructureError: A cache entry that it mounts has changed, or the disk is full.
+        """
+        disk.check_room(self.folder)
+        if self._unverified:
+            self._unverified.verify()
+        self._unverified = None
+
     def stop(self) -> str:
         """End the runner and any command in progress, from any thread. The files stay.
 
@@ -203,8 +257,11 @@ class Sandbox:
 
     def _live_runner(self) -> RunnerClient:
         """The runner, which is launched first if there is none."""
-        if self._runner and self._runner.alive:
-            return self._runner
+        if self._runner and self._mounted:
+            if self._mounted.outdated():
+                self._runner.stop()
+            elif self._runner.alive:
+                return self._runner
         spec = self.spec
         mounts = [*spec.mounts, Mount(guest_folder(_RUNNER + spec.modules), GUEST)]
         for name, target in FOLDERS.items():
@@ -212,10 +269,9 @@ class Sandbox:
             writable = not (spec.read_only and target == WORKSPACE)
             mounts.append(Mount(self.folder / name, target, writable))
         _log.debug("Starting a %s sandbox on %s", self.backend.name, self.folder)
-        connection = self.backend.launch(
-            dataclasses.replace(spec, mounts=tuple(mounts)),
-            [*spec.launcher, "python3", "-S", "-P", "-c", _BOOT],
-        )
+        spec = dataclasses.replace(spec, mounts=tuple(mounts))
+        self._mounted = MountedEntries(self.backend, spec)
+        connection = self.backend.launch(spec, [*spec.launcher, "python3", "-S", "-P", "-c", _BOOT])
         self._runner = RunnerClient(connection, _configuration(self.backend, spec))
         return self._runner
 
@@ -224,7 +280,19 @@ class Sandbox:
             reply = self._ask(operation, {"timeout": float(timeout), **arguments}, timeout)
         except DiedDuringRequest:
             return Completed("", None, "died")
-        return _completed(reply)
+        done = _completed(reply)
+        self._unverified = self._unverified or self._mounted
+        if done.stopped == _DISK_FULL:
+            raise disk.full(self.folder)
+        if not done.ok:
+            # Damage to the cache may be why. Most failures are the agent's own, so the files are
+            # looked at once a second at most, unless the shell could not run a program.
+            self._verify_mounts(skip_within=0 if done.exit_code in (126, 127) else 1)
+        return done
+
+    def _verify_mounts(self, *, skip_within: float = 0) -> None:
+        if self._mounted:
+            self._mounted.verify(skip_within=skip_within)
 
     def _host_path(self, path: str) -> str | None:
         """Where the host can open a file itself, which is quicker than asking the runner.
@@ -251,6 +319,8 @@ class Sandbox:
                 problem, *rest = self._ask(operation, request, 0)
             except DiedDuringRequest:
                 continue
+            if problem == _DISK_FULL.encode():
+                raise disk.full(self.folder)
             if problem:
                 raise AgentError(f"Cannot {operation} {path}: {problem.decode()}.")
             return rest
@@ -264,6 +334,8 @@ class Sandbox:
                 return self._live_runner().ask(operation, arguments, timeout)
             except DiedBeforeRequest as death:
                 reason = str(death) or "it gave no reason"
+                with contextlib.suppress(InfrastructureError):  # Nothing ran, so repair and go on.
+                    self._verify_mounts()
         raise InfrastructureError(
             f"The {self.backend.name} sandbox does not start: {reason}\n"
             "`teamgym doctor` says what is missing."
@@ -292,13 +364,15 @@ def _configuration(backend: Backend, spec: Spec) -> dict[str, object]:
             "file": limits.file_mb * MEGABYTE,
             "disk": limits.workspace_mb * MEGABYTE,
             "files": limits.files,
+            "reserve_bytes": disk.RESERVE_BYTES,
+            "reserve_files": disk.RESERVE_FILES,
         },
     }
 
 
 def _completed(reply: list[bytes]) -> Completed:
     """Decode the runner's reply, in which each stream is its start, its end and its full size."""
-    stopped, code, head, tail, size, *report_stream = reply
+    stopped, code, cpu_seconds, head, tail, size, *report_stream = reply
     cut = int(size) - len(head) - len(tail)
     gap = f"\n[... {cut} bytes of output cut ...]\n".encode() if cut else b""
     report = b""
@@ -312,4 +386,5 @@ def _completed(reply: list[bytes]) -> Completed:
         stopped=stopped.decode(),
         truncated=bool(cut),
         report=report,
+        cpu_seconds=float(cpu_seconds),
     )

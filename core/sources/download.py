@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 _ATTEMPTS = 3
+_LONGEST_WAIT = 120
+"""Seconds, whatever a server's Retry-After asks for."""
 
 
 def get(url: str, accept: str = "*/*") -> tuple[bytes, str]:
@@ -96,7 +98,11 @@ def _session() -> "requests.Session":
     import requests.adapters
     import urllib3
 
-    retry = urllib3.Retry(
+    class Retry(urllib3.Retry):
+        def parse_retry_after(self, retry_after: str) -> float:
+            return min(super().parse_retry_after(retry_after), _LONGEST_WAIT)
+
+    retry = Retry(
         total=_ATTEMPTS - 1,
         backoff_factor=0.5,
         status_forcelist=(429, *range(500, 600)),

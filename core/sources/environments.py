@@ -8,7 +8,7 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -20,13 +20,17 @@ from pydantic import AfterValidator
 from teamgym import cache
 from teamgym.errors import InfrastructureError, TaskError, TeamGymError
 from teamgym.sandbox import WORKSPACE, Backend, Mount, Sandbox, Spec
+from teamgym.schema import read_data
 from teamgym.sources import pypi
+from teamgym.sources.index_settings import index_url
 
 TARGET = "/opt/env"
 PYTEST = "pytest==8.3.5"
+PYTHONS = ("3.11", "3.12", "3.13", "3.14")
+"""The versions that a lock covers."""
 _PIN = re.compile(r"\w[\w.-]*==[\w.!+]+( ; [\w '\"().<>=!~*]+)?( --hash=sha256:[0-9a-f]{64})*")
 _SUPPORTED_WHEEL = re.compile(
-    r"py3-none-any\.whl|(-cp31[123]-cp31[123]|-abi3|py3-none)-manylinux.*(x86_64|aarch64)\.whl"
+    r"py3-none-any\.whl|(-cp31[1-4]-cp31[1-4]|-abi3|py3-none)-manylinux.*(x86_64|aarch64)\.whl"
 )
 
 
@@ -64,8 +68,7 @@ def lock(
             continue
         requirement = Requirement(line)
         if requirement.marker and not any(
-            requirement.marker.evaluate(_marker_values(version))
-            for version in ("3.11", "3.12", "3.13")
+            requirement.marker.evaluate(_marker_values(version)) for version in PYTHONS
         ):
             continue
         version = Version(next(iter(requirement.specifier)).version)
@@ -89,7 +92,7 @@ def install(backend: Backend, pins: Sequence[str]) -> Mount:
     def build(folder: Path) -> None:
         arguments = ["install", "-r", "-", "--no-deps", "--target", str(folder)]
         arguments += ["--python-version", python.version, "--python-platform", python.platform]
-        _uv([*arguments, "--link-mode", "copy"], pins, InfrastructureError)
+        _uv([*arguments, "--link-mode", "copy"], map(_with_later_hashes, pins), InfrastructureError)
         for script in folder.glob("bin/*"):
             # uv points scripts at the host's Python, through /bin/sh if its path is awkward.
             text = script.read_bytes()
@@ -101,7 +104,7 @@ def install(backend: Backend, pins: Sequence[str]) -> Mount:
                 raise InfrastructureError("Compiling a task's dependencies was cut short.")
 
     key = _key(tuple(pins), python.version, python.platform)
-    return Mount(cache.entry("environment", key, build), TARGET)
+    return Mount(cache.entry("environment", key, build, mounted=True), TARGET)
 
 
 def variables(import_roots: Sequence[str]) -> tuple[tuple[str, str], ...]:
@@ -111,6 +114,17 @@ def variables(import_roots: Sequence[str]) -> tuple[tuple[str, str], ...]:
         ("PATH", f"{TARGET}/bin:/usr/local/bin:/usr/bin:/bin"),
         ("PYTHONPATH", ":".join([*roots, TARGET])),
     )
+
+
+def _with_later_hashes(pin: str) -> str:
+    """`pin`, with the hashes of its wheels for Pythons that came after its task was released.
+
+    They are kept in `later_hashes.toml`, since adding them to a lock would change its task's hash.
+    """
+    if "--hash" not in pin:
+        return pin
+    later = read_data(Path(__file__).with_name("later_hashes.toml"))
+    return pin + "".join(f" --hash=sha256:{each}" for each in later.get(pin.split()[0], ()))
 
 
 @functools.lru_cache(maxsize=256)
@@ -129,7 +143,7 @@ def _marker_values(version: str) -> dict[str, str]:
     }
 
 
-def _uv(arguments: Sequence[str], lines: Sequence[str], fault: type[TeamGymError]) -> str:
+def _uv(arguments: Sequence[str], lines: Iterable[str], fault: type[TeamGymError]) -> str:
     """Run `uv pip` on `lines`. A failure raises `fault`, unless the network caused it."""
     command = [uv.find_uv_bin(), "pip", *arguments, "--quiet", "--no-config"]
     command += ["--only-binary", ":all:", "--python", sys.executable]
@@ -139,7 +153,7 @@ def _uv(arguments: Sequence[str], lines: Sequence[str], fault: type[TeamGymError
         capture_output=True,
         encoding="utf-8",
         errors="replace",
-        env=os.environ | {"UV_DEFAULT_INDEX": pypi.index_url(), "NO_COLOR": "1"},
+        env=os.environ | {"UV_DEFAULT_INDEX": index_url(), "NO_COLOR": "1"},
         cwd=cache.owner_folder(),
         check=False,
     )

@@ -1,7 +1,8 @@
 """Releases on PyPI, found through the simple index API, which every mirror has."""
 
+import datetime
 import hashlib
-import os
+import json
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from teamgym.errors import InfrastructureError, TaskError, unknown
 from teamgym.folders import File
 from teamgym.schema import Model
 from teamgym.sources import archives, download
+from teamgym.sources.index_settings import index_url
 
 Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 
@@ -58,12 +60,6 @@ class Link:
     """Empty if the index doesn't give it."""
 
 
-def index_url() -> str:
-    """The package index's address: that of the first variable to be set, or PyPI's."""
-    names = ("TEAMGYM_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
-    return next(filter(None, map(os.environ.get, names)), "https://pypi.org/simple").rstrip("/")
-
-
 def pin(requirement: str, *, wheel: bool = False) -> Release:
     """Pin `name==version` to the hash of its source archive, or of its pure-Python `wheel`.
 
@@ -104,6 +100,27 @@ def links(name: str) -> list[Link]:
             continue  # Eggs and installers.
         found.append(Link(file.filename, version, file.url, file.digests.get("sha256", "")))
     return found
+
+
+def release_date(release: Release) -> datetime.date | None:
+    """The day on which a release's file was uploaded, or None if the index doesn't say.
+
+    Raises:
+        InfrastructureError: The index can't be reached.
+    """
+    from pypi_simple import ACCEPT_JSON_PREFERRED, ProjectPage
+
+    address = f"{index_url()}/{utils.canonicalize_name(release.name)}/"
+    try:
+        page = ProjectPage.from_json_data(
+            json.loads(download.get(address, ACCEPT_JSON_PREFERRED)[0])
+        )
+    except (LookupError, ValueError):  # Only the JSON form of an index has dates.
+        return None
+    for file in page.packages:
+        if file.digests.get("sha256") == release.sha256 and file.upload_time:
+            return file.upload_time.date()
+    return None
 
 
 def _candidates(name: str, version: str, wheel: bool) -> list[Link]:

@@ -8,6 +8,7 @@ import struct
 
 _SET_DUMPABLE, _SET_SECCOMP, _SET_NO_NEW_PRIVS = 4, 22, 38
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
+_CLOSE_ON_EXEC = 1
 _ALLOW, _FAIL = 0x7FFF0000, 0x00050000
 
 # Per machine: the audit architecture, prlimit64, and the calls that make kernel objects which
@@ -64,19 +65,57 @@ def _prctl(option: int, first: int, second: int = 0) -> None:
     _libc.prctl(option, *map(ctypes.c_ulong, (first, second, 0, 0)))
 
 
+def memory_file() -> int:
+    """A file in memory. Portable builds of Python, such as conda's, lack `os.memfd_create`."""
+    descriptor: int = _libc.memfd_create(b"input", _CLOSE_ON_EXEC)
+    if descriptor < 0:
+        raise OSError("memfd_create failed")
+    return descriptor
+
+
+def process_ids() -> list[str]:
+    """Every process in the sandbox but the runner."""
+    return [name for name in os.listdir("/proc") if name.isdigit() and name != "1"]
+
+
 def process_usage() -> tuple[int, int]:
     """The private memory in bytes and the threads of every process but the runner."""
     memory = threads = 0
-    for name in os.listdir("/proc"):
-        if name.isdigit() and name != "1":
-            try:
-                with open(f"/proc/{name}/statm", "rb", buffering=0) as statm:
-                    _, resident, shared, *_ = statm.read(256).split()
-                threads += max(1, os.stat(f"/proc/{name}/task").st_nlink - 2)
-                memory += (int(resident) - int(shared)) * resource.getpagesize()
-            except (OSError, ValueError):
-                continue  # It ended while we looked.
+    for name in process_ids():
+        try:
+            with open(f"/proc/{name}/statm", "rb", buffering=0) as statm:
+                _, resident, shared, *_ = statm.read(256).split()
+            threads += max(1, os.stat(f"/proc/{name}/task").st_nlink - 2)
+            memory += (int(resident) - int(shared)) * resource.getpagesize()
+        except (OSError, ValueError):
+            continue  # It ended while we looked.
     return memory, threads
+
+
+def cpu_of_ended() -> float:
+    """The CPU seconds of all the processes that the runner has collected."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def cpu_of_running() -> float:
+    """The CPU seconds of every process but the runner, and of the children that they collected."""
+    ticks = 0
+    for name in process_ids():
+        try:
+            with open(f"/proc/{name}/stat", "rb", buffering=0) as status:
+                after_name = status.read(1024).rpartition(b")")[2].split()
+            ticks += sum(map(int, after_name[11:15]))  # utime, stime, cutime and cstime.
+        except (OSError, ValueError):
+            continue  # It ended while we looked.
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def lacks_room(folder: str, size: int, files: int) -> bool:
+    """Whether the disk that holds `folder` has room for fewer bytes or files than these."""
+    room = os.statvfs(folder)
+    few_files = room.f_files > 0 and room.f_favail < files
+    return few_files or room.f_bavail * room.f_frsize < size
 
 
 def disk_usage(folders: list[str]) -> tuple[int, int]:

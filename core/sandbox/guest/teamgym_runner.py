@@ -7,6 +7,7 @@ as soon as its owner's pipe closes, and the kernel then ends the whole sandbox.
 """
 
 import _signal as signal  # type: ignore[import-not-found]
+import errno
 import marshal
 import os
 import select
@@ -16,35 +17,15 @@ import sys
 import time
 
 import teamgym_confine as confine  # type: ignore[import-not-found]
+from teamgym_tracking import Capture, Timer  # type: ignore[import-not-found]
 
 WRITABLE = ["/workspace", "/tmp", "/home/agent", "/dev/shm"]
 REPORT = 3
 _LONGEST_ARGUMENT = 100_000  # Linux refuses an argument of 128 KiB.
 _WATCH_SECONDS, _DISK_SECONDS = 0.03, 0.25
 _SHORT_REPORT, _NAP_SECONDS = 4096, 0.005
+_DISK_FULL = "full"
 _RESET_SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ)
-
-
-class Capture:
-    """The start and the end of a stream, in bounded memory."""
-
-    def __init__(self, limit: int) -> None:
-        self.half = (limit + 1) // 2
-        self.head = bytearray()
-        self.tail = bytearray()
-        self.total = 0
-
-    def add(self, data: bytes) -> None:
-        """Take the next part of the stream."""
-        self.total += len(data)
-        room = self.half - len(self.head)
-        self.head += data[:room]
-        self.tail += data[room:]
-        del self.tail[: -self.half]
-
-    def fields(self) -> list[bytes]:
-        """The start, the end and the full size, as fields of a reply."""
-        return [bytes(self.head), bytes(self.tail), b"%d" % self.total]
 
 
 class Runner:
@@ -101,7 +82,9 @@ class Runner:
             _call(*preparation)
         os.chdir(WRITABLE[0])
 
-    def run(self, command: bytes, stdin: bytes, timeout: float, report: int) -> list[bytes]:
+    def run(
+        self, command: bytes, stdin: bytes, timeout: float, report: int, cpu: float
+    ) -> list[bytes]:
         """Run a shell command. See `Sandbox.run`."""
         files = {0: _in_memory(stdin) if stdin else os.dup(self.null)}
         if len(command) > _LONGEST_ARGUMENT:
@@ -120,15 +103,22 @@ class Runner:
                 *((os.POSIX_SPAWN_DUP2, source, target) for target, source in files.items()),
                 (os.POSIX_SPAWN_DUP2, 1, 2),
             ],
-            setsid=True,
+            setpgroup=0,  # Portable builds of Python, such as conda's, lack `setsid=`.
             setsigdef=_RESET_SIGNALS,
         )
         for descriptor in files.values():
             os.close(descriptor)
-        return self.supervise(child, streams, timeout, timeout)
+        return self.supervise(child, streams, Timer(timeout, timeout, cpu, cpu))
 
     def call(
-        self, function: str, argument: bytes, timeout: float, silence: float, report: int
+        self,
+        function: str,
+        argument: bytes,
+        timeout: float,
+        silence: float,
+        report: int,
+        cpu: float,
+        cpu_silence: float,
     ) -> list[bytes]:
         """Call a function in a fork of this process. See `Sandbox.call`."""
         output, output_end = os.pipe()
@@ -139,7 +129,7 @@ class Runner:
         os.close(output_end)
         os.close(report_end)
         streams = {output: Capture(self.limits["output"]), reports: Capture(report)}
-        return self.supervise(child, streams, timeout, silence)
+        return self.supervise(child, streams, Timer(timeout, silence, cpu, cpu_silence))
 
     def run_in_child(self, function: str, argument: bytes, output: int, report: int) -> None:
         """The fork's side of `call`. It never returns."""
@@ -165,15 +155,13 @@ class Runner:
             finally:
                 os._exit(code)
 
-    def supervise(
-        self, child: int, streams: dict[int, Capture], timeout: float, silence: float
-    ) -> list[bytes]:
+    def supervise(self, child: int, streams: dict[int, Capture], timer: Timer) -> list[bytes]:
         """Collect a child's streams until it ends or passes a limit, then end all it started."""
         poll = select.poll()
         for descriptor in (*streams, self.child_ended, self.requests):
             poll.register(descriptor, select.POLLIN)
         output = next(iter(streams))
-        started = last_report = watched = time.monotonic()
+        watched = time.monotonic()
         status, stopped = None, ""
         while status is None and not stopped:
             for descriptor, _ in poll.poll(_WATCH_SECONDS * 1000):
@@ -187,17 +175,15 @@ class Runner:
                 else:
                     streams[descriptor].add(data)
                     if descriptor != output:
-                        last_report = time.monotonic()
+                        timer.note_report()
                         # Let short reports pile up: waking us for each one slows their writer.
                         if len(data) < _SHORT_REPORT:
                             select.select([self.child_ended], [], [], _NAP_SECONDS)
             now = time.monotonic()
-            if status is None and (now - started > timeout or now - last_report > silence):
-                stopped = "time"
-            elif status is not None or now - watched >= _WATCH_SECONDS:
+            if status is not None or now - watched >= _WATCH_SECONDS:
                 stopped = self.watch_disk(now - watched)
                 if status is None and not stopped:
-                    stopped = self.watch_processes()
+                    stopped = "time" if timer.expired() else self.watch_processes()
                 watched = now
         try:  # noqa: SIM105 (importing contextlib would slow every start)
             os.kill(-1, signal.SIGKILL)
@@ -205,6 +191,7 @@ class Runner:
             pass
         _reap(child, 0)
         reply = [stopped.encode(), b"" if status is None else b"%d" % status]
+        reply.append(b"%f" % timer.cpu_used())
         for descriptor, capture in streams.items():
             # Never wait here: the pipe's other end may live on, as a message in a Unix socket.
             os.set_blocking(descriptor, False)
@@ -221,10 +208,14 @@ class Runner:
         return "memory" if memory > self.limits["memory"] else ""
 
     def watch_disk(self, elapsed: float) -> str:
-        """The name of the limit that the files have passed, if any.
+        """The name of the limit that the files have passed, or `full` if the host's disk is.
 
-        They are measured only after each so much command time, so a quick command pays nothing.
+        The files are measured only after each so much command time, to keep quick commands quick.
         """
+        if confine.lacks_room(
+            WRITABLE[1], self.limits["reserve_bytes"], self.limits["reserve_files"]
+        ):
+            return _DISK_FULL
         self.disk_due -= elapsed
         if self.disk_due > 0:
             return ""
@@ -257,6 +248,8 @@ class Runner:
         except FileExistsError:
             return [b"Not a directory"]
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                return [_DISK_FULL.encode()]
             return [str(error.strerror).encode()]
         return [b""]
 
@@ -316,7 +309,7 @@ def _resolve(path: bytes) -> bytes:
 
 def _in_memory(data: bytes) -> int:
     """A descriptor from which `data` can be read."""
-    descriptor = os.memfd_create("input")
+    descriptor = confine.memory_file()
     with open(descriptor, "wb", closefd=False) as file:
         file.write(data)
         file.seek(0)

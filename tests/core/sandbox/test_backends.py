@@ -4,7 +4,7 @@ import pytest
 
 from teamgym import InfrastructureError, TaskError, sandbox
 from teamgym.sandbox import Sandbox, Spec, Toolset, bubblewrap
-from teamgym.sandbox.docker import OWNER_LABEL
+from teamgym.sandbox.docker import OWNER_LABEL, Docker
 from tests.playing import command
 
 
@@ -29,6 +29,16 @@ def test_a_users_image_is_taken_as_it_is_and_checked():
         backend.interpreter([Toolset("x", ("absent-program",))])
     with pytest.raises(TaskError, match="needs sandbox"):
         sandbox.backend("bubblewrap", image)
+
+
+def test_a_rootless_engine_without_cgroups_gets_its_root_user_and_no_caps():
+    """The engine is real, and only what it says of itself is not."""
+    backend = Docker()
+    backend._engine = {"SecurityOptions": ["name=seccomp,profile=default", "name=rootless"]}
+    connection = backend.launch(Spec(), ["cat"])
+    container = backend.client.containers.get(connection._container).attrs
+    connection.close()
+    assert container["Config"]["User"] == "0:0" and not container["HostConfig"]["Memory"]
 
 
 def test_a_sandbox_that_cannot_start_says_why():

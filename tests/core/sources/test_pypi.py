@@ -1,16 +1,21 @@
+import base64
+import datetime
 import hashlib
 import http.server
 import io
+import json
 import subprocess
 import sys
 import tarfile
 import threading
+import time
 import zipfile
 
 import pytest
 
 from teamgym import InfrastructureError, TaskError
-from teamgym.sources import archives, pypi
+from teamgym.envs import asyncode_v0
+from teamgym.sources import archives, environments, pypi
 
 
 def tar(*members):
@@ -37,7 +42,16 @@ def index(tmp_path, monkeypatch):
             name = "demo-1.0.tar.gz"
             page = f'<a href="../../files/{name}#sha256={RELEASE.sha256}">{name}</a>'.encode()
             body = {"/simple/demo/": page, "/files/demo-1.0.tar.gz": server.archive}.get(self.path)
-            self.send_response(server.status if body else 404)
+            if "json" in self.headers["Accept"] and server.json:
+                body = json.dumps(server.json).encode()
+            status = server.status if body else 404
+            if self.headers["Authorization"] != f"Basic {base64.b64encode(b'me:secret').decode()}":
+                status = 401
+            if time.monotonic() < server.busy_until:
+                status = 429
+            self.send_response(status)
+            if status == 429:
+                self.send_header("Retry-After", "2")
             self.end_headers()
             self.wfile.write(body or b"")
 
@@ -46,6 +60,7 @@ def index(tmp_path, monkeypatch):
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.archive, server.status = [], ARCHIVE, 200
+        server.busy_until, server.json = 0, None
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv(
             "TEAMGYM_INDEX_URL", f"http://me:secret@127.0.0.1:{server.server_port}/simple"
@@ -81,6 +96,64 @@ def test_a_failed_download_is_named_and_leaves_the_cache_sound(index, fault, sai
 def test_a_release_that_does_not_exist_is_named(index, requirement, said):
     with pytest.raises(TaskError, match=said):
         pypi.pin(requirement)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("pip/pip.conf", "[global]\nindex-url = {}\n"),
+        (
+            "uv/uv.toml",
+            '[[index]]\nurl = "http://unused.invalid"\n[[index]]\nurl = "{}"\ndefault = true',
+        ),
+        ("uv/uv.toml", '[pip]\nindex-url = "{}"'),
+    ],
+)
+def test_the_index_and_login_of_pip_or_uv_are_used(index, tmp_path, monkeypatch, path, text):
+    for name in ("TEAMGYM_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"):
+        monkeypatch.delenv(name, raising=False)
+    (tmp_path / path).parent.mkdir()
+    (tmp_path / path).write_text(text.format(f"http://127.0.0.1:{index.server_port}/simple/"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    with pytest.raises(InfrastructureError, match="401"):
+        RELEASE.files()
+    (tmp_path / "netrc").write_text("machine 127.0.0.1 login me password secret")
+    assert list(RELEASE.files()) == ["demo.py"]
+    (tmp_path / path).write_text("index = 3")
+    with pytest.raises(TaskError, match=path):
+        pypi.pin("demo==1.0")
+
+
+def test_a_busy_index_is_asked_again_when_it_says(index):
+    pypi.pin("demo==1.0")
+    index.busy_until = time.monotonic() + 1.9
+    assert list(RELEASE.files()) == ["demo.py"]
+
+
+def test_a_damaged_download_is_fetched_again(index, tmp_path):
+    RELEASE.files()
+    (cached,) = tmp_path.glob("*/entries/download/*/*/file")
+    cached.write_bytes(tar(("demo-1.0/other.py", tarfile.REGTYPE)))
+    assert list(RELEASE.files()) == ["demo.py"]
+
+
+def test_a_release_has_a_date_if_the_index_gives_one(index):
+    assert pypi.release_date(RELEASE) is None
+    file = {"filename": "demo-1.0.tar.gz", "url": "x", "hashes": {"sha256": RELEASE.sha256}}
+    files = [file | {"upload-time": "2024-05-06T07:08:09Z"}]
+    index.json = {"meta": {"api-version": "1.1"}, "name": "demo", "files": files}
+    assert pypi.release_date(RELEASE) == datetime.date(2024, 5, 6)
+
+
+def test_a_released_lock_installs_for_python_3_14(tmp_path):
+    lock = asyncode_v0.parallel_env("flask").task.manifest.lock
+    (pin,) = (each for each in lock if each.startswith("markupsafe"))
+    arguments = ["install", "-r", "-", "--target", str(tmp_path), "--python-version", "3.14"]
+    with pytest.raises(TaskError, match=r"[Hh]ash"):
+        environments._uv(arguments, [pin], TaskError)
+    environments._uv(arguments, [environments._with_later_hashes(pin)], TaskError)
+    assert list(tmp_path.glob("markupsafe/*-314-*.so"))
 
 
 def test_eight_processes_on_a_cold_cache_download_once(index):

@@ -123,7 +123,7 @@ def test_clean_prunes_all_but_what_a_live_run_uses(tmp_path, monkeypatch):
     with cache.Scratch() as scratch, contextlib.chdir(tmp_path):
         assert "Reclaimed 1 folders and 0 containers, and pruned 0" in command("clean").stdout
         assert "pruned 1" in command("clean", "--all").stdout
-        assert scratch.path.exists() and list(used.parent.iterdir()) == [used]
+        assert scratch.path.exists() and list(tmp_path.glob("entries/test/*")) == [used.parent]
 
 
 FORKING = """
