@@ -1,5 +1,6 @@
 """`teamgym tasks`."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -15,16 +16,35 @@ make = typer.Typer(help="Make a task.", no_args_is_help=True)
 app.add_typer(make, name="make")
 
 Split = Annotated[str | None, typer.Option(help="Only this split, such as train or test.")]
+Day = Annotated[
+    datetime | None,
+    typer.Option(
+        formats=["%Y-%m-%d"], help="By the source's release date. The day itself is left out."
+    ),
+]
 
 
 @app.command("list")
 def list_tasks(
-    env: Env, split: Split = None, catalogue: Catalogue = None, as_json: Json = False
+    env: Env,
+    split: Split = None,
+    catalogue: Catalogue = None,
+    as_json: Json = False,
+    released_after: Day = None,
+    released_before: Day = None,
 ) -> None:
     """List an environment's tasks."""
     rows = list(terminal.environment(env).catalogue.at(catalogue).summaries(split).values())
+    if released_after or released_before:
+        if "released" not in rows[0]:
+            raise TaskError(f"The tasks of {env} have no release dates.")
+        after, before = released_after or datetime.min, released_before or datetime.max
+        dated = (row for row in rows if row["released"])
+        rows = [row for row in dated if after < datetime.fromisoformat(row["released"]) < before]
     if as_json:
         terminal.print_json(rows)
+    elif not rows:
+        terminal.out.print("No task was released then.")
     else:
         table = terminal.table(list(rows[0]), (row.values() for row in rows))
         terminal.wide.print(table)

@@ -2,6 +2,7 @@
 
 from teamgym.envs.asyncode.episode import AsynCodeEpisode
 from teamgym.envs.base.panels import Cell, Chart, Edge, Graph, Panel, Table, Tone
+from teamgym.tasks.asyncode.manifest import INTEGRATOR
 
 
 def panels(episode: AsynCodeEpisode) -> list[Panel]:
@@ -15,6 +16,8 @@ def panels(episode: AsynCodeEpisode) -> list[Panel]:
         for each in manifest.dependencies
     ]
     roles = {agent: share.role for agent, share in manifest.agents.items()}
+    if any(INTEGRATOR in (each.producer, each.consumer) for each in manifest.dependencies):
+        roles[INTEGRATOR] = "the merged tree as a whole"
     curve = [(step, len(names) / len(edges)) for step, names in passing.items()]
     window = metrics["hopping_window"]
     band = (window["start"], window["end"], "hopping window") if window else None

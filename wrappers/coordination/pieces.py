@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from teamgym.tasks.asyncode import AsynCodeTask
-from teamgym.tasks.asyncode.drift_rewrite import definitions
+from teamgym.tasks.asyncode.drift.rewrite import definitions
 
 
 @dataclass(frozen=True)

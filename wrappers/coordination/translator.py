@@ -9,7 +9,7 @@ from teamgym.errors import TaskError
 from teamgym.policy import Info, ToolCall, call
 from teamgym.tasks.asyncode import AsynCodeTask
 from teamgym.tasks.asyncode.drift import Rename, mentioned
-from teamgym.tasks.asyncode.drift_rewrite import sites
+from teamgym.tasks.asyncode.drift.rewrite import sites
 from teamgym.wrappers.coordination.memory import Memory
 from teamgym.wrappers.coordination.pieces import Piece, cut
 from teamgym.wrappers.coordination.workers import Order, Worker, reference_worker

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from teamgym.envs.asyncode.policies import notice
 from teamgym.tasks.asyncode import AsynCodeTask
 from teamgym.tasks.asyncode.drift import Rename
-from teamgym.tasks.asyncode.drift_rewrite import renamed
+from teamgym.tasks.asyncode.drift.rewrite import renamed
 from teamgym.wrappers.coordination.pieces import Piece
 
 if TYPE_CHECKING:

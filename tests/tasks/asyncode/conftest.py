@@ -1,3 +1,5 @@
+import os
+import subprocess
 import textwrap
 
 import pytest
@@ -118,15 +120,63 @@ def greeting():
 
 
 @pytest.fixture(scope="session")
-def make_task(tmp_path_factory):
+def write_tree():
+    def write(folder, files):
+        for path, text in files.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            data = text if isinstance(text, bytes) else textwrap.dedent(text).encode()
+            (folder / path).write_bytes(data)
+        return folder
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def commit(write_tree):
+    """Commits files to the repository in a folder, on 4 March 2021, and gives the commit's id."""
+
+    def make(folder, files):
+        write_tree(folder, files)
+        who = {
+            f"GIT_{role}_{key}": value
+            for role in ("AUTHOR", "COMMITTER")
+            for key, value in [
+                ("NAME", "t"),
+                ("EMAIL", "t@t.invalid"),
+                ("DATE", "2021-03-04T12:00:00Z"),
+            ]
+        }
+        # The folder's name makes a commit that no cache has yet.
+        script = 'git init -q && git add -A && git commit -qm "$PWD" && git rev-parse HEAD'
+        return subprocess.check_output(
+            script, shell=True, cwd=folder, env=who | {"PATH": os.environ["PATH"]}, text=True
+        ).strip()
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def pair():
+    """The least that makes a task: two modules, and a test that crosses them."""
+    return {
+        "pair/__init__.py": "",
+        "pair/low.py": "def one():\n    return 1\n",
+        "pair/high.py": "from pair.low import one\n\ndef two():\n    return one() + one()\n",
+        "tests/test_pair.py": """
+            from pair import high, low
+            def test_one(): assert low.one() == 1
+            def test_two(): assert high.two() == 2
+        """,
+    }
+
+
+@pytest.fixture(scope="session")
+def make_task(tmp_path_factory, write_tree):
     """Runs the command on a project of these files. Gives its result and the task's folder."""
 
-    def make(files, *options):
+    def make(files, *options, name="project"):
         folder = tmp_path_factory.mktemp("my shop")
-        for path, text in files.items():
-            (folder / "project" / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / "project" / path).write_text(textwrap.dedent(text), encoding="utf-8")
-        arguments = [str(folder / "project"), "--out", str(folder / "shop"), *options]
+        arguments = [str(write_tree(folder / name, files)), "--out", str(folder / "shop"), *options]
         return CliRunner().invoke(app, ["tasks", "make", "asyncode", *arguments]), folder / "shop"
 
     return make

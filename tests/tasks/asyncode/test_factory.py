@@ -86,6 +86,8 @@ COMPILED = {
     ("files", "options", "reason"),
     [
         ({"one.py": ALONE["one.py"]}, [], "no tests in the folder"),
+        ({"index.js": "", "test/index.test.js": ""}, [], "Only Python projects"),
+        ({**ALONE, "three.py": b"NAME = 'caf\xe9'"}, [], "can't decode three.py"),
         (COMPILED, [], "compiled core"),
         (ALONE, [], "nothing crosses modules"),
         (ALONE, ["--agents", "9"], "agents"),
