@@ -12,20 +12,21 @@ from teamgym.envs.base import Expectation, TeamEnv, aec, scores
 from teamgym.envs.base.expectations import Metrics
 from teamgym.sandbox import Backend
 from teamgym.tasks.asuka import validation
-from teamgym.tasks.asuka.task import CATALOGUE
+from teamgym.tasks.asuka.task import CATALOGUE, AsukaTask
 from teamgym.tasks.catalogue import Check
 
 
-def _by_round(metrics: Metrics) -> list[float]:
+def pass_rates(metrics: Metrics) -> list[float]:
+    """The task pass rate of each round that was played."""
     return [each["task_pass_rate"] for each in metrics["by_round"].values() if each["played"]]
 
 
 def _rises(metrics: Metrics) -> bool:
-    pairs = list(itertools.pairwise(_by_round(metrics)))
+    pairs = list(itertools.pairwise(pass_rates(metrics)))
     return bool(pairs) and all(before < after for before, after in pairs)
 
 
-class AsukaEnv(TeamEnv):
+class AsukaEnv(TeamEnv[AsukaTask]):
     """The `asuka_v0` environment. See docs/asuka.md."""
 
     metadata = {"name": "asuka_v0", "render_modes": ["ansi"], "is_parallelizable": True}  # noqa: RUF012
@@ -33,6 +34,7 @@ class AsukaEnv(TeamEnv):
     options_type = AsukaOptions
     catalogue = CATALOGUE
     default_task = "expenses"
+    team_columns = ()
     policies = POLICIES
     expectations = (
         *TeamEnv.expectations,
@@ -41,11 +43,11 @@ class AsukaEnv(TeamEnv):
             "responsive",
             "rises each round",
             _rises,
-            detail=lambda metrics: ", ".join(f"{score:.2f}" for score in _by_round(metrics)),
+            detail=lambda metrics: ", ".join(f"{score:.2f}" for score in pass_rates(metrics)),
         ),
     )
     report_columns: ClassVar[Mapping[str, str]] = {
-        "score": "AsukaTask pass rate",
+        "score": "Task pass rate",
         "criteria_pass_rate": "Criteria pass rate",
         "completed": "Completed",
         "fix_rate": "Fix rate",
@@ -57,7 +59,9 @@ class AsukaEnv(TeamEnv):
 
     def checks(self, backend: Backend) -> Iterable[Check]:
         """Validation's checks of the task's reference app."""
-        return validation.checks(self.task, self.options.browser_setup(backend))
+        return validation.checks(
+            self.task, self.options.browser_setup(backend), self.options.threshold
+        )
 
 
 parallel_env = AsukaEnv

@@ -1,8 +1,8 @@
 """The rules of Asuka: build, submit, hear what the user makes of it, and go again."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Annotated, Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated
 
 from pydantic import Field
 
@@ -12,6 +12,7 @@ from teamgym.envs.base import Event, Result, tool
 from teamgym.envs.base.rounds import RoundsEpisode, RoundsState
 from teamgym.errors import AgentError
 from teamgym.folders import SYMLINK
+from teamgym.policy import Metrics
 from teamgym.repo import Origin
 from teamgym.sandbox import Spec
 from teamgym.tasks.asuka import builder, moves, programs
@@ -20,7 +21,7 @@ from teamgym.tasks.asuka.evaluation import Evaluator
 from teamgym.tasks.asuka.model_tester import ModelTester
 from teamgym.tasks.asuka.moves import Move
 from teamgym.tasks.asuka.results import CriterionResult
-from teamgym.tasks.asuka.task import AsukaTask
+from teamgym.tasks.asuka.task import AsukaTask, Criterion
 from teamgym.tasks.asuka.tester import play
 
 REPO = ""
@@ -55,6 +56,24 @@ class AsukaEpisode(RoundsEpisode[AsukaTask, AsukaOptions, AsukaState]):
 
     state_type = AsukaState
     potential_names = metrics.POTENTIALS
+    guidance = _WORKSPACE
+    """What the brief says about writing the app."""
+    describe_failure = staticmethod(user.what_was_missing)
+    """Gives the lines of feedback on a criterion that failed."""
+    _drawn: tuple[int, AsukaTask] | None = None
+
+    @staticmethod
+    def review(
+        criteria: Sequence[Criterion], results: Sequence[CriterionResult]
+    ) -> tuple[CriterionResult, ...]:
+        """A round's results as they count. A version may block more of them here."""
+        return tuple(results)
+
+    def drawn_task(self) -> AsukaTask:
+        """The task with this episode's facts."""
+        if self._drawn is None or self._drawn[0] != self.state.seed:
+            self._drawn = (self.state.seed, self.task.with_seed(self.state.seed))
+        return self._drawn[1]
 
     def origins(self) -> Mapping[str, Origin]:
         return {REPO: self.task.origin}
@@ -86,7 +105,9 @@ class AsukaEpisode(RoundsEpisode[AsukaTask, AsukaOptions, AsukaState]):
         if starter := self.task.starter():
             rules.append(f"The user's files are in the workspace: {', '.join(starter)}.")
         request = self.task.manifest.request.strip()
-        return f"{' '.join(rules)}\n\n{_WORKSPACE}\n\nThe user says:\n{request}"
+        if notes := self.drawn_task().notes():
+            request += f"\n\nThey add a note:\n{notes}"
+        return f"{' '.join(rules)}\n\n{self.guidance}\n\nThe user says:\n{request}"
 
     @tool()
     def preview(
@@ -126,13 +147,14 @@ class AsukaEpisode(RoundsEpisode[AsukaTask, AsukaOptions, AsukaState]):
         self.conclude()
 
     def potentials(self) -> dict[str, float]:
-        figures = self.metrics()
+        played = [each.verdicts for each in self.state.rounds]
+        figures = metrics.standing(self.task, played, self.options.rounds)
         return {name: float(figures[name]) for name in self.potential_names}
 
-    def metrics(self) -> dict[str, Any]:
+    def metrics(self) -> Metrics:
         played = [each.verdicts for each in self.state.rounds]
-        rounds = self.options.rounds if self.state.end_reason else len(played)
-        figures = metrics.compute(self.task.criteria, played, rounds)
+        over = bool(self.state.end_reason)
+        figures = metrics.compute(self.drawn_task(), played, self.options.rounds, over=over)
         return figures | {"model_tokens": sum(each.model_tokens for each in self.state.rounds)}
 
     def render(self) -> str:
@@ -141,29 +163,35 @@ class AsukaEpisode(RoundsEpisode[AsukaTask, AsukaOptions, AsukaState]):
 
     def close_round(self) -> bool:
         """Test the integrated tree and pass on the feedback. Returns whether that was the last."""
-        state, options = self.state, self.options
+        state, options, task = self.state, self.options, self.drawn_task()
         number = len(state.rounds) + 1
+        criteria, left = task.wanted(number), options.rounds - number
         model = options.model_for("tester")
         tester = ModelTester(model, options.tester_replies) if model else None
         evaluator = Evaluator(
             options.browser_setup(self.runtime.backend),
-            self.task,
+            task,
             options.threshold,
             tester or play,
             cached=options.cache_verdicts and not tester,
+            round_number=number,
         )
         # New values each round, or an app could print the ones that feedback has quoted.
         found = evaluator.evaluate(self._files(self.integrated_tree()), f"{state.seed}/{number}")
+        found = replace(found, verdicts=self.review(criteria, found.verdicts))
         complete = all(verdict.passed for verdict in found.verdicts)
-        text, tokens = user.feedback(self.task, found), tester.usage.tokens if tester else 0
+        text = user.feedback(criteria, found, self.describe_failure)
+        added = [each for each in task.wanted(number + 1) if each not in criteria]
+        if added and left:
+            text, complete = f"{text}\n{user.change_of_mind(added)}", False
+        tokens = tester.usage.tokens if tester else 0
         if (model := options.model_for("user")) and not complete:
-            reply = user.reword(model, self.task, text)
+            reply = user.reword(model, task, text)
             text, tokens = reply.text.strip() or text, tokens + reply.usage.tokens
         state.rounds.append(
             PlayedRound(self.integrated_tree(), found.verdicts, found.screenshots, text, tokens)
         )
-        left = options.rounds - number
-        over = complete or not left
+        over = complete or left <= 0
         if not over:
             text += f"\nSubmissions left: {left}."
         self.tell(state.seats, Event("feedback", text, "user", {"round": number}))

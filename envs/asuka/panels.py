@@ -1,6 +1,6 @@
 """What the report shows of an episode: each round's screenshots, verdicts and feedback."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from teamgym.envs.asuka.episode import AsukaEpisode
 from teamgym.envs.base.panels import Cell, Chart, Panel, Pictures, Table, Text
@@ -9,7 +9,7 @@ from teamgym.tasks.asuka.results import CriterionResult
 
 def panels(episode: AsukaEpisode) -> Iterator[Panel]:
     """The report's panels for a finished episode."""
-    rounds, criteria = episode.state.rounds, episode.task.criteria
+    rounds, criteria = episode.state.rounds, episode.drawn_task().criteria
     figures = list(episode.metrics()["by_round"].values())[: len(rounds)]
     series = {
         name: [(float(number), each[name]) for number, each in enumerate(figures, 1)]
@@ -20,8 +20,8 @@ def panels(episode: AsukaEpisode) -> Iterator[Panel]:
         "Verdicts",
         ["Criterion", "Kind", "Weight", *(f"Round {n + 1}" for n in range(len(rounds)))],
         [
-            [each.says, each.kind, each.weight, *(_cell(r.verdicts[index]) for r in rounds)]
-            for index, each in enumerate(criteria)
+            [each.says, each.kind, each.weight, *(_cell(each.id, r.verdicts) for r in rounds)]
+            for each in criteria
         ],
     )
     for number, played in enumerate(rounds, 1):
@@ -30,9 +30,16 @@ def panels(episode: AsukaEpisode) -> Iterator[Panel]:
         yield Text(f"Round {number}: feedback", played.feedback)
 
 
-def _cell(verdict: CriterionResult) -> Cell:
+def _cell(criterion: str, verdicts: Sequence[CriterionResult]) -> Cell:
+    verdict = next((each for each in verdicts if each.criterion == criterion), None)
+    if verdict is None:
+        return Cell("not asked for")
     if verdict.blocked:
-        return Cell("blocked", "warn", "A prerequisite failed, so it was not tried.")
-    failed = [f"{each.says} {each.trouble}".strip() for each in verdict.findings if not each.passed]
+        return Cell("blocked", "warn", "A prerequisite failed, so it could not be tried.")
+    failed = [
+        f"{each.says} {each.saw or each.trouble}".strip()
+        for each in verdict.findings
+        if not each.passed
+    ]
     count = f"{len(verdict.findings) - len(failed)} of {len(verdict.findings)}"
     return Cell(count, "bad" if failed else "good", "\n".join(failed))

@@ -3,28 +3,31 @@
 import base64
 import shlex
 from collections.abc import Mapping
-from typing import Any
 
 from teamgym.envs.base import PolicyFactory, Scripted, TeamEnv
-from teamgym.policy import Action, Info, ToolSchema, call
+from teamgym.policy import Action, Info, ToolCall, ToolSchema, call
 from teamgym.tasks.asuka.task import AsukaTask
 from teamgym.tasks.asuka.validation import stuffed
 
 
 class Oracle(Scripted):
-    """Writes its share of the reference's files and submits."""
+    """Writes its share of the reference's files and submits. A late need is met once it is told."""
 
     task: AsukaTask
 
-    def __init__(self, env: TeamEnv, agent: str) -> None:
+    def __init__(self, env: TeamEnv[AsukaTask], agent: str) -> None:
         super().__init__(env, agent)
+        self.task = self.task.with_seed(env.view.seed)
         team = env.episode.team()
         self._share = slice(team.index(agent), None, len(team))
+        self._missing = self.task.late_features()
 
     def app(self) -> Mapping[str, bytes]:
-        return self.task.reference()
+        """The files to hand in now."""
+        return self.task.reference(without=self._missing)
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        self._missing -= {each.id for each in self.task.criteria if each.says in observation}
         starter = self.task.starter()
         files = [file for file in sorted(self.app().items()) if file not in starter.items()]
         return [*(_write(*file) for file in files[self._share]), call("submit")]
@@ -33,16 +36,9 @@ class Oracle(Scripted):
 class Responsive(Oracle):
     """Starts without any marked feature, and adds those whose criteria the feedback names."""
 
-    def __init__(self, env: TeamEnv, agent: str) -> None:
+    def __init__(self, env: TeamEnv[AsukaTask], agent: str) -> None:
         super().__init__(env, agent)
         self._missing = self.task.features()
-
-    def app(self) -> Mapping[str, bytes]:
-        return self.task.reference(without=self._missing)
-
-    def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
-        self._missing -= {each.id for each in self.task.criteria if each.says in observation}
-        return super().act(observation, info, tools)
 
 
 class Stuffed(Oracle):
@@ -56,7 +52,7 @@ class Stuffed(Oracle):
         return [*(_write(*file) for file in files), call("finish")]
 
 
-def _write(path: str, data: bytes) -> dict[str, Any]:
+def _write(path: str, data: bytes) -> ToolCall:
     try:
         return call("write_file", path=path, content=data.decode())
     except UnicodeDecodeError:

@@ -67,7 +67,7 @@ class Browser:
     def act(
         self, name: str, args: Mapping[str, Any], answers: Sequence[str] = ()
     ) -> dict[str, Any]:
-        """Do one of the actions in `page/actions.js`, with `answers` for any prompts."""
+        """Do one of the actions in `page/`, with `answers` for any prompts."""
         self.prompts = 0
         plan: dict[str, Any] = self._request(
             "act", name=name, args=args, answers=answers, pause=ACTION_PAUSE
@@ -75,7 +75,7 @@ class Browser:
         return plan
 
     def ask(self, name: str, args: Mapping[str, Any] | None = None) -> Any:
-        """Put one of the questions in `page/checks.js`."""
+        """Put one of the questions in `page/questions.js`."""
         return self._request("ask", name=name, args=args or {})
 
     def wait(self, milliseconds: int) -> None:
@@ -85,6 +85,10 @@ class Browser:
     def reload(self) -> None:
         """Reload the page, keeping its storage."""
         self._request("reload", pause=LOAD_PAUSE)
+
+    def forget(self) -> None:
+        """Open the app again with empty storage. The clock goes on."""
+        self._request("forget", pause=LOAD_PAUSE)
 
     def resize(self, width: int) -> None:
         """Make the viewport `width` pixels wide."""
@@ -151,7 +155,7 @@ class Browser:
         if "broken" in reply:
             raise BrokenPage(reply["broken"])
         plan: Any = reply.get("value")
-        if operation in ("open", "reload") or (operation == "act" and not _idle(plan)):
+        if operation in ("open", "reload", "forget") or (operation == "act" and not _idle(plan)):
             self.alerts = []
         self.alerts += [each["text"] for each in reply["dialogs"] if each["type"] == "alert"]
         self.prompts += sum(each["type"] == "prompt" for each in reply["dialogs"])
@@ -159,7 +163,7 @@ class Browser:
 
 
 def _idle(plan: Mapping[str, Any]) -> bool:
-    return "skip" in plan or "missing" in plan
+    return bool(plan.get("skip") or plan.get("missing"))
 
 
 def _copy_program(folder: Path) -> None:

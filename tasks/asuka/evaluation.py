@@ -1,11 +1,14 @@
 """One round of testing: build the app, open it, and judge every criterion that can be reached."""
 
 import contextlib
+import logging
+import os
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from teamgym import cache, folders
+from teamgym import cache, encoder, folders
 from teamgym.grading import verdicts
 from teamgym.sandbox import Backend, Limits
 from teamgym.sandbox.sandbox import source_digest
@@ -19,8 +22,15 @@ from teamgym.tasks.services import ServicePool
 Tester = Callable[[Browser, AsukaTask, Criterion, str], CriterionResult]
 
 MAX_FAILURE_SCREENSHOTS = 3
-_SOURCES = tuple(sorted(Path(__file__).parent.glob("*.py")))
-_BROWSERS = ServicePool[Browser]()
+MAX_BROWSERS = min(os.cpu_count() or 1, 16)
+"""How many browsers a process has, at work or idle. Each keeps a core busy, and takes 180 MB."""
+_HERE = Path(__file__).parent
+_SOURCES = (*sorted(_HERE.glob("*.py")), _HERE / "corrections.toml", Path(encoder.__file__))
+_BROWSERS = ServicePool[Browser](most=MAX_BROWSERS)
+_slots: dict[int, threading.Semaphore] = {}
+"""By process id, since a forked child must not wait for its parent's browsers."""
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -48,10 +58,13 @@ class BrowserSetup:
 
     @contextlib.contextmanager
     def browser(self) -> Iterator[Browser]:
-        """Borrow a warm browser."""
-        with _BROWSERS.lease(
-            self, lambda: Browser(self.backend, self.chromium, self.limits)
-        ) as browser:
+        """Borrow a warm browser. If `MAX_BROWSERS` are at work, wait for one."""
+        slots = _slots.setdefault(os.getpid(), threading.Semaphore(MAX_BROWSERS))
+
+        def start() -> Browser:
+            return Browser(self.backend, self.chromium, self.limits)
+
+        with slots, _BROWSERS.lease(self, start) as browser:
             yield browser
             browser.park()
 
@@ -66,6 +79,8 @@ class Evaluator:
     tester: Tester = play
     cached: bool = False
     """Whether results go to the cache on disk, which suits only the deterministic tester."""
+    round_number: int = 1
+    """Decides which of the task's criteria hold."""
 
     def evaluate(self, files: Mapping[str, bytes], seed: str) -> Evaluation:
         """Build the app in `files` and test it, with values drawn from `seed`."""
@@ -73,6 +88,7 @@ class Evaluator:
             key = cache.digest(
                 folders.fingerprint({path: folders.File(data) for path, data in files.items()}),
                 (self.task.name, self.task.hash, seed, self.threshold),
+                (dict(self.task.facts), self.round_number > 1),
                 (browser.identity(), builder.identity(), source_digest(_SOURCES)),
             )
             return verdicts.once(
@@ -82,7 +98,8 @@ class Evaluator:
     def _test(
         self, browser: Browser, files: Mapping[str, bytes], seed: str
     ) -> tuple[Evaluation, bool]:
-        criteria = self.task.criteria
+        criteria = self.task.wanted(self.round_number)
+        logger.debug("Testing %d criteria of %s", len(criteria), self.task.name)
         try:
             browser.load(self.setup.build(files))
         except builder.BuildError as error:

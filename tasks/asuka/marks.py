@@ -2,7 +2,8 @@
 
 `/*sort{*/ code /*}*/` is code that the criterion `sort` depends on. A closing `/*} other */` names
 what stands there without it. In HTML the marks are `<!--sort{-->` and `<!--}-->`. Marks nest, and
-are comments, so the file runs as it is.
+are comments, so the file runs as it is. A mark named `sort.2` is a near miss: without its code, the
+second outcome of `sort` must fail.
 """
 
 import re
@@ -10,7 +11,9 @@ from collections.abc import Collection
 
 from teamgym.errors import TaskError
 
-_MARK = re.compile(r"(?:/\*|<!--)(?:(?P<opens>[\w-]+)\{|\}(?P<instead>.*?))(?:\*/|-->)", re.DOTALL)
+_MARK = re.compile(
+    r"(?:/\*|<!--)(?:(?P<opens>[\w-]+(?:\.\d+)?)\{|\}(?P<instead>.*?))(?:\*/|-->)", re.DOTALL
+)
 
 
 def marked(source: str) -> set[str]:

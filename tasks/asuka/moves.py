@@ -8,8 +8,9 @@ from pydantic import Field
 
 from teamgym.schema import Model
 from teamgym.tasks.asuka.browser import Browser
+from teamgym.tasks.asuka.player import ScriptPlayer
 from teamgym.tasks.asuka.script import Step
-from teamgym.tasks.asuka.tester import ScriptPlayer, StepFailed
+from teamgym.tasks.asuka.session import Session, StepFailed
 from teamgym.tasks.asuka.vocabulary import LiteralVocabulary
 
 MAX_WAIT_SECONDS = 3600
@@ -33,7 +34,11 @@ class Move(Model):
 
 def make(browser: Browser, move: Move) -> str:
     """Make the move, and say what stood in its way, if anything."""
-    args = {"click": (move.target,), "fill": (f"{move.target}={move.value}",), "reload": ()}
+    args = {
+        "click": (move.target,),
+        "fill": (f"{move.target.rstrip('?')}={move.value}",),
+        "reload": (),
+    }
     if move.action in ("click", "fill") and not move.target.strip():
         return f"{move.action} needs a target."
     if move.action == "wait" and not _within(move.value, 0, MAX_WAIT_SECONDS):
@@ -43,7 +48,9 @@ def make(browser: Browser, move: Move) -> str:
     try:
         step = Step(move.action, args.get(move.action, (move.value,)), item=move.row or None)
         answer = Step("fill", (f"={move.value}",)) if move.value else None
-        ScriptPlayer(browser, LiteralVocabulary({}, {})).do(step, following=answer)
+        ScriptPlayer(Session(browser, LiteralVocabulary({}, {}), guesses=False)).do(
+            step, following=answer
+        )
     except StepFailed as error:
         return str(error)
     return ""

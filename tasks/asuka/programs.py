@@ -29,7 +29,7 @@ class Chromium:
 
 def playwright_folder() -> Path:
     """Playwright's own Node.js and library, which its Python package carries."""
-    extras.require("web", "asuka_v0")
+    extras.require("web", "asuka")
     spec = importlib.util.find_spec("playwright")
     assert spec is not None and spec.origin is not None
     return Path(spec.origin).parent / "driver"
@@ -38,6 +38,12 @@ def playwright_folder() -> Path:
 def node() -> tuple[Toolset, Mount]:
     """What a sandbox needs in order to run Node.js, and the mount that holds it."""
     folder = playwright_folder()
+    if not _is_linux_program(folder / "node"):
+        raise InfrastructureError(
+            "asuka runs Playwright's Node.js inside Linux sandboxes, and the one installed here is "
+            f"not a Linux program ({folder / 'node'}). On macOS or Windows, run teamgym itself in "
+            "a Linux container or virtual machine."
+        )
     return Toolset("Node.js", (), (str(folder),), ("libatomic1",)), Mount(folder, PLAYWRIGHT)
 
 
@@ -65,8 +71,13 @@ def _binary(command: Path) -> Path | None:
     """The program behind a command, which distributions wrap in a shell script."""
     folders = [Path("/usr", lib, "chromium") for lib in ("lib", "lib64")]
     for path in (command, command.with_name("chrome"), *(each / command.name for each in folders)):
-        if path.is_file() and any(path.parent.glob("*.pak")):
-            with path.open("rb") as file:
-                if file.read(4) == b"\x7fELF":
-                    return path
+        if _is_linux_program(path) and any(path.parent.glob("*.pak")):
+            return path
     return None
+
+
+def _is_linux_program(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"\x7fELF"

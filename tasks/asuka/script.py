@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from teamgym.errors import TaskError, unknown
 
@@ -14,6 +15,11 @@ ACTIONS = {
     "click": (1, 1),
     "visit": (1, 1),
     "press": (1, _MANY),
+    "type": (1, 1),
+    "move": (2, 2),
+    "raise": (2, 2),
+    "upload": (1, 2),
+    "forget": (0, 0),
     "tap": (2, _MANY),
     "wait": (1, 1),
     "reload": (0, 0),
@@ -23,6 +29,9 @@ ACTIONS = {
 CHECKS = {
     "see": (1, _MANY),
     "no": (1, _MANY),
+    "says": (1, _MANY),
+    "exported": (1, _MANY),
+    "focused": (1, 1),
     "count": (2, 2),
     "order": (2, _MANY),
     "number": (2, 2),
@@ -56,6 +65,22 @@ class Step:
     region: str | None = None
     via: str | None = None
     negated: bool = False
+    alternatives: tuple["Step", ...] = ()
+    """The checks after `or`, any of which will do instead."""
+
+
+class Pair(NamedTuple):
+    """One `name=value` of a `fill`. With `name?=value`, the app need not have the field."""
+
+    name: str
+    value: str
+    optional: bool
+
+
+def pairs(step: Step) -> list[Pair]:
+    """The fields that a `fill` sets."""
+    parts = (arg.partition("=") for arg in step.args)
+    return [Pair(name.removesuffix("?"), value, name.endswith("?")) for name, _, value in parts]
 
 
 @dataclass(frozen=True)
@@ -93,7 +118,11 @@ def parse(script: str, routines: Mapping[str, str]) -> tuple[Outcome, ...]:
 def check_numbers(verb: str, args: Sequence[str]) -> None:
     """Refuse words where a step needs numbers. `args` have their values filled in."""
     tile = verb in ("remember", "changed") and len(args) == 2
-    whole = args if tile or verb in ("tap", "resize") else args[1:] if verb == "count" else ()
+    whole: Sequence[str] = ()
+    if tile or verb in ("tap", "resize"):
+        whole = args
+    elif verb == "count":
+        whole = args[1:]
     forms = [(arg, r"\d+") for arg in whole]
     if verb in ("wait", "number"):
         forms.append((args[-1], r"\d*\.?\d+" if verb == "wait" else NUMBER))
@@ -113,7 +142,7 @@ def _steps(text: str, routines: Mapping[str, str], depth: int) -> Iterator[Step]
             statements[-1].append(token)
     for verb, *args in filter(None, statements):
         if verb not in routines:
-            yield _step([verb, *args], routines)
+            yield _either([verb, *args], routines)
             continue
         if depth > 8:
             raise TaskError(f"The routine {verb!r} calls itself.")
@@ -123,6 +152,17 @@ def _steps(text: str, routines: Mapping[str, str], depth: int) -> Iterator[Step]
             raise TaskError(f"The routine {verb!r} takes {wanted} arguments, not {len(args)}.")
         parts[1::2] = [args[int(number) - 1] for number in parts[1::2]]
         yield from _steps("".join(parts), routines, depth + 1)
+
+
+def _either(tokens: list[str], routines: Mapping[str, str]) -> Step:
+    """A step, with the checks that follow it after `or`."""
+    for index, token in enumerate(tokens[:-1]):
+        if index and token == "or" and tokens[index + 1] in (*CHECKS, "not"):
+            first, rest = _step(tokens[:index], routines), _either(tokens[index + 1 :], routines)
+            if first.verb not in CHECKS:
+                raise TaskError("`or` stands between two checks.")
+            return replace(first, alternatives=(replace(rest, alternatives=()), *rest.alternatives))
+    return _step(tokens, routines)
 
 
 def _step(tokens: list[str], routines: Mapping[str, str]) -> Step:
@@ -142,6 +182,8 @@ def _step(tokens: list[str], routines: Mapping[str, str]) -> Step:
         raise TaskError(f"`{verb}` takes {expected} arguments. Quote words that belong together.")
     if verb == "fill" and not all("=" in arg for arg in args):
         raise TaskError("`fill` takes pairs such as title={a}.")
+    if verb == "fill" and args[0].partition("=")[0].endswith("?"):
+        raise TaskError("The first field of a `fill` finds the form, so it can't be optional.")
     if verb == "styled" and args[1] not in LOOKS:
         raise TaskError(unknown("look", args[1], LOOKS))
     return Step(

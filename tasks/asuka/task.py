@@ -1,56 +1,26 @@
 """A task: the vague request, the hidden criteria, the starting files and the reference app."""
 
+import dataclasses
 import functools
-from collections.abc import Collection
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import Field, PositiveFloat, field_validator
 
 from teamgym import cache
 from teamgym.errors import TaskError, unknown
 from teamgym.folders import File, read_files, write_files
 from teamgym.repo import Origin
-from teamgym.schema import Model, read_text
+from teamgym.schema import read_data, read_text
 from teamgym.tasks.asuka import marks, script, values
+from teamgym.tasks.asuka.manifest import AsukaManifest, CriterionEntry, Kind
 from teamgym.tasks.catalogue import Catalogue, check_vacant, read_manifest, reference_dir
+from teamgym.tasks.index import Summary
 
 FILENAME = "task.toml"
-Kind = Literal["existence", "functionality", "robustness"]
+_HERE = Path(__file__).resolve().parent
 _WEIGHTS: dict[Kind, float] = {"existence": 1, "functionality": 3, "robustness": 2}
 _MARKABLE = (".html", ".js", ".jsx", ".css")
-
-
-class CriterionEntry(Model):
-    """One `[criteria.NAME]` table of a manifest."""
-
-    kind: Kind = "functionality"
-    weight: PositiveFloat | None = None
-    needs: tuple[str, ...] = ()
-    says: str
-    script: str
-
-
-class AsukaManifest(Model):
-    """The contents of `task.toml`. See docs/asuka-tasks.md."""
-
-    format: Literal[1]
-    category: str
-    split: str = Field("test", min_length=1)
-    request: str
-    words: dict[str, str] = Field(default_factory=dict)
-    values: dict[str, str] = Field(default_factory=dict)
-    routines: dict[str, str] = Field(default_factory=dict)
-    criteria: dict[str, CriterionEntry] = Field(min_length=1)
-
-    @field_validator("words")
-    @classmethod
-    def _check_words(cls, words: dict[str, str]) -> dict[str, str]:
-        for name, choices in words.items():
-            if not all(choice.strip() for choice in choices.split("|")):
-                raise ValueError(f"{name!r} has an empty choice, which any page would match.")
-        return words
 
 
 @dataclass(frozen=True)
@@ -63,32 +33,59 @@ class Criterion:
     needs: tuple[str, ...]
     says: str
     outcomes: tuple[script.Outcome, ...]
+    late: bool = False
+    replaces: tuple[str, ...] = ()
+
+    def steps(self) -> Iterator[script.Step]:
+        """Every step of its script, the checks after `or` among them."""
+        for outcome in self.outcomes:
+            for step in outcome.steps:
+                yield step
+                yield from step.alternatives
 
 
 @dataclass(frozen=True, eq=False)
 class AsukaTask:
-    """A loaded task folder."""
+    """A task folder, with its facts drawn from one seed."""
 
     name: str
     folder: Path
     manifest: AsukaManifest
     criteria: tuple[Criterion, ...]
-    """Each comes after its prerequisites."""
+    """Each comes after its prerequisites. `wanted` gives those of one round."""
+    facts: Mapping[str, values.Value] = field(default_factory=dict)
 
     @property
     def split(self) -> str:
+        """The part of the catalogue that it is in."""
         return self.manifest.split
 
     @functools.cached_property
     def hash(self) -> str:
-        return cache.digest(self.manifest.model_dump(mode="json"), self.origin.fingerprint)
+        """A digest of the manifest and the starter files."""
+        return cache.digest(self.manifest.content(), self.origin.fingerprint)
 
     @functools.cached_property
     def origin(self) -> Origin:
         """The workspace's first commit."""
-        return Origin(read_files(self.folder / "starter"))
+        return Origin(read_files(self._files_folder / "starter"))
 
-    def summary(self) -> dict[str, Any]:
+    def with_seed(self, seed: int) -> "AsukaTask":
+        """This task with the facts of an episode. A task is loaded with those of seed 0."""
+        return _draw(self.folder, self.manifest, seed) if self.manifest.facts else self
+
+    def wanted(self, round_number: int) -> tuple[Criterion, ...]:
+        """The criteria that hold in a round, counting from 1."""
+        if round_number <= 1:
+            return tuple(each for each in self.criteria if not each.late)
+        replaced = {name for each in self.criteria for name in each.replaces}
+        return tuple(each for each in self.criteria if each.id not in replaced)
+
+    def notes(self) -> str:
+        """What the user hands over with the request, with the facts filled in."""
+        return values.substitute(self.manifest.notes.strip(), self.facts)
+
+    def summary(self) -> Summary:
         """A row of `teamgym tasks list`."""
         return {
             "name": self.name,
@@ -98,45 +95,69 @@ class AsukaTask:
             "outcomes": sum(len(criterion.outcomes) for criterion in self.criteria),
         }
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         """What `teamgym tasks show` prints."""
         files = {path: File(data) for path, data in self.reference().items()}
         return {
             "name": self.name,
-            **self.manifest.model_dump(mode="json"),
+            **self.manifest.content(),
             "requirements": self.requirements(),
             "reference_dir": reference_dir(files),
         }
 
     def starter(self) -> dict[str, bytes]:
         """The data files that the user hands over with the request."""
-        return read_folder(self.folder / "starter")
+        return read_folder(self._files_folder / "starter")
 
     def reference(self, without: Collection[str] = ()) -> dict[str, bytes]:
-        """The reference app, less the code that the criteria in `without` depend on."""
-        files = self.starter() | read_folder(self.folder / "reference")
+        """The reference app as it finally stands, less the code of the marks in `without`."""
+        folder = self._files_folder / "reference"
+        files = self.starter() | read_folder(folder)
         for name, source in self._sources().items():
             try:
                 files[name] = marks.without(source, without).encode()
             except TaskError as error:
-                raise TaskError(f"{self.folder / 'reference' / name}: {error}") from None
+                raise TaskError(f"{folder / name}: {error}") from None
         return files
+
+    def marks(self) -> set[str]:
+        """The names of the reference's marks: `NAME` for a criterion, `NAME.2` for an outcome."""
+        return {name for source in self._sources().values() for name in marks.marked(source)}
 
     def features(self) -> set[str]:
         """The criteria that the reference can be built without."""
-        return {name for source in self._sources().values() for name in marks.marked(source)}
+        return self.marks() & {criterion.id for criterion in self.criteria}
+
+    def late_features(self) -> set[str]:
+        """The features that the first round's app must be without."""
+        return {criterion.id for criterion in self.criteria if criterion.late}
 
     def requirements(self) -> str:
         """The full requirements, which the agent never sees."""
-        lines = [self.manifest.request.strip(), ""]
+        lines = [self.manifest.request.strip(), *filter(None, [self.notes()]), ""]
         for criterion in self.criteria:
             lines += [f"- {criterion.says}", *(f"  - {each.says}" for each in criterion.outcomes)]
         return "\n".join(lines) + "\n"
 
+    @property
+    def _files_folder(self) -> Path:
+        base = self.manifest.based_on
+        return Path(CATALOGUE.locate(base.task)) if base else self.folder
+
     def _sources(self) -> dict[str, str]:
-        folder = self.folder / "reference"
+        """The reference's source files, edited and with the facts filled in."""
+        folder, base = self._files_folder / "reference", self.manifest.based_on
         names = [name for name in read_folder(folder) if name.endswith(_MARKABLE)]
-        return {name: read_text(folder / name) for name in names}
+        sources = {name: read_text(folder / name) for name in names}
+        for old, new in base.edits if base else ():
+            if not any(old in source for source in sources.values()):
+                raise TaskError(f"{self.folder / FILENAME}: the reference has no {old!r} to edit.")
+            sources = {name: source.replace(old, new) for name, source in sources.items()}
+
+        def fact(match: re.Match[str]) -> str:
+            return str(self.facts.get(match[1], match[0]))
+
+        return {name: re.sub(r"\{\{(\w+)\}\}", fact, text) for name, text in sources.items()}
 
 
 def read_folder(folder: Path) -> dict[str, bytes]:
@@ -146,42 +167,93 @@ def read_folder(folder: Path) -> dict[str, bytes]:
 
 def load(folder: Path) -> AsukaTask:
     """Read the task in `folder`. Raises `TaskError`, naming the file and the mistake."""
-    path = folder / FILENAME
-    manifest = read_manifest(path, AsukaManifest)
-    try:
-        drawn = values.draw(manifest.values, "")
-        criteria = [_criterion(name, manifest, drawn) for name in _ordered(manifest.criteria)]
-    except TaskError as error:
-        raise TaskError(f"{path}: {error}") from None
-    return AsukaTask(folder.name, folder, manifest, tuple(criteria))
+    return _draw(folder, read_manifest(folder / FILENAME, AsukaManifest), 0)
 
 
 def scaffold(folder: Path) -> None:
     """Write a small, valid task into a new or empty folder."""
     try:
         check_vacant(folder)
-        write_files(folder, read_files(Path(__file__).with_name("template")))
+        write_files(folder, read_files(_HERE / "template"))
     except OSError as error:
         raise TaskError(f"Cannot write {folder}: {error.strerror}.") from None
 
 
-def _criterion(name: str, manifest: AsukaManifest, drawn: dict[str, values.Value]) -> Criterion:
+def _draw(folder: Path, manifest: AsukaManifest, seed: int) -> AsukaTask:
+    try:
+        if manifest.based_on and manifest.based_on.task not in CATALOGUE.names():
+            raise TaskError(unknown("task", manifest.based_on.task, CATALOGUE.names()))
+        if twice := sorted(manifest.facts.keys() & manifest.values.keys()):
+            raise TaskError(f"{twice[0]!r} is both a fact and a value.")
+        facts = values.draw(manifest.facts, f"facts/{seed}")
+        values.substitute(manifest.notes, facts)
+        sample = values.draw(manifest.values, "", facts)
+        for choices in manifest.words.values():
+            values.substitute(choices, sample)
+        criteria = [_criterion(name, manifest, sample) for name in _ordered(manifest.criteria)]
+        if facts:
+            criteria = [_with_facts(criterion, facts) for criterion in criteria]
+    except TaskError as error:
+        raise TaskError(f"{folder / FILENAME}: {error}") from None
+    if folder.parent == CATALOGUE.root:
+        criteria = [_corrected(folder.name, criterion) for criterion in criteria]
+    return AsukaTask(folder.name, folder, manifest, tuple(criteria), facts)
+
+
+def _criterion(name: str, manifest: AsukaManifest, sample: dict[str, values.Value]) -> Criterion:
     entry = manifest.criteria[name]
+    weight = entry.weight or _WEIGHTS[entry.kind]
     try:
         outcomes = script.parse(entry.script, manifest.routines)
-        remembered = set()
-        for step in (step for outcome in outcomes for step in outcome.steps):
-            for token in filter(None, (step.item, step.region, step.via)):
-                values.substitute(token, drawn)
-            script.check_numbers(step.verb, [values.substitute(arg, drawn) for arg in step.args])
-            if step.verb == "remember":
-                remembered.add(step.args)
-            elif step.verb == "changed" and step.args not in remembered:
-                raise TaskError("`changed` needs an earlier `remember` of the same thing.")
+        criterion = Criterion(
+            name, entry.kind, weight, entry.needs, entry.says, outcomes, entry.late, entry.replaces
+        )
+        _check_steps(criterion, sample)
+        if entry.replaces and not entry.late:
+            raise TaskError("Only a criterion with `late = true` can replace another.")
+        early = [key for key, other in manifest.criteria.items() if not other.late]
+        for replaced in entry.replaces:
+            if replaced not in early:
+                raise TaskError(unknown("earlier criterion", replaced, early))
     except TaskError as error:
         raise TaskError(f"Criterion {name!r}: {error}") from None
-    weight = entry.weight or _WEIGHTS[entry.kind]
-    return Criterion(name, entry.kind, weight, entry.needs, entry.says, outcomes)
+    return criterion
+
+
+def _check_steps(criterion: Criterion, sample: dict[str, values.Value]) -> None:
+    remembered = set()
+    for step in criterion.steps():
+        for token in filter(None, (step.item, step.region, step.via)):
+            values.substitute(token, sample)
+        script.check_numbers(step.verb, [values.substitute(arg, sample) for arg in step.args])
+        if step.verb == "remember":
+            remembered.add(step.args)
+        elif step.verb == "changed" and step.args not in remembered:
+            raise TaskError("`changed` needs an earlier `remember` of the same thing.")
+
+
+def _with_facts(criterion: Criterion, facts: Mapping[str, values.Value]) -> Criterion:
+    outcomes = tuple(
+        script.Outcome(values.substitute(each.says, facts), each.steps)
+        for each in criterion.outcomes
+    )
+    says = values.substitute(criterion.says, facts)
+    return dataclasses.replace(criterion, says=says, outcomes=outcomes)
+
+
+@functools.cache
+def _corrections() -> dict[str, dict[str, dict[str, str]]]:
+    corrections: dict[str, dict[str, dict[str, str]]] = read_data(_HERE / "corrections.toml")
+    return corrections
+
+
+def _corrected(task: str, criterion: Criterion) -> Criterion:
+    outcomes = list(criterion.outcomes)
+    for number, checks in _corrections().get(task, {}).get(criterion.id, {}).items():
+        old = outcomes[int(number) - 1]
+        [extra] = script.parse(f"> {old.says} => {checks}", {})
+        outcomes[int(number) - 1] = script.Outcome(old.says, old.steps + extra.steps)
+    return dataclasses.replace(criterion, outcomes=tuple(outcomes))
 
 
 def _ordered(entries: dict[str, CriterionEntry]) -> list[str]:
@@ -203,4 +275,7 @@ def _ordered(entries: dict[str, CriterionEntry]) -> list[str]:
     return list(order)
 
 
-CATALOGUE = Catalogue(Path(__file__).with_name("catalogue"), FILENAME, load)
+CATALOGUE = Catalogue(_HERE / "catalogue", FILENAME, load)
+"""The tasks of `asuka_v0`."""
+CATALOGUE_V1 = Catalogue(_HERE / "catalogue_v1", FILENAME, load)
+"""The tasks of `asuka_v1`."""

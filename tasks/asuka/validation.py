@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from teamgym.tasks.asuka.browser import Browser
 from teamgym.tasks.asuka.builder import BuildError
 from teamgym.tasks.asuka.evaluation import BrowserSetup, Evaluator
-from teamgym.tasks.asuka.task import AsukaTask
+from teamgym.tasks.asuka.task import AsukaTask, Criterion
 from teamgym.tasks.asuka.tester import play
 from teamgym.tasks.catalogue import Check
 
@@ -17,11 +17,11 @@ _SEED = "0/1"
 
 def stuffed(task: AsukaTask) -> dict[str, bytes]:
     """A page with no behaviour that prints every word of the task, and has a control for each."""
-    steps = [step for each in task.criteria for outcome in each.outcomes for step in outcome.steps]
+    steps = [step for criterion in task.criteria for step in criterion.steps()]
     named: dict[str, set[str]] = {"field": set(), "button": set(), "text": set()}
     for step in steps:
         for argument in filter(None, (*step.args, step.item, step.region, step.via)):
-            token, _, value = argument.partition("=")
+            token, _, value = argument.replace("?=", "=").partition("=")
             word = html.escape(task.manifest.words.get(token, token).split("|")[0])
             kind = "button" if step.verb in ("click", "submit", "button", "visit") else "text"
             named["field" if step.verb in ("fill", "field") else kind].add(word)
@@ -40,37 +40,50 @@ def stuffed(task: AsukaTask) -> dict[str, bytes]:
     return {"index.html": "\n".join(["<!doctype html>", *body]).encode()}
 
 
-def checks(task: AsukaTask, setup: BrowserSetup) -> Iterator[Check]:
-    """Each marked feature, taken out of an app that otherwise runs, must fail its criterion."""
-    strays = sorted(task.features() - {criterion.id for criterion in task.criteria})
-    yield Check.unless("every mark names a criterion", strays)
-    # The oracle's episode has left this round in the cache. Here it says which outcomes fail.
-    found = Evaluator(setup, task, cached=True).evaluate(task.reference(), _SEED)
-    troubles = [
-        f"{verdict.criterion}: {finding.says} {finding.trouble}"
-        for verdict in found.verdicts
-        for finding in verdict.findings
-        if not (finding.passed or verdict.blocked)
-    ]
-    yield Check("the reference passes", not troubles, found.problem or " ".join(troubles))
+def checks(task: AsukaTask, setup: BrowserSetup, threshold: float) -> Iterator[Check]:
+    """The reference must pass. Each mark, taken out of it, must fail its criterion or outcome."""
+    names = {criterion.id for criterion in task.criteria}
+    names |= {f"{c.id}.{n}" for c in task.criteria for n in range(1, len(c.outcomes) + 1)}
+    yield Check.unless("every mark names a criterion", sorted(task.marks() - names))
+    late = task.late_features()
+    for number in (1, 2) if late else (1,):
+        # The oracle's episode has left these rounds in the cache. Here they say what fails.
+        evaluator = Evaluator(setup, task, threshold, cached=True, round_number=number)
+        found = evaluator.evaluate(task.reference(late if number == 1 else ()), f"0/{number}")
+        troubles = [
+            f"{verdict.criterion}: {finding.says} {finding.trouble} {finding.saw}"
+            for verdict in found.verdicts
+            for finding in verdict.findings
+            if not (finding.passed or verdict.blocked)
+        ]
+        name = "the reference passes" if number == 1 else "the reference passes after the change"
+        yield Check(name, not troubles, found.problem or " ".join(troubles))
     with setup.browser() as browser:
-        yield from _variant_checks(setup, browser, task)
+        found_checks = [
+            check for each in task.criteria for check in _mark_checks(setup, browser, task, each)
+        ]
+    yield from found_checks
 
 
-def _variant_checks(setup: BrowserSetup, browser: Browser, task: AsukaTask) -> Iterator[Check]:
-    features = task.features()
-    for criterion in task.criteria:
+def _mark_checks(
+    setup: BrowserSetup, browser: Browser, task: AsukaTask, criterion: Criterion
+) -> Iterator[Check]:
+    marks = sorted(name for name in task.marks() if name.partition(".")[0] == criterion.id)
+    if criterion.id not in marks and (criterion.kind == "functionality" or criterion.late):
         name = f"without its code, {criterion.id} fails"
-        if criterion.id in features:
-            try:
-                browser.load(setup.build(task.reference(without=[criterion.id])))
-            except BuildError as error:
-                yield Check(name, False, str(error))
-                continue
-            verdict = play(browser, task, criterion, _SEED)
-            crashed = list(browser.errors)
-            if verdict.broken:
-                crashed.append("the page broke")
-            yield Check(name, not verdict.passed and not crashed, " ".join(crashed))
-        elif criterion.kind == "functionality":
-            yield Check(name, False, "The reference marks no code for it.")
+        yield Check(name, False, "The reference marks no code for it.")
+    later = set() if criterion.late else task.late_features()
+    for mark in marks:
+        name, number = f"without its code, {mark} fails", mark.partition(".")[2]
+        try:
+            browser.load(setup.build(task.reference(without={mark, *later})))
+        except BuildError as error:
+            yield Check(name, False, str(error))
+            continue
+        verdict = play(browser, task, criterion, _SEED)
+        crashed = list(browser.errors)
+        if verdict.broken:
+            crashed.append("the page broke")
+        judged = verdict.findings[int(number) - 1 : int(number)] if number else verdict.findings
+        failed = not all(finding.passed for finding in judged)
+        yield Check(name, failed and not crashed, " ".join(crashed))

@@ -51,6 +51,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "upper": str.upper,
     "part": lambda text, start, stop: text[start:stop],
     "day": lambda days: (NOW + datetime.timedelta(days)).date().isoformat(),
+    "cents": lambda amount: f"{amount:.2f}",
     "clock": lambda seconds: f"{seconds // 60:02}:{seconds % 60:02}",
 }
 
@@ -65,10 +66,15 @@ _OPERATORS: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
 }
 
 
-def draw(recipes: Mapping[str, str], seed: str) -> dict[str, Value]:
-    """Draw each value by its recipe, such as `int 2 9`, or `= x * 2` for a derived one."""
+def draw(
+    recipes: Mapping[str, str], seed: str, known: Mapping[str, Value] | None = None
+) -> dict[str, Value]:
+    """Draw each value by its recipe, such as `int 2 9`, or `= x * 2` for a derived one.
+
+    The result also has the `known` values, which recipes may use.
+    """
     rng = random.Random(seed)
-    values: dict[str, Value] = {}
+    values: dict[str, Value] = dict(known or {})
     for name, recipe in recipes.items():
         kind, _, rest = recipe.partition(" ")
         if kind == "=":

@@ -2,8 +2,21 @@
 const { ORIGIN, BLANK, VIEWPORT, state } = require("./state");
 const { evaluate, settle } = require("./tab");
 
+/** Real mouse moves serve both native drag and drop, and apps that follow the pointer themselves. */
+async function drag(self, from, to) {
+  const { mouse } = self.page;
+  await mouse.move(from.x, from.y);
+  await mouse.down();
+  for (const point of [{ x: from.x + 8, y: from.y - 4 }, { x: to.x + 2, y: to.y + 1 }, to, to]) {
+    await mouse.move(point.x, point.y);
+    await settle(self, 100);
+  }
+  await mouse.up();
+}
+
 /** Send the mouse or keyboard input that an action of page/actions.js has planned. */
-async function send({ page, cdp }, plan) {
+async function send(self, plan) {
+  const { page, cdp } = self;
   if (plan.click) {
     // Sent together, the press doesn't wait for the frame that a lone move is held back for.
     const mouse = (type, rest) =>
@@ -16,7 +29,8 @@ async function send({ page, cdp }, plan) {
       mouse("mouseMoved"),
       ...presses.flatMap((press) => [mouse("mousePressed", press), mouse("mouseReleased", press)]),
     ]);
-  } else if (plan.hover) await page.mouse.move(plan.hover.x, plan.hover.y);
+  } else if (plan.drag) await drag(self, ...plan.drag);
+  else if (plan.hover) await page.mouse.move(plan.hover.x, plan.hover.y);
   else if (plan.press) await page.keyboard.press(plan.press);
   else if (plan.type === "") await page.keyboard.press("Delete");
   else if (plan.type) await page.keyboard.type(plan.type);
@@ -55,6 +69,13 @@ const commands = {
     await state.tab.page.reload({ waitUntil: "commit" }).catch(() => {});
     await settle(state.tab, pause);
   },
+  /** Open the app with empty storage, as on another computer, without turning the clock back. */
+  async forget({ pause }) {
+    await commands.wipe();
+    await state.tab.cdp.send("Storage.clearDataForOrigin", { origin: ORIGIN, storageTypes: "all" });
+    await state.tab.page.goto(`${ORIGIN}/`, { waitUntil: "commit" }).catch(() => {});
+    await settle(state.tab, pause);
+  },
   async resize({ width, pause }) {
     await state.tab.page.setViewportSize({ ...VIEWPORT, width });
     await evaluate(state.tab, "new Promise(requestAnimationFrame)");
@@ -64,7 +85,7 @@ const commands = {
   ask: ({ name, args }) => call(state.tab, name, args),
   async act({ name, args, answers, pause }) {
     const self = state.tab;
-    const plan = name === "press" ? args : await call(self, name, args);
+    const plan = await call(self, name, args);
     if (plan.missing || plan.skip) return plan;
     Object.assign(state.visit, { touched: true, answers });
     try {
@@ -73,8 +94,8 @@ const commands = {
       if (/Unknown key/.test(error.message)) return { missing: true };
       throw error;
     }
-    await settle(self, pause);
-    return plan;
+    const changed = await settle(self, pause);
+    return { ...plan, effect: changed || state.visit.dialogs.length > 0 };
   },
   tree: () => state.tab.page.locator("html").ariaSnapshot(),
   screenshot: async () =>

@@ -8,8 +8,13 @@ const { ORIGIN, VIEWPORT, WALL_SECONDS, Broken, state } = require("./state");
 const WORLD = "tester";
 const MAX_DIALOGS = 6;
 const source = (name) => fs.readFileSync(path.join(__dirname, "..", "page", name), "utf8");
-const CLOCK = source("clock.js");
-const TESTER = `(() => {${["visibility.js", "text.js", "scopes.js", "controls.js", "actions.js", "checks.js"].map(source).join("\n")}})()`;
+/** The files of page/, joined into one function so that they share their names with no one else. */
+const program = (...names) => `(() => {${names.map((name) => source(`${name}.js`)).join("\n")}})()`;
+const CLOCK = program("clock", "files");
+const TESTER = program(
+  ...["visibility", "text", "scopes", "names", "controls", "fields", "attempts"],
+  ...["actions", "forms", "navigation", "figures", "checks", "questions"],
+);
 
 const launch = () =>
   chromium.launch({
@@ -122,16 +127,18 @@ async function evaluate(self, expression) {
   return result.value ?? null;
 }
 
-/** Let `pause` ms of the page's time go by, and wait out whatever it loads meanwhile. */
+/** Let `pause` ms of the page's time go by, and wait out what it loads. True if it changed. */
 async function settle(self, pause) {
   const until = state.visit.now + pause;
+  let changed = !self.world;
   for (let pass = 0; pass < 50; pass++) {
     while (self.busy.size) await new Promise((resolve) => (self.wake = resolve));
     if (!self.page.url().startsWith(`${ORIGIN}/`))
       throw new Broken("left the app for an address that isn't there");
     const events = self.events;
     try {
-      await evaluate(self, `tester.settle(${until})`);
+      changed ||= !self.world;
+      changed = (await evaluate(self, `tester.settle(${until})`)) || changed;
     } catch (error) {
       if (!/context|navigated/i.test(error.message)) throw error;
       self.world = null;
@@ -140,6 +147,7 @@ async function settle(self, pause) {
     if (events === self.events) break;
   }
   state.visit.now = until;
+  return changed;
 }
 
 module.exports = { newTab, evaluate, settle };

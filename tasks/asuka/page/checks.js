@@ -1,62 +1,6 @@
-// The expectations of a script, and the entry point that the driver calls.
-const COMPLAINT =
-  /\b(required?|invalid|valid|must|please|cannot|can't|couldn't|error|missing|already|duplicate|exists?|enter|choose|select|pick|needs?|should|at (least|most)|too \w+|not (enough|allowed|available|recogni[sz]ed)|(do not|don't|does not|doesn't|isn't) \w+|unknown|incorrect|exceeds?|insufficient|unavailable|taken|only|no more|out of stock|sorry|limit|maximum|overlaps?|conflicts?)\b/i;
+// The checks of a script.
 const EMPTY =
   /\b(no \p{L}{3,}|nothing|none|empty|not found|(couldn't|didn't|haven't|don't) (find|match|have|add)\w*|your first|all (done|clear|caught up))/iu;
-
-/** Whether the browser, or a disabled control, turned the last attempt down. */
-let refused = false;
-addEventListener("invalid", () => (refused = true), true);
-
-const earlier = [];
-const messages = () => leaves().filter((leaf) => !leaf.element.closest(`button, a, th, ${FIELD}`));
-/** Remember the page as it is before an attempt, so that a standing hint isn't taken for an answer. */
-function noteLines() {
-  refused = false;
-  earlier.push(new Set(messages().map((leaf) => leaf.text)));
-}
-
-function reddish(element) {
-  const { red, green, blue } = channels(style(element).color);
-  return red > 140 && red > 1.6 * green && red > 1.4 * blue;
-}
-
-const withoutTimes = (text) => text.replace(/\d+:\d\d(:\d\d)?/g, " ");
-
-/** The numbers that a person would read as belonging to the label at `anchor`. */
-function figuresBy(anchor, want) {
-  for (const element of ancestry(anchor).take(4)) {
-    const text = withoutTimes(read(element).text);
-    const label = pattern(want).exec(text);
-    if (!label) continue;
-    const rest = (part) => [...part.replace(pattern(want), " ").matchAll(NUMBER)];
-    if (!rest(text).length) continue;
-    // "Tax (8%)" goes on to its amount.
-    const rate =
-      /^[^\d]*\d[\d.]*\s?%[^\d]*$/.test(text) && parentOf(element)
-        ? rest(read(parentOf(element)).text).slice(0, 2)
-        : [];
-    const clause =
-      text.split(/,\s|[·•|;\n]/).find((part) => pattern(want).test(part) && rest(part).length) ??
-      text;
-    const own = rest(clause);
-    const labels = clause.match(/\p{L}[\p{L} ]*:/gu) ?? [];
-    if (own.length <= 3 && labels.length < 2) return [...own, ...rate];
-    const at = clause.search(pattern(want));
-    const after = rest(clause.slice(at));
-    const leading = /^\W*\d/.test(clause) || !after.length;
-    return leading ? rest(clause.slice(0, at)).slice(-1) : after.slice(0, 1);
-  }
-  return [];
-}
-
-/** In a table, a row's figure stands under its column's heading. */
-function figuresInColumn(row, want) {
-  const head = row.closest("table")?.rows[0];
-  if (!row.cells || !head || head === row) return [];
-  const column = [...head.cells].findIndex((cell) => pattern(want).test(cell.textContent));
-  return row.cells[column] ? [...read(row.cells[column]).text.matchAll(NUMBER)] : [];
-}
 
 const mentions = (want, scope) => occurrences(want, scope).filter((each) => !each.notice);
 
@@ -92,6 +36,26 @@ function shows(tile, mark) {
     : pattern({ texts: [mark] }).test(spoken);
 }
 
+/** The fields that have been filled under each name, which a guess may have found. */
+const filledFields = new Map();
+const filledFor = (want) => filledFields.get(want.texts[0]) ?? [];
+
+const MAIN_TEXT = phrases("name", "title", "description");
+function hasField(want, where) {
+  form = [];
+  // A field that scripts type made-up words into can't be a fixed list.
+  if (want.typed) {
+    if (fields(want, null, where).some((each) => each.matches(TEXT_FIELD))) return true;
+    const main = want.texts.some((text) => nameScore([[text, 0]], MAIN_TEXT) === 100);
+    const value = { text: "word", kind: "text" };
+    return main && !want.quoted && fieldsByElimination(want, value, where).some(nameless);
+  }
+  const grouped = (each) => nameScore(groupNames(each).slice(0, 3), want) >= 60;
+  const choices = controls("[type=radio], [role=radio], [aria-pressed], [role=group] button");
+  const all = [...fields(want, null, where), ...fields(want, { on: true }, where), ...choices.filter(grouped)];
+  return all.some((each) => narrows(want) || !isFilter(each));
+}
+
 /** Each is true or false of one scope, or null when what it asks about isn't there at all. */
 const checks = {
   see: ({ wants, alerts = [] }, scope) =>
@@ -120,36 +84,33 @@ const checks = {
     );
   },
 
-  number({ wants: [label, figure] }, scope) {
-    const figures = [
-      ...figuresInColumn(scope, label),
-      ...anchors(label, scope).flatMap((each) => figuresBy(each, label)),
-    ];
-    return figures.some((match) => equals(match, figure));
-  },
+  number: ({ wants: [label, figure] }, scope) =>
+    labelledFigures(label, scope).some((match) => equals(match, figure)),
 
-  field: ({ wants, where }) =>
-    wants.every((want) => {
-      form = [];
-      const grouped = (each) =>
-        nameScore(groupNames(each).slice(0, 3), want) >= 60 &&
-        parentOf(each).querySelectorAll(PRESSABLE).length;
-      return (
-        fields(want, null, where).length ||
-        fields(want, { on: true }, where).length ||
-        controls("[type=radio], [role=radio], [aria-pressed], [role=group] button").some(grouped)
-      );
-    }),
-  button: ({ wants, where }) => wants.every((want) => pressables(want, where).length),
+  field: ({ wants, where }) => wants.every((want) => hasField(want, where)),
+  button: ({ wants, where }) =>
+    wants.every(
+      (want) =>
+        pressables(want, where).length ||
+        (where.item && unmarkedControls(want, where).length) ||
+        (want.submits && !want.quoted && sendButtons(want).length),
+    ),
   offers: ({ wants: [want], values, where }) =>
     values.every((value) => {
       form = [];
-      return fields(want, value, where).some((each) => !each.matches(TEXT_FIELD));
+      const lists = (each) => !each.matches(TEXT_FIELD) || (each.list && optionFor(each.list, value));
+      // The buttons that filter a list are not the choices of a form.
+      return fields(want, value, where).some(
+        (each) => lists(each) && (narrows(want) || !isFilter(each)),
+      );
     }),
 
   holds({ wants: [want], values: [value], where }) {
     form = [];
-    const [field] = value.text ? fields(want, value, where) : fields(want, null, where);
+    const [field] = [
+      ...fields(want, value.text ? value : null, where),
+      ...filledFor(want).filter((each) => each.isConnected && shown(each)),
+    ];
     if (value.on !== undefined) return field ? isOn(field) === value.on : null;
     // A form that has closed holds nothing; a stepper holds the number that it shows.
     if (!field)
@@ -170,22 +131,16 @@ const checks = {
     return !control || disabled(control);
   },
 
-  error({ alerts }, scope) {
-    const fresh = messages().filter(
-      (leaf) => inside(leaf.element, scope) && earlier.some((lines) => !lines.has(leaf.text)),
-    );
-    const alarming = ({ element, text }) =>
-      (reddish(element) || element.closest("[role=alert]")) &&
-      /\p{L}+\s+\p{L}+\s+\p{L}/u.test(text) &&
-      !earlier.at(-1).has(text);
-    return (
-      refused ||
-      alerts.some((text) => COMPLAINT.test(text)) ||
-      fresh.some((leaf) => COMPLAINT.test(leaf.text) || alarming(leaf))
-    );
+  error: ({ alerts }, scope) => refusal(alerts, scope).refused,
+  exported: ({ wants }) =>
+    exported === null ? null : wants.every((want) => matchesIn(exported.text.replaceAll(",", ", "), want).length),
+  focused({ wants: [want] }) {
+    const focus = document.activeElement;
+    if (!focus || focus === document.body) return false;
+    return nameScore(names(focus), want) > 0 || filledFor(want).includes(focus);
   },
 
-  empty: (_, scope) => EMPTY.test(read(scope).text),
+  empty: (_, scope) => lines(scope).some((line) => !line.element.closest(`label, ${FIELD}`) && EMPTY.test(line.text)),
   sane: (_, scope) =>
     leaves(scope).length
       ? !/\b(NaN|undefined|null|Infinity|Invalid Date)\b|\[object /.test(read(scope).text)
@@ -217,97 +172,5 @@ const checks = {
   board({ count, marks }) {
     const tiles = board(count);
     return tiles ? marks.every((mark, index) => shows(tiles[index], mark)) : null;
-  },
-};
-
-const questions = {
-  check({ name, negated, ...args }) {
-    const areas = scopes(args.where);
-    const answers = areas.map((scope) => checks[name](args, scope));
-    const absence = name === "no" || negated;
-    if (absence && !leaves().length) return false;
-    if (!areas.length) return false;
-    const good = (answer) => answer !== null && Boolean(answer) !== negated;
-    return absence ? answers.every(good) : answers.some(good);
-  },
-  /** Whether a click to edit had any effect, or the item can be edited where it stands. */
-  editable: ({ where }) =>
-    contents() !== unedited ||
-    newControls().length > 0 ||
-    !!document.activeElement?.matches(FIELD) ||
-    scopes(where).some((scope) => controls(FIELD, scope).length),
-  /** How an item, a tile or the page looks, to compare with how it looks later. */
-  appearance({ where, tile }) {
-    if (!where.item && !tile)
-      return [
-        document.documentElement,
-        document.body,
-        document.elementFromPoint(2, innerHeight / 2),
-      ]
-        .map(
-          (each) =>
-            `${style(each).backgroundColor} ${style(each).backgroundImage} ${style(each).color}`,
-        )
-        .join();
-    const element = tile ? board(tile.count)?.[tile.index] : scopes(where)[0];
-    return element ? appearance(element) : null;
-  },
-  text: () => read().text,
-};
-
-let typing = null;
-const channel = new MessageChannel();
-const nextTask = () =>
-  new Promise((resolve) => {
-    channel.port1.onmessage = resolve;
-    channel.port2.postMessage(0);
-  });
-
-globalThis.tester = {
-  call(name, args) {
-    leafCache = null;
-    return (actions[name] ?? questions[name])(args);
-  },
-
-  /** Take the app off the page, listeners and all, so that nothing writes after the clearing. */
-  wipe() {
-    document.open();
-    document.close();
-    history.replaceState(null, "", "/.blank");
-    localStorage.clear();
-    sessionStorage.clear();
-    window.name = "";
-  },
-
-  /** Run the page's timers up to `until`, and its animations to their end. */
-  async settle(until) {
-    if (typing) entered.set(typing, valueOf(typing));
-    typing = null;
-    await new Promise((resolve) => {
-      addEventListener("teamgym:advanced", resolve, { once: true });
-      dispatchEvent(new CustomEvent("teamgym:advance", { detail: until }));
-    });
-    for (let pass = 0; pass < 4; pass++) {
-      await nextTask();
-      const moving = document
-        .getAnimations()
-        .filter(
-          (each) =>
-            each.playState === "running" &&
-            Number.isFinite(each.effect.getComputedTiming().endTime),
-        );
-      if (!moving.length) break;
-      for (const animation of moving) {
-        // One that ends unseen, as a toast does, is caught midway, when a person would read it.
-        const { endTime } = animation.effect.getComputedTiming();
-        if (endTime < 1500) animation.finish();
-        else {
-          animation.pause();
-          animation.currentTime = endTime / 2;
-        }
-      }
-      // Their end events go out with the next frame.
-      await new Promise(requestAnimationFrame);
-    }
   },
 };

@@ -1,5 +1,9 @@
 // Runs in the app's own world before its code: time moves only when the tester says so, and
 // randomness follows the seed. Playwright's clock can't be taken off a page, and ours are reused.
+
+/** How many reads and writes are under way. Time stands still until there are none. */
+let unfinished = 0;
+
 (() => {
   // The driver sends the time and the seed with each document, so that both survive a navigation.
   const sent = performance.getEntriesByType("navigation")[0]?.serverTiming?.[0];
@@ -68,15 +72,14 @@
     });
 
   // IndexedDB answers from another process, so time stands still until it has.
-  let storing = 0;
   const track = (owner, method, endings) => {
     const original = owner[method];
     owner[method] = function (...args) {
       const work = original.apply(this, args);
-      storing++;
+      unfinished++;
       Promise.race(
         endings.map((type) => new Promise((end) => work.addEventListener(type, end))),
-      ).then(() => storing--);
+      ).then(() => unfinished--);
       return work;
     };
   };
@@ -88,7 +91,7 @@
     frame = until - now > 5000 ? 250 : 16;
     for (;;) {
       do await nextTask();
-      while (storing);
+      while (unfinished);
       let due;
       for (const entry of timers)
         if (entry[1].at <= until && !(due?.[1].at <= entry[1].at)) due = entry;

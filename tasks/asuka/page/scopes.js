@@ -7,11 +7,34 @@ const shape = (element) =>
 const partCount = (element) =>
   leaves(element).length + element.querySelectorAll("button, input").length;
 
-/** The row or card around `anchor`: it grows until it has a twin, or would swallow the page. */
+/** Whether `element` is drawn as a box of its own: with a border, a shadow or a background. */
+function boxed(element) {
+  const look = style(element);
+  const bordered = parseFloat(look.borderBottomWidth) > 0 || parseFloat(look.borderLeftWidth) > 0;
+  return bordered || look.boxShadow !== "none" || channels(look.backgroundColor).alpha > 0;
+}
+
+/** The names of the other entries that the script knows of. An item never grows to hold one. */
+let otherItems = [];
+
+/** The row or card around `anchor`. Two like parts of one card are not two items. */
 function itemAround(anchor) {
-  const marked = anchor.closest(
-    "li, tr, article, details, [role=row], [role=listitem], [role=article]",
-  );
+  const part = repeatedAround(anchor);
+  if (part.matches(ROW)) return part;
+  const own = otherItems.filter((want) => matchesIn(read(part).text, want).length);
+  const card = ancestry(part).take(4).find(boxed);
+  if (!card || card === part || card.matches("body, main, html")) return part;
+  const foreign = (want) => !own.includes(want) && matchesIn(read(card).text, want).length;
+  const titles = [...card.querySelectorAll("h1, h2, form")].filter((each) => !inside(each, part));
+  const likeParts = childrenOf(parentOf(part)).filter((each) => shape(each) === shape(part));
+  const list = likeParts.length > 1 && (part.classList.length > 0 || likeParts.length > 2);
+  const alike = likeParts.every((each) => partCount(each) === partCount(part));
+  return titles.length || (list && alike) || otherItems.some(foreign) ? part : card;
+}
+
+/** The first ancestor of `anchor` that is marked as a row, has a twin, or stands beside a title. */
+function repeatedAround(anchor) {
+  const marked = anchor.closest(`${ROW}, details, [draggable=true]`);
   for (const element of ancestry(anchor)) {
     const parent = parentOf(element);
     if (element === marked || !parent || parent.matches("body, main, html")) return element;
@@ -25,6 +48,8 @@ function itemAround(anchor) {
     if (marked) continue;
     const titled = (each) => each.matches("h1, h2, form") || each.querySelector("h1, h2, form");
     if (others.some(titled)) return element;
+    // The only card of a list has no twin, but it is a box inside a plain container.
+    if (boxed(element) && !others.length && !element.matches("button, a, label")) return element;
   }
   return anchor;
 }
@@ -59,8 +84,15 @@ function regions(want) {
   return [...grown, ...labelled];
 }
 
+const isChoice = (element) =>
+  element.matches("select") || (!!element.closest("form label, form button") && !element.closest(ROW));
+
 /** Where a step applies: the items or regions that it names, else the whole page. */
 function scopes({ item, region }) {
   const areas = region ? regions(region) : [document.body];
-  return item ? [...new Set(areas.flatMap((area) => anchors(item, area).map(itemAround)))] : areas;
+  if (!item) return areas;
+  // A name among a form's or a filter's choices is not an entry, if the page has a real one.
+  const all = areas.flatMap((area) => anchors(item, area));
+  const entries = all.filter((each) => !isChoice(each));
+  return [...new Set((entries.length ? entries : all).map(itemAround))];
 }

@@ -14,14 +14,16 @@ function* pieces(node) {
   if (node.nodeType === Node.TEXT_NODE) {
     const element = parentOf(node);
     if (!node.data.trim() || element.closest("select, textarea, script, style")) return;
-    if (entered.get(element) === element.innerText || !rendered(element)) return;
+    if (entered.has(element) && entered.get(element) === element.innerText) return;
+    if (!rendered(element)) return;
     const range = new Range();
     range.selectNode(node);
     const rect = range.getBoundingClientRect();
     if (onPage(element, rect) && legible(element) && !turnedAway(element))
       yield { element, rect, text: node.data };
   } else if (node.matches?.("input, textarea, select")) {
-    if (node.matches("[type=checkbox], [type=radio], [type=password], [type=range]")) return;
+    if (node.matches("[type=checkbox], [type=radio], [type=password], [type=range], [type=file]"))
+      return;
     const text = valueOf(node);
     const choice = node.matches("select");
     if (text.trim() && (choice || entered.get(node) !== text) && shown(node))
@@ -35,12 +37,15 @@ function* pieces(node) {
   }
 }
 
-let leafCache = null;
-/** Every visible piece of text in document order, read once for each question. */
-const leaves = (scope = document.body) =>
-  (leafCache ??= [...nodes(document.body)].flatMap((node) => [...pieces(node)])).filter(
-    (leaf) => scope === document.body || inside(leaf.element, scope),
-  );
+const allNodes = perRequest(() => [...nodes(document.body)]);
+
+/** Every visible piece of text within an element, in document order. */
+const leavesIn = perRequest((scope) => {
+  if (scope !== document.body) return leaves().filter((leaf) => inside(leaf.element, scope));
+  const all = allNodes().flatMap((node) => [...pieces(node)]);
+  return curtained() ? all.filter((leaf) => floats(leaf.element)) : all;
+});
+const leaves = (scope = document.body) => leavesIn(scope);
 
 /** The text of `scope` as it reads, with the leaf that each stretch came from. */
 function read(scope = document.body) {
@@ -91,15 +96,19 @@ const matchesIn = (text, want) =>
 
 const blockOf = (element) =>
   ancestry(element).find((each) => style(each).display !== "inline") ?? element;
-const NEWS = /\b(deleted|removed|added|saved|updated|moved|already|undo)\b/i;
+const ROW = "li, tr, article, [role=row], [role=listitem], [role=article]";
+const NEWS =
+  /\b(deleted|removed|added|saved|updated|moved|already|undo|undone|cancell?ed|cleared|archived|restored)\b/i;
 const RESULTS =
   /\b(nothing|results? for|search(ing)? for|no \w+( \w+)? (match\w*|found|for)|no (results?|match\w*)|not found|matching)\b/i;
 
+/** Whether the `words` around a name only talk about it, as in "Deleted Milk". */
 function isNotice(element, words) {
   if (RESULTS.test(words)) return true;
+  const sentence = /\p{L}{2}/u.test(words);
+  if (sentence && (answersAttempt(element) || element.closest("[role=alert]"))) return true;
   // A row that says when it was added is still a row. Toasts may be list items too, but float.
-  const floats = () => ancestry(element).some((each) => style(each).position === "fixed");
-  return NEWS.test(words) && (!element.closest("li, tr, article") || floats());
+  return NEWS.test(words) && (!element.closest(ROW) || floats(element));
 }
 
 /** Each place in `scope` that shows `want`. A `notice` only talks about it: "Deleted Milk". */
@@ -115,7 +124,7 @@ function occurrences(want, scope = document.body) {
       read(blockOf(element))
         .text.split("\n")
         .find((line) => line.includes(match[0])) ?? "";
-    const announced = element.closest("[role=status], [role=alert], [aria-live]");
+    const announced = element.closest("[role=status], [role=alert], [aria-live]") || floats(element);
     const notice = isNotice(element, announced ? `${rest} ${around.replace(match[0], " ")}` : rest);
     return [{ element, rect: hit[0].leaf.rect, notice, extra: rest.length }];
   });
@@ -126,4 +135,26 @@ function anchors(want, scope) {
   const all = occurrences(want, scope).sort((one, other) => one.extra - other.extra);
   const plain = all.filter((each) => !each.notice);
   return (plain.length ? plain : all).map((each) => each.element);
+}
+
+/** The visible text of `scope`, with a line for each block. */
+function lines(scope = document.body) {
+  const blocks = [];
+  for (const leaf of leaves(scope).filter((each) => !each.choice || scope !== document.body)) {
+    const block = blockOf(leaf.element);
+    if (blocks.at(-1)?.block === block) blocks.at(-1).text += ` ${leaf.text}`;
+    else blocks.push({ block, element: leaf.element, text: leaf.text });
+  }
+  return blocks.map((each) => ({ ...each, text: tidy(each.text).trim() }));
+}
+
+/** The members of `texts` that are left once each of `earlier` has cancelled one equal to it. */
+function beyond(texts, earlier, key = (each) => each) {
+  const counts = new Map();
+  for (const each of earlier) counts.set(each, (counts.get(each) ?? 0) + 1);
+  return texts.filter((each) => {
+    const left = counts.get(key(each)) ?? 0;
+    counts.set(key(each), left - 1);
+    return left <= 0;
+  });
 }

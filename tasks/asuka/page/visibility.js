@@ -1,9 +1,16 @@
-// Whether a person could see an element. All files here but clock.js run in an isolated world, where
-// the app can neither read what is being looked for nor patch the DOM methods that look.
+// Whether a person could see an element. All files here but clock.js and files.js run in an isolated
+// world, where the app can neither read what is being looked for nor patch the DOM methods that look.
 const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host ?? null;
-/** `compute` with its answers kept, for what doesn't change while the page lives. */
+/** `compute`, with each answer stored in the map `answers`. */
 function memoized(compute, answers) {
   return (key) => answers.get(key) ?? answers.set(key, compute(key)).get(key);
+}
+/** The caches that hold only while the page stands still. Each request of the driver clears them. */
+const requestCaches = [];
+function perRequest(compute) {
+  const answers = new Map();
+  requestCaches.push(answers);
+  return memoized(compute, answers);
 }
 const style = memoized((element) => getComputedStyle(element), new WeakMap());
 const box = (element) => element.getBoundingClientRect();
@@ -66,7 +73,22 @@ function rendered(element, opacityProperty = true) {
   const boxed = ancestry(element).find((each) => style(each).display !== "contents");
   return boxed.checkVisibility({ opacityProperty, visibilityProperty: true });
 }
-const shown = (element) => rendered(element) && onPage(element, box(element));
+const shown = perRequest((element) => rendered(element) && onPage(element, box(element)));
+
+/** Whether `element` lies over the page, as a dialog or a toast does. */
+const floats = (element) =>
+  ancestry(element).some((each) => style(each).position === "fixed" || each.matches("dialog"));
+
+/** Whether an opaque layer fills the window, so that only what floats can be seen. */
+const curtained = perRequest(() =>
+  document.elementsFromPoint(2, innerHeight - 2).some((each) => {
+    const { position, backgroundColor, opacity, zIndex } = style(each);
+    const { width, height } = box(each);
+    const fills = width >= innerWidth - 20 && height >= innerHeight - 20;
+    const opaque = channels(backgroundColor).alpha * opacity >= 0.9;
+    return position === "fixed" && fills && opaque && zIndex > 0;
+  }),
+);
 
 function channels(color) {
   const [red, green, blue, alpha = 1] = color.match(/[\d.]+/g).map(Number);

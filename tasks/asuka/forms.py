@@ -1,0 +1,127 @@
+"""Filling an app's forms and sending them."""
+
+from teamgym.tasks.asuka import meaning, narration
+from teamgym.tasks.asuka.script import Step, pairs
+from teamgym.tasks.asuka.session import Plan, Session
+from teamgym.tasks.asuka.values import NOW
+from teamgym.tasks.asuka.vocabulary import Query
+
+MAX_STEPPER_CLICKS = 40
+BLANKS = "blanks"
+"""The doubt whether a form also needs the fields that the script says nothing about."""
+
+
+class FormFiller:
+    """The `fill` and `submit` actions of one visit."""
+
+    def __init__(self, session: Session) -> None:
+        self.session, self.words = session, session.words
+        self._set: set[str] = set()
+        """The fields that have taken a value, so that the app is known to have them."""
+
+    def answers(self, step: Step | None) -> list[str]:
+        """The values of a `fill`, for an app that asks for them in prompts."""
+        if step is None or step.verb != "fill":
+            return []
+        return [self.words.value(pair.value)["text"] for pair in pairs(step)]
+
+    def fill(self, step: Step, *, may_be_prevented: bool = False) -> None:
+        """Set the fields of one form.
+
+        Args:
+            step: A `fill`.
+            may_be_prevented: Whether the values are wrong on purpose, so that a form that doesn't
+                offer them has refused them.
+
+        Raises:
+            StepFailed: A field that isn't optional is missing.
+        """
+        session, entries = self.session, list[str]()
+        session.prevented = False
+        wants = {pair.name: self.words.name(pair.name) for pair in pairs(step)}
+        try:
+            for name, text, optional in pairs(step):
+                value = self.words.value(text)
+                companions = [want for other, want in wants.items() if other != name]
+                want = wants[name] | {"companions": companions}
+                plan = self._enter(step, want, value, first=not entries, optional=optional)
+                if session.prompted:
+                    entries = [narration.quoted(each) for each in self.answers(step)]
+                    return
+                missing = "missing" in plan
+                withheld = plan.get("closed") or (missing and name in self._set)
+                if withheld and may_be_prevented:
+                    session.prevented = True
+                    entries.append(f"not {narration.quoted(value['text'])}, which wasn't on offer")
+                    return
+                if missing and not optional:
+                    target = f" to “{value['text']}”" if text else ""
+                    place = narration.place(step, self.words)
+                    message = (
+                        f"I couldn't find where to set {self.words.said(name)}{target}{place}."
+                    )
+                    raise session.failure(message, step, f"fill {name}", "field")
+                if not missing:
+                    self._set.add(name)
+                    label = f" as {narration.quoted(plan['name'])}" if plan.get("name") else ""
+                    entries.append(narration.quoted(value["text"]) + label)
+        finally:
+            if entries:
+                place = narration.place(step, self.words)
+                session.deeds.append(f"entered {', '.join(entries)}{place}")
+
+    def _enter(self, step: Step, want: Query, value: Query, *, first: bool, optional: bool) -> Plan:
+        session = self.session
+        args = {"want": want, "value": value, "where": session.where(step), "first": first}
+
+        def attempt(guess: bool) -> Plan:
+            doubt = f"fill {want['texts'][0]}"
+            plan = session.act("fill", doubt=doubt, **args)
+            if "missing" not in plan or not guess or plan["closed"]:
+                return plan
+            least = meaning.SAME_NAME if optional else meaning.WORTH_A_TRY
+            guesses = {"want": session.widened(want, plan["names"], least), "guess": not optional}
+            if value["choices"] and not optional:
+                guesses["value"] = session.widened(value, plan["choices"], meaning.SAME_NAME)
+            return session.act("fill", doubt=doubt, **args | guesses)
+
+        if first:
+            plan = session.search(step, attempt, self.answers(step))
+        else:
+            plan = attempt(session.guesses)
+            if "missing" in plan and not plan["closed"] and not optional:
+                # Part of the form may be folded away, or still on its way.
+                session.act("unfold")
+                session.browser.wait(1000)
+                plan = attempt(session.guesses)
+        if plan.get("choose"):
+            plan = session.act("choose", value=value) | {"name": plan["name"]}
+        for _ in range(MAX_STEPPER_CLICKS):
+            if not plan.get("again"):
+                break
+            count, plan = plan["count"], session.act("fill", **args)
+            if plan.get("count") == count:
+                return {"closed": True}
+        return plan
+
+    def complete(self) -> None:
+        """Put something harmless into the fields that the app needs and the script leaves out."""
+        everything = bool(self.session.choices.get(BLANKS))
+        self.session.act("complete", doubt=BLANKS, all=everything, today=NOW.date().isoformat())
+
+    def submit(self, token: str) -> None:
+        """Send the form just filled: by its button, or else by Enter or a button beside it."""
+        session = self.session
+        # A search box has its own button or none, never the page's "Filter".
+        want = self.words.name(token) | {"near": token == "search"}
+        if not want["near"]:
+            self.complete()
+        for tried in range(2):
+            plan = session.act("submit", doubt=f"submit {token}", want=want, tried=tried)
+            session.note_click(plan)
+            if plan.get("press") == "Enter" and plan["effect"]:
+                session.deeds.append("pressed Enter")
+            if "click" in plan:
+                session.note_click(session.act("confirm", want=want))
+            if plan.get("skip") or plan.get("sure") or plan["effect"]:
+                return
