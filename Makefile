@@ -50,5 +50,5 @@ $(BIN)/uv:
 .venv/all: setup.cfg | $(BIN)/uv
 	@echo "Installing teamgym and its extras in .venv"
 	@$(BIN)/pip install --quiet torch==2.13.0
-	@$(INSTALL) --editable '.[bench,dev,openenv,ray,train,trl,web]'
+	@$(INSTALL) --editable '.[bench,dev,mcp,openenv,ray,train,trl,web]'
 	@touch $@

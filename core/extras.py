@@ -10,6 +10,7 @@ EXTRAS = {
     "train": ("torch",),
     "trl": ("trl", "torch", "transformers", "datasets"),
     "openenv": ("openenv",),
+    "mcp": ("mcp",),
     "web": ("playwright",),
 }
 """The modules that each extra in setup.cfg provides."""

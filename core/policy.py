@@ -79,7 +79,7 @@ class Info(TypedDict):
 class Policy(Protocol):
     """One seat's player for one episode.
 
-    It may also be any of `Closable`, `ModelBacked`, `teamgym.model.Metered` and
+    It may also be any of `Closable`, `Finishing`, `ModelBacked`, `teamgym.model.Metered` and
     `teamgym.baselines.llm.Transcribed`, which declare the optional attributes.
     """
 
@@ -115,6 +115,14 @@ class Closable(Protocol):
 
     def close(self) -> None:
         """Called once its episode is over. It may be a coroutine."""
+
+
+@runtime_checkable
+class Finishing(Protocol):
+    """A policy that wants the observation which needs no answer."""
+
+    def on_finish(self, observation: str, info: Info) -> None:
+        """Called by a rollout with what the seat is shown as it finishes."""
 
 
 @runtime_checkable

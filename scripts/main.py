@@ -17,6 +17,8 @@ from teamgym.scripts import (
     make_asyncode,
     make_icae,
     make_swecraft,
+    mcp,
+    play,
     replay,
     report,
     run,
@@ -24,6 +26,7 @@ from teamgym.scripts import (
     tasks,
     terminal,
     train,
+    watch,
 )
 
 app = typer.Typer(
@@ -35,6 +38,9 @@ app = typer.Typer(
 app.command(cls=run.Command)(run.run)
 app.command()(report.report)
 app.command()(replay.replay)
+app.command()(play.play)
+app.command()(watch.watch)
+app.command()(mcp.mcp)
 app.add_typer(tasks.app, name="tasks")
 tasks.make.command()(make_swecraft.swecraft)
 tasks.make.command()(make_asyncode.asyncode)

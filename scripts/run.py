@@ -1,7 +1,6 @@
 """`teamgym run`."""
 
 import json
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +10,7 @@ from typer.core import TyperCommand
 
 from teamgym import extras
 from teamgym.errors import TaskError
-from teamgym.scripts import report, terminal
+from teamgym.scripts import players, report, terminal
 from teamgym.scripts.terminal import Env, SandboxName, Settings
 
 if TYPE_CHECKING:
@@ -49,16 +48,18 @@ def run(
     split: Annotated[str | None, _option("Every task of a split, such as test.", "SPLIT")] = None,
     catalogue: terminal.Catalogue = None,
     seeds: Annotated[int, typer.Option(min=1, help="Play seeds 0 to N-1.", metavar="N")] = 1,
+    clock: Annotated[str, _option("steps (the default), wall or tokens.", "CLOCK")] = "steps",
     out: Annotated[Path | None, _option("By default a folder under runs/.", "DIR")] = None,
     sandbox: SandboxName = None,
     settings: Settings = None,
     sweep: Annotated[_Many, _option("Compare an option's values, or policies.", "KEY=A,B")] = None,
     export: report.Export = False,
-    model: Annotated[_Many, _option("The model's name.", "[SEAT=]NAME", "Models")] = None,
-    base_url: Annotated[_Many, _option("Its server.", "[SEAT=]URL", "Models")] = None,
-    llm: Annotated[
-        _Many, _option("A setting, such as tool_format=text.", "[SEAT.]KEY=VALUE", "Models")
-    ] = None,
+    model: players.Model = None,
+    base_url: players.BaseUrl = None,
+    llm: players.Settings = None,
+    check: Annotated[
+        bool, typer.Option(help="First try this machine, and each model with one short call.")
+    ] = True,
     token_budget: Annotated[
         int | None, _option("End an episode once its team has spent this.", "N", "Models")
     ] = None,
@@ -78,10 +79,9 @@ def run(
 
     terminal.environment(env)
     swept = dict(map(_swept, sweep or ()))
-    policy = policy or []
     if bool(policy) == ("policy" in swept):
         raise TaskError("Give either --policy NAME or --sweep policy=A,B.")
-    team, shared = _players(policy, model or [], base_url or [], llm or [], swept)
+    team, shared = players.choose(policy, model, base_url, llm, swept.get("policy", ()))
     if not event_files.available():
         terminal.err.print(f"No TensorBoard events without {extras.install_command('ray')}.")
     with _ProgressBar() as bar:
@@ -93,6 +93,8 @@ def run(
             split=split,
             catalogue=catalogue,
             seeds=seeds,
+            clock=clock,
+            check=check,
             out=out,
             sweep=swept,
             options=terminal.options(settings, sandbox),
@@ -150,40 +152,3 @@ def _swept(setting: str) -> tuple[str, list[Any]]:
         return key, json.loads(f"[{text}]")
     except ValueError:
         return key, [terminal.value(part.strip()) for part in text.split(",")]
-
-
-def _by_seat(flag: str, values: Iterable[str]) -> dict[str, str]:
-    """The values of a flag of the form `[SEAT=]VALUE`, with `*` for all seats."""
-    found: dict[str, str] = {}
-    for value in values:
-        seat, equals, rest = value.partition("=")
-        seat, rest = (seat, rest) if equals and seat.isidentifier() else ("*", value)
-        if found.setdefault(seat, rest) != rest:
-            raise TaskError(f"{flag} is given twice for the same seats. For one, use dev_1=VALUE.")
-    return found
-
-
-def _players(
-    policy: list[str], model: list[str], urls: list[str], more: list[str], swept: dict[str, Any]
-) -> tuple[dict[str, Any], Any]:
-    """The players by seat, and the model of the llm seats that have no settings of their own."""
-    from teamgym.baselines import LLM
-
-    team: dict[str, Any] = _by_seat("--policy", policy)
-    given = terminal.options(more)
-    seats = [key for key in given if key not in LLM.model_fields and isinstance(given[key], dict)]
-    own = {seat: given.pop(seat) for seat in seats} | {"*": given}
-    for key, flag, values in (("name", "--model", model), ("base_url", "--base-url", urls)):
-        for seat, value in _by_seat(flag, values).items():
-            own.setdefault(seat, {})[key] = value
-    shared = own.pop("*")
-    for seat, settings in own.items():
-        if team.get(seat, team.get("*")) != "llm":
-            raise TaskError(f"A model is given for {seat}, whose policy is not llm.")
-        team[seat] = LLM.parse(shared | settings, f"The model of {seat}")
-    if own and "name" not in shared and team.get("*") == "llm":
-        del team["*"]  # Each seat has to name its own model, then.
-    if "llm" not in (*team.values(), *swept.get("policy", ())):
-        # `baselines.run` refuses a model that no seat uses, so pass it on for that message.
-        return team, shared if shared and not own else None
-    return team, shared if "name" in shared else None

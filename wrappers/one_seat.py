@@ -14,7 +14,8 @@ from teamgym.envs.base.players import Players
 from teamgym.envs.base.team import Team
 from teamgym.errors import TaskError, unknown
 from teamgym.policy import Action, EventInfo, Info, Metrics, ResultInfo, ToolSchema
-from teamgym.wrappers.base import AnyTeamEnv, unwrap
+from teamgym.wrappers.base import AnyTeamEnv, TeamWrapper, unwrap
+from teamgym.wrappers.credit import Credit
 
 Step = tuple[str, float, bool, bool, Info]
 """Gymnasium's observation, reward, terminated, truncated and info."""
@@ -41,6 +42,8 @@ class OneSeat(gymnasium.Env[str, Action | None]):
         if agent not in env.possible_agents:
             raise TaskError(unknown("agent", agent, env.possible_agents))
         players.check(unwrap(env), teammates)
+        if unwrap(env).pays_lone_seat_by_difference(agent) and not _divides_reward(env):
+            env = Credit(env, "difference", only=agent)
         self.env, self.agent, self.teammates = env, agent, teammates
         self.metadata = {"render_modes": env.metadata["render_modes"], "render_fps": 1}
         self.render_mode = env.render_mode
@@ -163,6 +166,11 @@ class OneSeat(gymnasium.Env[str, Action | None]):
                 info = info | {"results": results, "events": events, "reward_parts": parts}
                 return "\n\n".join(texts), reward, terminated, truncated, info
             outcome = self._team.step(self.env)
+
+
+def _divides_reward(env: AnyTeamEnv) -> bool:
+    """Whether one of its wrappers is `Credit`."""
+    return isinstance(env, Credit) or (isinstance(env, TeamWrapper) and _divides_reward(env.env))
 
 
 def make(env: str, agent: str = "dev_0", teammates: Players = "oracle", **options: Any) -> OneSeat:

@@ -1,10 +1,12 @@
 """The stored form of an episode: a header, then a line of JSON for each step."""
 
 import json
-from collections.abc import Mapping
+import os
+import time
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict, cast
 
 from teamgym.errors import TaskError
 from teamgym.policy import Info, ToolSchema
@@ -78,12 +80,11 @@ class Trajectory:
                 records.append(json.loads(line))
             except ValueError as error:
                 if number <= len(lines) or not records:
-                    raise TaskError(f"{path}: line {number} is not JSON ({error}).") from None
-        if not (records and isinstance(records[0], dict) and "observations" in records[0]):
-            raise TaskError(f"{path} is not a trajectory: its first line is no header.")
-        check_format(records[0].get("format"), FORMAT, path)
-        header, *steps = records
-        _check_fields(header, Header, f"{path}: the header")
+                    raise TaskError(
+                        f"{path}: line {number} is not JSON ({error}). "
+                        "The lines before it can still be read: delete the rest."
+                    ) from None
+        header, steps = _checked_header(records[0] if records else None, path), records[1:]
         for number, step in enumerate(steps, 1):
             _check_fields(step, Step, f"{path}: step {number}")
         return cls(header, steps)
@@ -101,9 +102,60 @@ class Trajectory:
         Path(path).write_text("".join(map(as_line, [self.header, *self.steps])), encoding="utf-8")
 
 
+def follow(path: Path) -> tuple[Header, Iterator[Step]]:
+    """Read a trajectory while it is being written.
+
+    Returns:
+        Its header, and its steps as they come. They end with the episode, or once the file is
+        replaced, as a run does when it stores an episode that failed.
+
+    Raises:
+        TaskError: The file is missing, or is no trajectory.
+    """
+    records = _records_as_written(path)
+    header = _checked_header(next(records, None), path)
+
+    def steps() -> Iterator[Step]:
+        for number, step in enumerate(records, 1):
+            _check_fields(step, Step, f"{path}: step {number}")
+            yield step
+            if Trajectory(header, [step]).is_complete():
+                return
+
+    return header, steps()
+
+
+def _records_as_written(path: Path) -> Iterator[Any]:
+    try:
+        with path.open("rb") as stream:
+            line = b""
+            while True:
+                is_replaced = os.fstat(stream.fileno()).st_nlink == 0
+                line += stream.readline()
+                if line.endswith(b"\n"):
+                    yield json.loads(line)
+                    line = b""
+                elif is_replaced:
+                    return
+                else:
+                    time.sleep(0.1)
+    except OSError as error:
+        raise TaskError(f"{path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise TaskError(f"{path} is not a trajectory: a line is not JSON ({error}).") from None
+
+
 def as_line(record: Mapping[str, object]) -> str:
     """A record as one line of JSON, with its line break."""
     return json.dumps(record, separators=(",", ":")) + "\n"
+
+
+def _checked_header(record: Any, path: Path | str) -> Header:
+    if not (isinstance(record, dict) and "observations" in record):
+        raise TaskError(f"{path} is not a trajectory: its first line is no header.")
+    check_format(record.get("format"), FORMAT, path)
+    _check_fields(record, Header, f"{path}: the header")
+    return cast(Header, record)
 
 
 def _check_fields(record: object, kind: Any, where: str) -> None:

@@ -12,14 +12,16 @@ from typing import Any
 
 from teamgym import cache
 from teamgym.baselines.llm import LLM
+from teamgym.baselines.rollout import check_clock
 from teamgym.envs.base import TeamEnv, players
+from teamgym.envs.base.clock import Clock
 from teamgym.envs.base.env import TaskName
 from teamgym.envs.base.players import Player, Players
 from teamgym.errors import TaskError, unknown
 from teamgym.model import ChatModel
 from teamgym.tasks.catalogue import Task
 
-_CONNECTION = {"base_url", "api_key_env", "timeout", "max_retries"}
+_CONNECTION = {"base_url", "api_key_env", "timeout", "max_retries", "max_connections"}
 """These say how a model is reached, so they may change when a run resumes."""
 
 
@@ -43,6 +45,7 @@ class Job:
     """Its values of the swept options."""
     seed: int
     token_budget: int | None
+    clock: str
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class Plan:
     """All that decides the results. A folder holds one configuration."""
     variables: frozenset[str]
     """The environment variables that its models are reached by."""
+    models: list[ChatModel]
+    """Those that play a seat or a role."""
 
 
 def make(
@@ -66,6 +71,7 @@ def make(
     options: Mapping[str, Any],
     sweep: Mapping[str, Sequence[Any]],
     token_budget: int | None,
+    clock: str = "steps",
 ) -> Plan:
     """Plan every task with every seed, under each combination of the swept values.
 
@@ -77,12 +83,13 @@ def make(
     seeds = list(range(seeds) if isinstance(seeds, int) else dict.fromkeys(map(int, seeds)))
     if not seeds:
         raise TaskError("A run needs at least one seed.")
+    parsed = Clock.parse(clock)
     variants = [_Variant(changes, options, policy, model) for changes in _combinations(sweep)]
     hashes: dict[str, str] = {}
     for task in tasks:
         hashes[task.name] = task.hash
         for variant in variants:
-            variant.add(env, task, token_budget)
+            variant.add(env, task, token_budget, parsed)
     seats = {agent for variant in variants for job in variant.jobs for agent in job.players}
     if strangers := {agent for variant in variants for agent in variant.team} - seats - {"*"}:
         raise TaskError(unknown("agent", min(strangers), {"*", *seats}))
@@ -101,6 +108,8 @@ def make(
             for each in variants
         },
     }
+    if parsed.kind != "steps":  # Runs from before there were clocks keep their folders.
+        config["clock"] = str(parsed)
     # Seed by seed, so that a run stopped early still compares like with like.
     jobs = [
         dataclasses.replace(job, id=f"{job.id}-seed{seed}", seed=seed)
@@ -109,7 +118,7 @@ def make(
         for job in variant.jobs
     ]
     variables = {name for each in models for name in (each.api_key_env, "OPENAI_BASE_URL")}
-    return Plan(env, jobs, config, frozenset(variables))
+    return Plan(env, jobs, config, frozenset(variables), models)
 
 
 class _Variant:
@@ -125,11 +134,12 @@ class _Variant:
         self.jobs: list[Job] = []
         self.models: list[ChatModel] = []
 
-    def add(self, env: type[TeamEnv], task: Task, token_budget: int | None) -> None:
+    def add(self, env: type[TeamEnv], task: Task, token_budget: int | None, clock: Clock) -> None:
         address = env.catalogue.address(task)
         unstarted = env(address, **self.options)
         options = unstarted.resolved_options()
         if not self.jobs:
+            check_clock(unstarted, clock)
             values = (*self.team.values(), *vars(unstarted.options).values())
             self.models = [value for value in values if isinstance(value, ChatModel)]
         elif options == self.jobs[0].options:
@@ -148,6 +158,7 @@ class _Variant:
             variant=self.name,
             seed=0,
             token_budget=token_budget,
+            clock=str(clock),
         )
         self.jobs.append(job)
 
@@ -263,5 +274,7 @@ def _name(player: Any) -> str:
         return player
     if isinstance(player, LLM):
         return "llm"
+    if isinstance(name := getattr(player, "policy_name", None), str):
+        return name
     named = player if hasattr(player, "__qualname__") else type(player)
     return f"{named.__module__}:{named.__qualname__}"

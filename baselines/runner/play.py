@@ -10,10 +10,11 @@ import time
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import teamgym
-from teamgym import registry
+from teamgym import folders, registry
 from teamgym.baselines.llm import Transcript
 from teamgym.baselines.rollout import rollout
 from teamgym.baselines.runner import results
@@ -40,7 +41,12 @@ class Played:
     files: dict[str, bytes] = field(default_factory=dict)
 
 
-def play(job: Job, folder: str | None = None, stop: threading.Event | None = None) -> Played:
+def play(
+    job: Job,
+    folder: str | None = None,
+    stop: threading.Event | None = None,
+    out: Path | None = None,
+) -> Played:
     """Play one episode.
 
     It never raises: a failure is a result with `status: error`, and the steps that led to it.
@@ -49,6 +55,8 @@ def play(job: Job, folder: str | None = None, stop: threading.Event | None = Non
         job: What to play.
         folder: Where the task is on this machine, if it was sent here.
         stop: Once it is set, the episode fails at its next step.
+        out: The run's folder, if it is on this machine. The trajectory is then written there step
+            by step, for `teamgym watch`.
     """
     seated: dict[str, Policy] = {}
     files: dict[str, bytes] = {}
@@ -59,11 +67,14 @@ def play(job: Job, folder: str | None = None, stop: threading.Event | None = Non
         return seated[agent]
 
     try:
-        recorded = Record(job.env(folder or job.address, **job.options))
+        if out:  # An earlier attempt's files would make it look finished.
+            folders.remove(out / "episodes" / job.id)
+        live = out / "episodes" / job.id / results.TRAJECTORY if out else None
+        recorded = Record(job.env(folder or job.address, **job.options), live)
         with _Timed(recorded, stop) as env:
             if env.task.hash != job.task_hash:
                 raise InfrastructureError(f"The task {job.task} differs from the one planned.")
-            played = rollout(env, seat, job.seed, token_budget=job.token_budget)
+            played = rollout(env, seat, job.seed, clock=job.clock, token_budget=job.token_budget)
             panels = [{"kind": type(p).__name__, **dataclasses.asdict(p)} for p in env.panels()]
         curve = _curve(recorded.trajectory.steps, played.metrics["score"])
         files[results.DETAILS] = _document(panels=panels, curve=curve, seconds=env.seconds)
@@ -96,7 +107,7 @@ def result_of(job: Job, outcome: Mapping[str, Any]) -> EpisodeResult:
     name, version = registry.split_name(job.env.metadata["name"])
     copied = ("id", "task", "task_hash", "options", "policy", "llm", "token_budget", "seed")
     identity = {"env": name, "env_version": version or 0, "teamgym_version": teamgym.__version__}
-    identity |= {key: getattr(job, key) for key in copied}
+    identity |= {key: getattr(job, key) for key in (*copied, "clock")}
     return EpisodeResult.model_validate({**identity, **outcome})
 
 

@@ -1,9 +1,11 @@
 """A run's folder: its configuration, a line for each episode, and each episode's files."""
 
+import contextlib
 import fcntl
 import json
+import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -11,9 +13,11 @@ from pydantic import Field
 
 from teamgym import folders
 from teamgym.baselines.runner.plan import Plan, flat
-from teamgym.errors import TaskError
+from teamgym.errors import InfrastructureError, TaskError
 from teamgym.schema import Model, check_format, read_data, read_text
 from teamgym.wrappers.trajectory import as_line
+
+logger = logging.getLogger(__name__)
 
 FORMAT = 1
 CONFIG, RESULTS = "run.json", "results.jsonl"
@@ -39,6 +43,7 @@ class EpisodeResult(Model):
     models: dict[str, str | None] = Field(default_factory=dict)
     usage: dict[str, dict[str, int | bool]] = Field(default_factory=dict)
     seed: int
+    clock: str = "steps"
     status: Literal["ok", "error"]
     error: str | None = None
     end_reason: str | None = None
@@ -70,9 +75,14 @@ class EpisodeResult(Model):
         """The episode's details or its transcripts, or nothing if it has none."""
         if not (path := self.file(folder, name)):
             return {}
-        data: dict[str, Any] = read_data(path)
-        check_format(data.get("format"), FORMAT, path)
-        return data
+        try:
+            data = read_data(path)
+        except TaskError as error:
+            raise TaskError(
+                f"{error} Delete it, or have the run's command play it again."
+            ) from None
+        check_format(data.get("format") if isinstance(data, dict) else None, FORMAT, path)
+        return dict(data)
 
 
 def read_results(folder: str | os.PathLike[str]) -> list[EpisodeResult]:
@@ -134,17 +144,39 @@ class RunFolder:
     def add(self, result: EpisodeResult, files: Mapping[str, bytes]) -> None:
         """Store an episode. Its files are written first, so that no line is without them."""
         home = self.path / "episodes" / result.id
-        folders.remove(home)
-        home.mkdir(parents=True)
-        for name, data in files.items():
-            (home / name).write_bytes(data)
-        with open(self.path / RESULTS, "a", encoding="utf-8") as stream:
-            stream.write(_lines([result]))
+        with writing(home):
+            folders.remove(home)
+            home.mkdir(parents=True)
+            for name, data in files.items():
+                (home / name).write_bytes(data)
+        with writing(self.path / RESULTS), open(self.path / RESULTS, "a", encoding="utf-8") as file:
+            file.write(_lines([result]))
         self.results[result.id] = result
 
     def in_order(self) -> list[EpisodeResult]:
         """The results so far, in the plan's order."""
         return [self.results[job.id] for job in self._plan.jobs if job.id in self.results]
+
+    def is_finished(self) -> bool:
+        """Whether each planned episode has a good line. It needs no lock, and writes nothing."""
+        done = {result.id for result in self._good_lines()}
+        return all(job.id in done for job in self._plan.jobs)
+
+    def _good_lines(self) -> list[EpisodeResult]:
+        is_a_run = all(os.path.isfile(self.path / name) for name in (CONFIG, RESULTS))
+        earlier = read_results(self.path) if is_a_run else []
+        return [result for result in earlier if result.status == "ok"]
+
+    def _is_whole(self, result: EpisodeResult) -> bool:
+        """A machine that lost power can leave a result's files empty or cut short."""
+        trajectory = result.file(self.path, TRAJECTORY)
+        try:
+            result.document(self.path, DETAILS)
+            result.document(self.path, TRANSCRIPTS)
+        except TaskError as error:
+            logger.info("%s is played again: %s", result.id, error)
+            return False
+        return trajectory is None or _ends_with_line_break(trajectory)
 
     def _open(self) -> None:
         """Lock the folder, check that it holds this run or none, and keep its good results."""
@@ -159,8 +191,7 @@ class RunFolder:
         columns = dict(self._plan.env.report_columns)
         document = {"format": FORMAT, "config": self._plan.config, "columns": columns}
         _replace(self.path / CONFIG, json.dumps(document, indent=2) + "\n")
-        earlier = read_results(self.path) if (self.path / RESULTS).exists() else []
-        self.results = {result.id: result for result in earlier if result.status == "ok"}
+        self.results = {each.id: each for each in self._good_lines() if self._is_whole(each)}
         self._rewrite()
 
     def _check_same_config(self, stored: Any) -> None:
@@ -170,7 +201,7 @@ class RunFolder:
         sweeps = [sorted(filter(None, config.get("variants", ()))) for config in configs]
         if sweeps[0] != sweeps[1]:  # Then their options can't be compared one by one.
             configs = [{"the sweep": " ".join(sweep) or None} for sweep in sweeps]
-        old, new = map(flat, configs)
+        old, new = ({"clock": "steps"} | flat(config) for config in configs)
         changed = [
             f"{key.removeprefix('variants.')} was {old.get(key)!r:.60}, not {new.get(key)!r:.60}"
             for key in old | new
@@ -187,14 +218,36 @@ class RunFolder:
         _replace(self.path / RESULTS, _lines(self.in_order()))
 
 
+def _ends_with_line_break(path: Path) -> bool:
+    with path.open("rb") as stream:
+        stream.seek(max(0, path.stat().st_size - 1))
+        return stream.read() == b"\n"
+
+
 def _lines(results: Iterable[EpisodeResult]) -> str:
     return "".join(as_line(result.model_dump(by_alias=True)) for result in results)
 
 
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write `path`, in a run's folder, into an error that gives the remedy."""
+    try:
+        yield
+    except OSError as error:
+        raise InfrastructureError(
+            f"Cannot write {path}: {error.strerror}. The finished episodes are kept. Make room, "
+            "or move the folder, and the same command resumes the run."
+        ) from error
+
+
 def _replace(path: Path, text: str) -> None:
     draft = path.with_name(f".{path.name}.draft")
-    with open(draft, "w", encoding="utf-8") as stream:
-        stream.write(text)
-        stream.flush()
-        os.fsync(stream.fileno())
-    draft.replace(path)
+    with writing(path):
+        try:
+            with open(draft, "w", encoding="utf-8") as stream:
+                stream.write(text)
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from teamgym import cache, extras, registry, threads
+from teamgym.baselines.llm import LLM
 from teamgym.baselines.runner import plan
 from teamgym.baselines.runner.event_files import RunEvents
 from teamgym.baselines.runner.plan import Job
@@ -19,7 +20,7 @@ from teamgym.baselines.runner.play import Played, play
 from teamgym.baselines.runner.results import EpisodeResult, RunFolder
 from teamgym.envs.base.env import TaskName
 from teamgym.envs.base.players import Players
-from teamgym.errors import InfrastructureError, TaskError
+from teamgym.errors import TaskError
 from teamgym.model import ChatModel
 from teamgym.sandbox.pool import Pool
 
@@ -52,6 +53,7 @@ def run(
     split: str | None = None,
     catalogue: TaskName | None = None,
     seeds: int | Iterable[int] = 1,
+    clock: str = "steps",
     out: str | os.PathLike[str] | None = None,
     sweep: Mapping[str, Sequence[Any]] | None = None,
     options: Mapping[str, Any] | None = None,
@@ -60,6 +62,7 @@ def run(
     concurrency: int = 8,
     token_budget: int | None = None,
     total_tokens: int | None = None,
+    check: bool = True,
     on_progress: Callable[[Run], object] | None = None,
     **more_options: object,
 ) -> Run:
@@ -76,6 +79,7 @@ def run(
         catalogue: A folder or an installed package whose tasks are used in place of the
             environment's own. Without `task` or `split`, all of them are played.
         seeds: The seeds, or how many to play from 0.
+        clock: When agents act, as for `rollout`.
         out: The run's folder. By default one under `runs/`, named after the configuration.
         sweep: The values to compare, by option or under `"policy"`.
         options: The environment's options. Other keywords are options too.
@@ -84,6 +88,8 @@ def run(
         concurrency: How many episodes each process holds at once.
         token_budget: An episode ends once its team has spent this.
         total_tokens: No episode starts once the run has spent this.
+        check: Before anything is played, see that this machine has what the environment needs,
+            and try each model with one short call. A run on a cluster does neither.
         on_progress: Called at the start and after each episode.
 
     Returns:
@@ -103,9 +109,13 @@ def run(
     options = {**(options or {}), **more_options}
     env_type = registry.environment(env)
     tasks = plan.choose_tasks(env_type, task, split, catalogue)
-    planned = plan.make(env_type, tasks, policy, model, seeds, options, sweep or {}, token_budget)
+    planned = plan.make(
+        env_type, tasks, policy, model, seeds, options, sweep or {}, token_budget, clock
+    )
     name = f"{planned.config['env']}-{cache.digest(planned.config)[:8]}"
     path = Path("runs", name) if out is None else Path(out).expanduser()
+    if check and not address and not RunFolder(path, planned).is_finished():
+        _check_before_playing(planned)
     with RunFolder(path, planned) as folder, RunEvents(path, planned) as events:
         resumed, spent = len(folder.results), 0
         logger.info("%s: %d episodes, of which %d are done", path, len(planned.jobs), resumed)
@@ -123,15 +133,12 @@ def run(
         if left and (workers or address):
             from teamgym.baselines.runner.workers import on_ray
 
-            outcomes = on_ray(planned, jobs, workers, address, concurrency)
+            outcomes = on_ray(planned, jobs, workers, address, concurrency, path)
         else:
-            outcomes = _in_threads(jobs, concurrency)
+            outcomes = _in_threads(jobs, concurrency, path)
         with contextlib.closing(outcomes):
             for played in outcomes:
-                try:
-                    folder.add(played.result, played.files)
-                except OSError as error:
-                    raise InfrastructureError(f"Cannot write to {path}: {error}") from error
+                folder.add(played.result, played.files)
                 events.add(played.result)
                 spent += played.result.tokens
                 if on_progress:
@@ -139,14 +146,25 @@ def run(
         return Run(path, folder.in_order(), len(planned.jobs), resumed)
 
 
-def _in_threads(jobs: Iterator[Job], concurrency: int) -> Generator[Played, None, None]:
+def _check_before_playing(planned: plan.Plan) -> None:
+    """Raise now what every episode would otherwise fail with."""
+    for job in {job.variant: job for job in planned.jobs}.values():
+        job.env(job.address, **job.options).check_machine()
+    first = planned.jobs[0]
+    tools = first.env(first.address, **first.options).tools(next(iter(first.players)))
+    for model in {repr(model): model for model in planned.models}.values():
+        logger.info("Trying the model %s", model.name)
+        model.probe(tools if isinstance(model, LLM) else ())
+
+
+def _in_threads(jobs: Iterator[Job], concurrency: int, out: Path) -> Generator[Played, None, None]:
     _graders = Pool.shared()  # Holding the pool keeps its graders warm between episodes.
     stop = threading.Event()
     running: set[Future[Played]] = set()
     try:
         while True:
             starting = itertools.islice(jobs, concurrency - len(running))
-            running |= {threads.start(play, job, stop=stop) for job in starting}
+            running |= {threads.start(play, job, stop=stop, out=out) for job in starting}
             if not running:
                 return
             done, running = wait(running, return_when=FIRST_COMPLETED)

@@ -7,6 +7,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import ray
@@ -48,13 +49,18 @@ class Worker:
             sys.path.insert(0, str(code.unpack()))
         self._warm_graders = Pool.shared()
 
-    def play(self, job: Job, task: shipping.PackedFolder | None) -> Played:
+    def play(self, job: Job, task: shipping.PackedFolder | None, out: Path | None) -> Played:
         """Play a job, on the task's files if they were sent with it."""
-        return play(job, str(task.unpack()) if task else None)
+        return play(job, str(task.unpack()) if task else None, out=out)
 
 
 def on_ray(
-    plan: Plan, jobs: Iterator[Job], workers: int | None, address: str | None, concurrency: int
+    plan: Plan,
+    jobs: Iterator[Job],
+    workers: int | None,
+    address: str | None,
+    concurrency: int,
+    out: Path,
 ) -> Generator[Played, None, None]:
     """Results as they finish. On a cluster, the default is a worker for each CPU."""
     variables = {name: os.environ[name] for name in plan.variables if name in os.environ}
@@ -64,7 +70,7 @@ def on_ray(
             variables["HOME"] = os.path.expanduser("~")
         code = list(map(os.path.abspath, sys.path)) if private else shipping.pack_code()
         size = workers or max(1, int(ray.cluster_resources().get("CPU", 1)))
-        pool = _WorkerPool(concurrency, (code, variables), send_tasks=not private)
+        pool = _WorkerPool(concurrency, (code, variables), out.resolve() if private else None)
         try:
             yield from pool.work(jobs, min(size, len(plan.jobs)))
         finally:
@@ -89,9 +95,11 @@ class _WorkerHandle:
 class _WorkerPool:
     """Hands out jobs, and replaces a worker that dies."""
 
-    def __init__(self, concurrency: int, setup: tuple[Any, ...], *, send_tasks: bool) -> None:
+    def __init__(self, concurrency: int, setup: tuple[Any, ...], out: Path | None) -> None:
         self.workers: list[_WorkerHandle] = []
-        self._concurrency, self._setup, self._send_tasks = concurrency, setup, send_tasks
+        self._concurrency, self._setup = concurrency, setup
+        self._shared_out = out
+        """The run's folder, or None if the workers share no files with the driver."""
         self._to_retry: deque[Job] = deque()
         self._workers_lost: Counter[str] = Counter()
         self._failed_starts = 0
@@ -107,7 +115,8 @@ class _WorkerPool:
                 if job is None:
                     exhausted = True
                     break
-                worker.calls[worker.actor.play.remote(job, self._task_files(job))] = job
+                call = worker.actor.play.remote(job, self._task_files(job), self._shared_out)
+                worker.calls[call] = job
             owners = {call: worker for worker in self.workers for call in worker.calls}
             playing = any(worker.ready and worker.calls for worker in self.workers)
             if exhausted and not (playing or self._to_retry):
@@ -123,7 +132,7 @@ class _WorkerPool:
 
     def _task_files(self, job: Job) -> shipping.PackedFolder | None:
         """Packed as each job starts, so that a large catalogue is never in memory at once."""
-        if self._send_tasks and not _is_built_in(job):
+        if self._shared_out is None and not _is_built_in(job):
             return shipping.pack_task(job.folder)
         return None
 

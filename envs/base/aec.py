@@ -10,7 +10,7 @@ from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from teamgym.envs.base.env import Outcome, Start, TeamEnv
 from teamgym.envs.base.snapshot import Snapshot
-from teamgym.policy import Action
+from teamgym.policy import Action, Info
 
 
 class Observation(str):
@@ -26,6 +26,7 @@ class AECTeamEnv(parallel_to_aec_wrapper[str, str, Action | None]):
     """
 
     env: TeamEnv
+    infos: dict[str, Info]  # type: ignore[assignment]
 
     def observe(self, agent: str) -> Observation:
         """What `agent` saw after the last step."""

@@ -79,6 +79,8 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
     """The metrics that reports average, with headings. The first two are plotted together."""
     report_panels: ClassVar[Callable[[Any], Iterable[Panel]]] = lambda episode: ()
     """A function from a finished episode to its `panels`."""
+    researcher_metrics: ClassVar[tuple[str, ...]] = ()
+    """The keys of `metrics` that infos leave out, since they would give hidden checks away."""
 
     def __init__(
         self,
@@ -116,11 +118,35 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
         """What `teamgym tasks validate` proves of `self.task`, besides its `expectations`."""
         return ()
 
+    def toolsets(self, backend: sandbox.Backend) -> Iterable[sandbox.Toolset]:
+        """The machine's programs that its agents or graders need, beyond the usual ones.
+
+        Raises:
+            InfrastructureError: One of them, or an extra, is missing.
+        """
+        return ()
+
+    def check_machine(self) -> None:
+        """See that this machine has a sandbox, and all of `toolsets`, without starting an episode.
+
+        Raises:
+            InfrastructureError: Something is missing. The message says how to install it.
+        """
+        backend = sandbox.backend(self.options.sandbox, self.options.image)
+        backend.interpreter(tuple(self.toolsets(backend)))
+
+    def pays_lone_seat_by_difference(self, agent: str) -> bool:
+        """Whether the one-seat form pays `agent` only what the team would lose without its work.
+
+        Otherwise it pays the team's reward, which scripted teammates could earn by themselves.
+        """
+        return False
+
     def new_episode(self, task: T) -> AnyEpisode:
         """The rules for an episode of `task`. Override it where an option chooses among rules."""
         return self.episode_type(task, self.options)
 
-    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Start:
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Start:  # type: ignore[override]
         """Start an episode.
 
         Args:
@@ -162,7 +188,7 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
             self._episode = episode
             return self._observe()
 
-    def step(self, actions: Mapping[str, Action | None]) -> Outcome:
+    def step(self, actions: Mapping[str, Action | None]) -> Outcome:  # type: ignore[override]
         """Play one turn for each active agent that has an action.
 
         An agent's mistake, such as a malformed call, is no error: it is told in its observation.
@@ -286,6 +312,11 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
             "messages": sum(seat.messages for seat in state.seats.values()),
             "end_reason": state.end_reason,
         }
+
+    def public_metrics(self, metrics: Metrics) -> Metrics:
+        """A copy of `metrics` that agents may see: all but the `researcher_metrics`."""
+        hidden = self.researcher_metrics
+        return copy.deepcopy({key: value for key, value in metrics.items() if key not in hidden})
 
     def panels(self) -> Sequence[Panel]:
         """What the report shows of this finished episode, besides its turns and its diffs."""
@@ -439,7 +470,7 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
         if state.end_reason:
             self._last_metrics = self.metrics()
             for _, info in seen.values():
-                info["metrics"] = copy.deepcopy(self._last_metrics)
+                info["metrics"] = self.public_metrics(self._last_metrics)
         observations = {agent: text for agent, (text, _) in seen.items()}
         return Start(observations, {agent: info for agent, (_, info) in seen.items()})
 

@@ -13,12 +13,13 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import teamgym
 from examples.shell_v0 import ShellEnv
-from teamgym import TaskError, baselines, call
+from teamgym import InfrastructureError, TaskError, baselines, call
 from teamgym.baselines import LLM, read_results, replay
 from teamgym.baselines.runner import plan
 from teamgym.envs.base import Scripted
+from teamgym.sandbox import Toolset
 from tests.baselines.scenes import GREET, SHELL, eventually, script, shell_run, turn_of
-from tests.model_server import ModelServer, Response
+from tests.model_server import ModelServer, Response, refusal
 from tests.playing import command
 
 KEY = "sk-made-up-for-this-test"
@@ -280,3 +281,56 @@ def test_a_plan_does_not_hold_its_tasks(tmp_path):
 
     assert len(plan.make(ShellEnv, tasks(), "noop", None, 1, {}, {}, None).jobs) == 200
     assert most < 100
+
+
+def test_a_run_records_its_clock_and_does_not_resume_under_another(tmp_path):
+    done = command(
+        "run", SHELL, "--policy", "oracle", "--clock", "tokens:rate=5", "--out", tmp_path
+    )
+    (result,) = read_results(tmp_path)
+    assert (done.returncode, result.clock, result.team_return) == (0, "tokens:rate=5", 1)
+    assert result.metrics["seconds"] > 0 and replay(tmp_path / result.trajectory) is None
+    with pytest.raises(TaskError, match="clock was 'tokens:rate=5', not 'steps'"):
+        shell_run(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "left"), [("details.json", ""), ("details.json", "[]"), ("trajectory.jsonl", "")]
+)
+def test_an_episode_with_a_damaged_file_is_played_again(tmp_path, name, left):
+    first = shell_run(tmp_path, seeds=2)
+    (tmp_path / first.results[0].trajectory).with_name(name).write_text(left)
+    again = shell_run(tmp_path, seeds=2)
+    assert again.resumed == 1 and again.results == first.results
+
+
+def test_a_full_disk_is_named_with_its_remedy_and_the_run_resumes(tmp_path):
+    def fill(run):
+        if len(run.results) == 1:
+            (tmp_path / ".results.jsonl.draft").symlink_to("/dev/full")
+
+    with pytest.raises(InfrastructureError, match=r"results\.jsonl: No space left.*Make room"):
+        shell_run(tmp_path, seeds=2, on_progress=fill)
+    assert shell_run(tmp_path, seeds=2).resumed == 2
+
+
+def test_a_missing_program_is_said_before_the_run_starts(tmp_path, monkeypatch):
+    needed = Toolset("this test", ("no-such-program",), packages=("no-such-package",))
+    monkeypatch.setattr(ShellEnv, "toolsets", lambda env, backend: [needed])
+    with pytest.raises(InfrastructureError, match="no-such-program"):
+        shell_run(tmp_path / "out", sandbox="bubblewrap")
+    assert not (tmp_path / "out").exists()
+
+
+def test_each_model_is_tried_once_unless_nothing_is_left_to_play(tmp_path):
+    with ModelServer([refusal("No such setting")], script_probes=True) as server:
+        model = LLM(name="m", base_url=server.url)
+        with pytest.raises(TaskError, match="No such setting"):
+            shell_run(tmp_path / "out", policy=model)
+        assert not (tmp_path / "out").exists()
+        assert shell_run(tmp_path / "unchecked", policy=model, check=False).errors
+    with ModelServer([[call("finish")]]) as server:
+        for _ in range(2):
+            model = LLM(name="m", base_url=server.url)
+            shell_run(tmp_path / "out", policy=model, sweep={"max_turns": [1, 2]})
+    assert len(server.probes) == 1

@@ -7,6 +7,7 @@ from teamgym import TaskError, call
 from teamgym.envs.base.scripted import Noop
 from teamgym.wrappers import OneSeat
 from teamgym.wrappers.base import TeamWrapper
+from tests.baselines.scenes import GREET
 from tests.playing import sh
 
 
@@ -56,3 +57,19 @@ def test_one_seat_closes_each_teammate_once_however_its_episode_ends():
         env.reset(seed=2)
         assert closed == [0, 1]
     assert closed == [0, 1, 2]
+
+
+class PaysByDifference(ShellEnv):
+    researcher_metrics = ("messages",)
+
+    def pays_lone_seat_by_difference(self, agent):
+        return True
+
+
+@pytest.mark.parametrize(("work", "paid"), [([], 0), ([GREET], 0.5)])
+def test_rules_can_pay_a_lone_seat_for_its_own_work_and_keep_metrics_from_it(work, paid):
+    with OneSeat(PaysByDifference()) as env:
+        env.reset(seed=0)
+        _, reward, _, _, info = env.step([*work, call("finish")])
+        assert (reward, info["metrics"]["score"]) == (paid, paid + 0.5)
+        assert env.metrics().keys() - info["metrics"].keys() == {"messages"}

@@ -14,10 +14,12 @@ Vector: TypeAlias = NDArray[np.float64]
 Game: TypeAlias = Callable[[frozenset[str]], Vector]
 
 
-def difference(agents: Sequence[str], value: Game) -> dict[str, Vector]:
-    """What the team would lose without each agent."""
-    team = frozenset(agents)
-    return {agent: value(team) - value(team - {agent}) for agent in agents}
+def difference(
+    agents: Sequence[str], value: Game, of: Sequence[str] | None = None
+) -> dict[str, Vector]:
+    """What the team would lose without each agent, or without each that it is asked `of`."""
+    team, asked = frozenset(agents), agents if of is None else of
+    return {agent: value(team) - value(team - {agent}) for agent in asked}
 
 
 def shapley(

@@ -37,13 +37,20 @@ class Credit(TeamWrapper):
         method: `shapley`, or `difference` for what the team would lose without the agent.
         orders: How many orders of joining are sampled, in a team too large for exact values.
         at_end: Measure shares only at the end, not whenever the team earns or loses something.
+        only: Pay this agent alone, which under `difference` spares grading for the others.
 
     Raises:
         TaskError: `method` or `orders` is invalid.
     """
 
     def __init__(
-        self, env: AnyTeamEnv, method: Method = "shapley", *, orders: int = 16, at_end: bool = False
+        self,
+        env: AnyTeamEnv,
+        method: Method = "shapley",
+        *,
+        orders: int = 16,
+        at_end: bool = False,
+        only: str | None = None,
     ) -> None:
         if method not in _METHODS:
             raise TaskError(unknown("credit method", method, _METHODS))
@@ -51,6 +58,7 @@ class Credit(TeamWrapper):
             raise TaskError(f"`orders` must be at least 1, not {orders}.")
         super().__init__(env)
         self.method, self.orders, self.at_end = method, orders, at_end
+        self.only = only
         self._ledger = _Ledger()
 
     def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Start:  # type: ignore[override]
@@ -75,7 +83,9 @@ class Credit(TeamWrapper):
 
     def fork(self) -> Self:
         """An independent copy that knows what has been paid."""
-        clone = type(self)(self.env.fork(), self.method, orders=self.orders, at_end=self.at_end)
+        clone = type(self)(
+            self.env.fork(), self.method, orders=self.orders, at_end=self.at_end, only=self.only
+        )
         clone._ledger = copy.deepcopy(self._ledger)
         return clone
 
@@ -113,7 +123,7 @@ class Credit(TeamWrapper):
             rewards[agent] = self._weighted(parts)
             divided[agent] = info | {"reward_parts": parts, "team_reward": team_rewards[agent]}
             if "metrics" in info:
-                divided[agent]["metrics"] = self.metrics()
+                divided[agent]["metrics"] = unwrap(self).public_metrics(self.metrics())
         return Outcome(observations, rewards, terminations, truncations, divided)
 
     def _shares(self) -> dict[str, dict[str, float]]:
@@ -137,11 +147,12 @@ class Credit(TeamWrapper):
         # An agent with no commit adds nothing to any coalition, so it need not be in the game.
         # With no commits at all, whatever was earned is everyone's.
         agents = authors or list(view.statuses)
+        paid = [agent for agent in agents if self.only in (None, agent)]
         if self.method == "shapley":
             found = shares.shapley(agents, value, self.orders, view.random("credit"))
         else:
-            found = shares.difference(agents, value)
-        return {a: dict(zip(parts, share.tolist(), strict=True)) for a, share in found.items()}
+            found = shares.difference(agents, value, paid)
+        return {agent: dict(zip(parts, found[agent].tolist(), strict=True)) for agent in paid}
 
     def _weighted(self, parts: Mapping[str, float]) -> float:
         weights = unwrap(self).options.reward
