@@ -138,7 +138,7 @@ class _Timed(TeamWrapper):
 
 
 def _curve(steps: list[Step], score: float) -> list[float]:
-    """The score after each step, from step 0. Ending an episode early is no step of its own."""
+    """The score after each step, from step 0. What `end()` earns is added to the last step."""
     gains = [0.0] * (steps[-1]["step"] + 1 if steps else 1)
     for step in steps:
         gains[step["step"]] += next(iter(step["infos"].values()))["reward_parts"]["score"]

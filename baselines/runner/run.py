@@ -20,7 +20,7 @@ from teamgym.baselines.runner.play import Played, play
 from teamgym.baselines.runner.results import EpisodeResult, RunFolder
 from teamgym.envs.base.env import TaskName
 from teamgym.envs.base.players import Players
-from teamgym.errors import TaskError
+from teamgym.errors import NotInstalledError, TaskError
 from teamgym.model import ChatModel
 from teamgym.sandbox.pool import Pool
 
@@ -148,10 +148,15 @@ def run(
 
 def _check_before_playing(planned: plan.Plan) -> None:
     """Raise now what every episode would otherwise fail with."""
-    for job in {job.variant: job for job in planned.jobs}.values():
-        job.env(job.address, **job.options).check_machine()
     first = planned.jobs[0]
-    tools = first.env(first.address, **first.options).tools(next(iter(first.players)))
+    with first.env(first.address, **first.options) as env:
+        tools = env.tools(env.possible_agents[0])
+        try:
+            env.reset(seed=first.seed)
+        except NotInstalledError:
+            raise
+        except Exception as error:  # It may be this task's alone, and its episode will report it.
+            logger.info("A trial reset of %s failed: %s", first.task, error)
     for model in {repr(model): model for model in planned.models}.values():
         logger.info("Trying the model %s", model.name)
         model.probe(tools if isinstance(model, LLM) else ())

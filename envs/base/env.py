@@ -118,23 +118,6 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
         """What `teamgym tasks validate` proves of `self.task`, besides its `expectations`."""
         return ()
 
-    def toolsets(self, backend: sandbox.Backend) -> Iterable[sandbox.Toolset]:
-        """The machine's programs that its agents or graders need, beyond the usual ones.
-
-        Raises:
-            InfrastructureError: One of them, or an extra, is missing.
-        """
-        return ()
-
-    def check_machine(self) -> None:
-        """See that this machine has a sandbox, and all of `toolsets`, without starting an episode.
-
-        Raises:
-            InfrastructureError: Something is missing. The message says how to install it.
-        """
-        backend = sandbox.backend(self.options.sandbox, self.options.image)
-        backend.interpreter(tuple(self.toolsets(backend)))
-
     def pays_lone_seat_by_difference(self, agent: str) -> bool:
         """Whether the one-seat form pays `agent` only what the team would lose without its work.
 

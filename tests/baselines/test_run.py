@@ -17,7 +17,7 @@ from teamgym import InfrastructureError, TaskError, baselines, call
 from teamgym.baselines import LLM, read_results, replay
 from teamgym.baselines.runner import plan
 from teamgym.envs.base import Scripted
-from teamgym.sandbox import Toolset
+from teamgym.sandbox import Spec, Toolset
 from tests.baselines.scenes import GREET, SHELL, eventually, script, shell_run, turn_of
 from tests.model_server import ModelServer, Response, refusal
 from tests.playing import command
@@ -316,7 +316,7 @@ def test_a_full_disk_is_named_with_its_remedy_and_the_run_resumes(tmp_path):
 
 def test_a_missing_program_is_said_before_the_run_starts(tmp_path, monkeypatch):
     needed = Toolset("this test", ("no-such-program",), packages=("no-such-package",))
-    monkeypatch.setattr(ShellEnv, "toolsets", lambda env, backend: [needed])
+    monkeypatch.setattr(ShellEnv.episode_type, "spec", lambda *_: Spec(toolsets=(needed,)))
     with pytest.raises(InfrastructureError, match="no-such-program"):
         shell_run(tmp_path / "out", sandbox="bubblewrap")
     assert not (tmp_path / "out").exists()

@@ -76,7 +76,7 @@ class Credit(TeamWrapper):
         return self._divide(self.env.end())
 
     def metrics(self) -> Metrics:
-        """The environment's, and `credit`: the share that each agent has been paid."""
+        """The environment's metrics, and `credit`: the share that each agent has been paid."""
         figures: Metrics = self.env.metrics()
         paid = self._ledger.paid
         return figures | {"credit": {a: self._weighted(paid.get(a, {})) for a in figures["turns"]}}
