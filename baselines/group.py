@@ -1,21 +1,25 @@
 """Several continuations of one state, for trainers that compare them."""
 
 import contextlib
+import logging
 import statistics
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, wait
 from dataclasses import dataclass
-from typing import Any
 
 from teamgym import threads
+from teamgym.baselines.llm import LLMPolicy
 from teamgym.baselines.llm.transcript import Sample
 from teamgym.envs.base import Snapshot, players
 from teamgym.envs.base.players import Player, Players
 from teamgym.envs.base.team import Team
-from teamgym.errors import TaskError
-from teamgym.policy import Action, Policy
+from teamgym.errors import InfrastructureError, TaskError
+from teamgym.model import without_secrets
+from teamgym.policy import Action, Metrics, ModelBacked, Policy
 from teamgym.wrappers.base import AnyTeamEnv, unwrap
+
+logger = logging.getLogger(__name__)
 
 _EPSILON = 1e-4
 
@@ -42,6 +46,8 @@ class Play:
     """Its return from the fork on."""
     advantage: float
     """How its return compares with the same agent's returns in the whole group."""
+    model: str | None = None
+    """The name of the model that played, if one did."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,9 @@ class Continuation:
     """One way in which the episode went on: each agent's part, and the final metrics."""
 
     agents: dict[str, Play]
-    metrics: dict[str, Any]
+    metrics: Metrics
+    fault: str | None = None
+    """With `keep_faults`: the failure that stopped it. It then has no agents and no metrics."""
 
 
 @dataclass(frozen=True)
@@ -58,11 +66,19 @@ class _RawContinuation:
 
     turns: dict[str, tuple[Turn, ...]]
     returns: dict[str, float]
-    metrics: dict[str, Any]
+    metrics: Metrics
+    models: dict[str, str | None]
+    fault: str | None = None
 
 
 def sample_group(
-    env: AnyTeamEnv, policies: Players, k: int, *, workers: int = 8, scale: bool = True
+    env: AnyTeamEnv,
+    policies: Players,
+    k: int,
+    *,
+    workers: int = 8,
+    scale: bool = True,
+    keep_faults: bool = False,
 ) -> list[Continuation]:
     """Play a running episode to its end `k` times, leaving `env` and `policies` as they are.
 
@@ -74,8 +90,11 @@ def sample_group(
         workers: How many are played at a time.
         scale: Whether advantages are divided by the group's standard deviation. Without it, an
             advantage is a return less the group's mean.
+        keep_faults: Whether an `InfrastructureError` stops only its own continuation, which then
+            counts in no advantage.
 
     Raises:
+        InfrastructureError: A sandbox, a grader or a model failed, and `keep_faults` is off.
         TaskError: The episode is over, a count is below 1, or a policy or a seat is unknown.
     """
     if k < 1 or workers < 1:
@@ -83,33 +102,48 @@ def sample_group(
     chosen = players.check(unwrap(env), policies)
     if unwrap(env).view.end_reason:
         raise TaskError("The episode is over, so it has no continuations: call reset().")
-    saved, stop, played = env.snapshot(), threading.Event(), {}
+    saved, stop, forking = env.snapshot(), threading.Event(), threading.Lock()
+    played: dict[int, _RawContinuation] = {}
 
-    def work(clone: AnyTeamEnv, numbers: range) -> None:
-        with clone:
+    def work(numbers: range) -> None:
+        with contextlib.ExitStack() as stack:
+            clone = None
             for number in numbers:
-                if not stop.is_set():
+                try:
+                    with forking:
+                        if stop.is_set():
+                            return
+                        if clone is None:
+                            clone = stack.enter_context(env.fork())
                     played[number] = _play(clone, saved, chosen, stop)
+                except InfrastructureError as error:
+                    if not keep_faults:
+                        raise
+                    fault = without_secrets(str(error))
+                    logger.info("A continuation is dropped: %s", fault)
+                    played[number] = _RawContinuation({}, {}, {}, {}, fault)
 
     try:
         shares = [range(first, k, workers) for first in range(min(k, workers))]
-        running = [threads.start(work, env.fork(), share) for share in shares]
+        running = [threads.start(work, share) for share in shares]
         for future in wait(running, return_when=FIRST_EXCEPTION).done:
             future.result()
     finally:
-        stop.set()
+        with forking:  # No fork may still be reading `env` when the caller has it back.
+            stop.set()
     group = [played[number] for number in range(k)]
-    returns = {agent: [each.returns[agent] for each in group] for agent in env.agents}
-    return [
-        Continuation(
-            {
-                agent: Play(each.turns[agent], own, _advantage(own, returns[agent], scale))
-                for agent, own in each.returns.items()
-            },
-            each.metrics,
-        )
-        for each in group
-    ]
+    return [_with_advantages(each, group, scale) for each in group]
+
+
+def _with_advantages(
+    own: _RawContinuation, group: Sequence[_RawContinuation], scale: bool
+) -> Continuation:
+    plays = {}
+    for agent, reward in own.returns.items():
+        returns = [each.returns[agent] for each in group if each.fault is None]
+        advantage = _advantage(reward, returns, scale)
+        plays[agent] = Play(own.turns[agent], reward, advantage, own.models[agent])
+    return Continuation(plays, own.metrics, own.fault)
 
 
 def _play(
@@ -137,9 +171,15 @@ def _play(
                 turns[agent].append(Turn(False, team.observations[agent], action, sample))
             team.observations, rewards, _, _, team.infos = env.step(actions)
             returns = {agent: total + rewards[agent] for agent, total in returns.items()}
-    return _RawContinuation(
-        {agent: tuple(each) for agent, each in turns.items()}, returns, env.metrics()
-    )
+    models = {agent: _model_name(policy) for agent, policy in team.policies.items()}
+    all_turns = {agent: tuple(each) for agent, each in turns.items()}
+    return _RawContinuation(all_turns, returns, env.metrics(), models)
+
+
+def _model_name(policy: Policy) -> str | None:
+    if isinstance(policy, LLMPolicy):
+        return policy.model.name
+    return policy.model if isinstance(policy, ModelBacked) else None
 
 
 def _samples(policy: Policy) -> list[Sample]:

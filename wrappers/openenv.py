@@ -61,7 +61,7 @@ class Session(env_server.Environment[Action, Observation, env_server.State]):
         super().__init__()
         kind = registry.environment(env)
         self._seat = OneSeat(kind(list(tasks) or None, **options), agent, teammates)
-        listed = [task.name for task in unwrap(self._seat.env).tasks]
+        listed = unwrap(self._seat.env).tasks.names()
         self._tasks = listed if tasks else kind.catalogue.names()
         self._state = env_server.State()
 

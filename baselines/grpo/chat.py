@@ -1,71 +1,61 @@
 """A model in this process as a player, with the exact tokens of each turn."""
 
 import contextlib
-import json
 import queue
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, as_completed
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from trl.chat_template_utils import parse_response
-
 from teamgym import threads
+from teamgym.baselines.experience.sampling import EncodedPrompt, Generation, TokenCodec
 from teamgym.baselines.grpo.recipe import GRPORecipe
 from teamgym.baselines.llm import LLM
+from teamgym.baselines.llm.local import Complete, local_model
 from teamgym.errors import InfrastructureError
-from teamgym.model import ContextOverflowError, Message, Reply, Usage
+from teamgym.model import ContextOverflowError, Message, Reply
 from teamgym.policy import ToolSchema
 from teamgym.wrappers.trl import offered
 
 T = TypeVar("T")
-Complete = Callable[[Sequence[Message], Sequence[ToolSchema]], Reply]
 
 _BATCH_WAIT = 0.2
 """Seconds that a batch waits for one more prompt."""
 
 
-@dataclass(frozen=True)
-class ChatCodec:
-    """Turns messages into tokens and back, by the tokenizer's templates."""
+class RecipeCodec:
+    """A `TokenCodec` that shows the recipe's tools and system prompt.
 
-    tokenizer: Any
-    """A transformers tokenizer."""
-    recipe: GRPORecipe
-    window: int
-    """The most tokens that the model can attend to."""
+    Args:
+        tokenizer: A transformers tokenizer that can read tool calls.
+        recipe: The run's settings.
+        window: The most tokens that the model can attend to.
+    """
+
+    def __init__(self, tokenizer: Any, recipe: GRPORecipe, window: int) -> None:
+        self.tokenizer, self.recipe = tokenizer, recipe
+        self._codec = TokenCodec(tokenizer, window - recipe.max_completion_length)
 
     def player(self, complete: Complete) -> LLM:
         """The llm policy, with `complete` in place of a server."""
+        return local_model(
+            complete, name=self.recipe.model, system=self.recipe.system, images=False
+        )
 
-        class Local(LLM):
-            def complete(
-                self, messages: Sequence[Message], tools: Sequence[ToolSchema] = ()
-            ) -> Reply:
-                return complete(messages, tools)
-
-        return Local(name=self.recipe.model, system=self.recipe.system, images=False)
-
-    def prompt(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> list[int]:
-        """The tokens of a prompt that shows the recipe's tools.
+    def prompt(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> EncodedPrompt:
+        """A prompt that shows the recipe's tools.
 
         Raises:
             ContextOverflowError: It leaves no room for a reply.
         """
         names = [tool["function"]["name"] for tool in tools]
         shown = [name for name in names if name in (self.recipe.tools or names)]
-        ids: list[int] = self.tokenizer.apply_chat_template(
-            list(map(_for_template, messages)),
-            tools=offered(tools, shown) or None,
-            add_generation_prompt=True,
-            return_dict=False,
-        )
-        if len(ids) + self.recipe.max_completion_length > self.window:
+        try:
+            return self._codec.encode(messages, offered(tools, shown))
+        except ContextOverflowError as error:
             raise ContextOverflowError(
-                f"A prompt of {len(ids)} tokens and a `max_completion_length` of "
-                f"{self.recipe.max_completion_length} exceed the model's {self.window} positions."
-            )
-        return ids
+                f"{error} A reply may have `max_completion_length`."
+            ) from None
 
     def completion(self, said: Message) -> list[int]:
         """The tokens that a model would have written to say this."""
@@ -76,17 +66,9 @@ class ChatCodec:
         ids: list[int] = self.tokenizer.encode(text, add_special_tokens=False)
         return ids
 
-    def reply(self, prompt: list[int], completion: list[int]) -> Reply:
+    def reply(self, prompt: EncodedPrompt, completion: list[int]) -> Reply:
         """Read sampled tokens as the reply that a server would have given."""
-        parsed = parse_response(self.tokenizer, completion, prefix=prompt)
-        message: Message = {"role": "assistant", "content": parsed["content"]}
-        for number, each in enumerate(parsed.get("tool_calls") or ()):
-            name, arguments = each["function"]["name"], json.dumps(each["function"]["arguments"])
-            function = {"name": name, "arguments": arguments}
-            call = {"id": f"call_{number}", "type": "function", "function": function}
-            message.setdefault("tool_calls", []).append(call)
-        usage = Usage(len(prompt), len(completion), 1)
-        return Reply(message, usage, prompt_token_ids=prompt, token_ids=completion)
+        return self._codec.decode(prompt, Generation(completion))
 
 
 @dataclass(frozen=True)
@@ -99,7 +81,7 @@ class _Request:
 
 
 def serve(
-    chat: ChatCodec,
+    chat: RecipeCodec,
     generate: Callable[[list[list[int]]], list[list[int]]],
     work: Callable[[LLM], T],
 ) -> T:
@@ -131,7 +113,7 @@ def serve(
                     batch.append((chat.prompt(request.messages, request.tools), request.reply))
                 except ContextOverflowError as error:  # The policy cuts its history and asks again.
                     request.reply.set_exception(error)
-            completions = generate([prompt for prompt, _ in batch]) if batch else []
+            completions = generate([prompt.ids for prompt, _ in batch]) if batch else []
             for (prompt, reply), completion in zip(batch, completions, strict=True):
                 reply.set_result(chat.reply(prompt, completion))
     finally:
@@ -146,12 +128,3 @@ def _next_batch(requests: queue.SimpleQueue[_Request | None]) -> list[_Request]:
         while request := requests.get(timeout=_BATCH_WAIT if found else None):
             found.append(request)
     return found
-
-
-def _for_template(message: Message) -> Message:
-    """The API has a call's arguments as JSON text, and templates want the object."""
-    calls = []
-    for each in message.get("tool_calls", ()):
-        arguments = json.loads(each["function"]["arguments"])
-        calls.append(each | {"function": each["function"] | {"arguments": arguments}})
-    return message | {"tool_calls": calls} if calls else message

@@ -53,7 +53,7 @@ class GRPORecipe(Model):
         """The tasks to train on, with the default filled in."""
         env = registry.environment(self.env)
         names = self.tasks or [
-            name for name in env.catalogue.names() if env.catalogue.load(name).split == "train"
+            name for name, row in env.catalogue.summaries().items() if row["split"] == "train"
         ]
         return list(names) or [env.default_task]
 

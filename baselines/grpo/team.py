@@ -8,23 +8,22 @@ from typing import Any
 import torch
 from trl.trainer.grpo_trainer import GRPOTrainer
 
-from teamgym.baselines.group import Continuation, sample_group
-from teamgym.baselines.grpo.chat import ChatCodec, serve
-from teamgym.baselines.grpo.sequences import TokenSequence, pack
-from teamgym.errors import TaskError
+from teamgym.baselines.experience import Experience, TokenSequence, collect
+from teamgym.baselines.grpo.chat import RecipeCodec, serve
+from teamgym.errors import InfrastructureError, TaskError
 from teamgym.wrappers.base import AnyTeamEnv
 
 _WithAdvantage = tuple[TokenSequence, float]
 
 
 class TeamTrainer(GRPOTrainer):
-    """A `GRPOTrainer` that trains on every seat of the episodes that `sample_group` plays.
+    """A `GRPOTrainer` that trains on every seat of the episodes that `collect` plays.
 
     TRL's own hook, `rollout_func`, must return one sequence for each prompt. A team's episode has
     one for each seat, and more where a history was cut, so this class replaces the training step.
     """
 
-    def __init__(self, model: Any, env: AnyTeamEnv, chat: ChatCodec, **arguments: Any) -> None:
+    def __init__(self, model: Any, env: AnyTeamEnv, chat: RecipeCodec, **arguments: Any) -> None:
         super().__init__(model, _no_reward_function, processing_class=chat.tokenizer, **arguments)
         config: Any = self.args
         on_policy = config.steps_per_generation == config.gradient_accumulation_steps
@@ -33,7 +32,7 @@ class TeamTrainer(GRPOTrainer):
         if self.accelerator.num_processes > 1:
             raise TaskError("Training all seats runs in one process.")
         self.env, self.chat = env, chat
-        self.groups: list[list[Continuation]] = []
+        self.groups: list[list[Experience]] = []
         """The groups of episodes behind the latest update."""
         self._micro_batches: list[list[_WithAdvantage]] = []
         self._tokens = 0
@@ -57,16 +56,16 @@ class TeamTrainer(GRPOTrainer):
     def _play(self, rows: Sequence[dict[str, Any]]) -> None:
         self.groups = []
         for row in rows:
-            self.env.reset(seed=row["seed"], options={"task": row["task"]})
-            work = functools.partial(sample_group, self.env, k=self.chat.recipe.group)
-            self.groups.append(serve(self.chat, self._complete, work))
+            episode = {"task": row["task"], "seed": row["seed"], "k": self.chat.recipe.group}
+            group = serve(
+                self.chat, self._complete, functools.partial(collect, self.env, **episode)
+            )
+            if faults := [each.fault for each in group if each.fault is not None]:
+                raise InfrastructureError(faults[0])
+            self.groups.append(group)
         plays = [play for group in self.groups for each in group for play in each.agents.values()]
-        scored = [
-            (tokens, play.advantage)
-            for play in plays
-            for tokens in pack(turn.sample for turn in play.turns if turn.sample)
-        ]
-        self._tokens = sum(sum(tokens.own) for tokens, _ in scored)
+        scored = [(tokens, play.advantage) for play in plays for tokens in play.sequences]
+        self._tokens = sum(sum(tokens.loss_mask) for tokens, _ in scored)
         useful = [(tokens, advantage) for tokens, advantage in scored if advantage]
         steps = self.args.gradient_accumulation_steps
         self._micro_batches = [useful[first::steps] for first in range(steps)]
@@ -79,14 +78,14 @@ class TeamTrainer(GRPOTrainer):
 
     def _batch(self, tokens: TokenSequence, advantage: float) -> dict[str, torch.Tensor]:
         tensor = functools.partial(torch.tensor, device=self.accelerator.device)
-        first = tokens.own.index(True)
+        first = tokens.loss_mask.index(True)
         prompt, completion = tensor([tokens.ids[:first]]), tensor([tokens.ids[first:]])
         return {
             "prompt_ids": prompt,
             "prompt_mask": torch.ones_like(prompt),
             "completion_ids": completion,
             "completion_mask": torch.ones_like(completion),
-            "tool_mask": tensor([tokens.own[first:]]).long(),
+            "tool_mask": tensor([tokens.loss_mask[first:]]).long(),
             "advantages": tensor([advantage]),
             "num_items_in_batch": tensor(self._tokens),
         }
@@ -94,4 +93,4 @@ class TeamTrainer(GRPOTrainer):
 
 def _no_reward_function(**_: object) -> list[float | None]:
     """TRL insists on a reward function."""
-    raise AssertionError("Rewards come from sample_group.")
+    raise AssertionError("Rewards come from collect.")

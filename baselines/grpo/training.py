@@ -16,7 +16,7 @@ from trl.trainer.grpo_config import GRPOConfig
 from trl.trainer.grpo_trainer import GRPOTrainer
 
 from teamgym.baselines.grpo import warm_up
-from teamgym.baselines.grpo.chat import ChatCodec
+from teamgym.baselines.grpo.chat import RecipeCodec
 from teamgym.baselines.grpo.recipe import GRPORecipe
 from teamgym.baselines.grpo.team import TeamTrainer
 from teamgym.baselines.runner import event_files
@@ -73,7 +73,7 @@ def train(
     if _enable_tool_calls(tokenizer):
         on_note("TRL can't read tool calls in this model's chat template, so it gets Qwen 2.5's.")
     model = _load(AutoModelForCausalLM, recipe.model, dtype=torch.float32)
-    chat = ChatCodec(tokenizer, recipe, model.config.get_text_config().max_position_embeddings)
+    chat = RecipeCodec(tokenizer, recipe, model.config.get_text_config().max_position_embeddings)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -133,7 +133,7 @@ def _hardware_settings(recipe: GRPORecipe) -> dict[str, Any]:
     }
 
 
-def _trainer(model: Any, chat: ChatCodec, folder: Path, stack: contextlib.ExitStack) -> Any:
+def _trainer(model: Any, chat: RecipeCodec, folder: Path, stack: contextlib.ExitStack) -> Any:
     recipe = chat.recipe
     env = recipe.make_env()
     stack.callback(env.close)

@@ -7,8 +7,8 @@ from typing import Any
 
 from transformers import DataCollatorForSeq2Seq, PrinterCallback, Trainer, TrainingArguments
 
-from teamgym.baselines.grpo.chat import ChatCodec
-from teamgym.baselines.grpo.sequences import TokenSequence, pack
+from teamgym.baselines.experience.sequences import TokenSequence, pack
+from teamgym.baselines.grpo.chat import RecipeCodec
 from teamgym.envs.base import actions, players
 from teamgym.envs.base.team import Team
 from teamgym.model import Message, Reply
@@ -23,7 +23,7 @@ _IGNORED = -100
 class _ImitatingSeat:
     """An llm policy whose replies are dictated, which gives a transcript to imitate."""
 
-    def __init__(self, chat: ChatCodec) -> None:
+    def __init__(self, chat: RecipeCodec) -> None:
         self._chat, self.policy = chat, chat.player(self._complete)()
         self._said: Message = {}
 
@@ -37,7 +37,7 @@ class _ImitatingSeat:
         return chat.reply(chat.prompt(messages, tools), chat.completion(self._said))
 
 
-def demonstrations(chat: ChatCodec) -> list[TokenSequence]:
+def demonstrations(chat: RecipeCodec) -> list[TokenSequence]:
     """Play the teacher's episodes until there is a sequence for each warm-up update."""
     recipe, found = chat.recipe, []
     with recipe.make_env() as env:
@@ -48,14 +48,14 @@ def demonstrations(chat: ChatCodec) -> list[TokenSequence]:
     return found
 
 
-def imitate(model: Any, chat: ChatCodec, folder: Path, machine: dict[str, Any]) -> list[float]:
+def imitate(model: Any, chat: RecipeCodec, folder: Path, machine: dict[str, Any]) -> list[float]:
     """Train `model` on demonstrations and save it in `folder`. Returns each update's loss."""
     recipe = chat.recipe
     examples = [
         {
             "input_ids": each.ids,
             "labels": [
-                id_ if own else _IGNORED for id_, own in zip(each.ids, each.own, strict=True)
+                id_ if own else _IGNORED for id_, own in zip(each.ids, each.loss_mask, strict=True)
             ],
         }
         for each in demonstrations(chat)
@@ -76,7 +76,9 @@ def imitate(model: Any, chat: ChatCodec, folder: Path, machine: dict[str, Any]) 
     return [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
 
 
-def _demonstrate(chat: ChatCodec, env: AnyTeamEnv, task: str, seed: int) -> Iterator[TokenSequence]:
+def _demonstrate(
+    chat: RecipeCodec, env: AnyTeamEnv, task: str, seed: int
+) -> Iterator[TokenSequence]:
     observations, infos = env.reset(seed=seed, options={"task": task})
     team = Team(players.seat(unwrap(env), chat.recipe.teacher, env.agents), observations, infos)
     seats = {agent: _ImitatingSeat(chat) for agent in env.agents}

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from teamgym.baselines.llm import LLM, LLMPolicy, Transcript
+from teamgym.baselines.llm import Transcript
+from teamgym.baselines.llm.local import local_model
 from teamgym.baselines.report.comparison import Comparison, StoredEpisode
 from teamgym.baselines.report.tables import write_csv
 from teamgym.baselines.report.turns import RecordedTurn, turns_of
@@ -95,12 +96,7 @@ def _split_into_chats(transcript: Transcript, turns: list[RecordedTurn]) -> list
 def _as_llm_transcript(turns: list[RecordedTurn], tools: list[ToolSchema]) -> Transcript:
     """The transcript that the llm policy would have, had it played these turns."""
     said = map(_as_message, turns)
-
-    class Recorded(LLM):
-        def complete(self, messages: Sequence[Message], tools: Sequence[ToolSchema] = ()) -> Reply:
-            return Reply(next(said), Usage())
-
-    policy = LLMPolicy(Recorded(name="recorded"))
+    policy = local_model(lambda *_: Reply(next(said), Usage()), name="recorded")()
     for turn in turns:
         policy.act(turn.observation, turn.info, tools)
     return policy.transcript

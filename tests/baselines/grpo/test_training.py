@@ -11,9 +11,7 @@ from typer.testing import CliRunner
 
 from teamgym import InfrastructureError, TaskError
 from teamgym.baselines.grpo import team
-from teamgym.baselines.grpo.sequences import TokenSequence, pack
 from teamgym.baselines.grpo.training import train
-from teamgym.baselines.llm.transcript import Sample
 from teamgym.sandbox import Sandbox
 from teamgym.scripts.main import app
 from tests.baselines.grpo.tiny import SHELL, recipe
@@ -79,16 +77,6 @@ def test_a_failed_sandbox_stops_training(warm, tmp_path, monkeypatch, all_seats)
     monkeypatch.setattr(Sandbox, "write", fail)
     with pytest.raises(InfrastructureError, match="The sandbox is gone"):
         train(tmp_path, recipe(warm, group=4, all_seats=all_seats))
-
-
-def test_turns_are_joined_only_where_the_tokens_agree():
-    def sample(prompt, reply):
-        return Sample(0, [], [], {}, None, prompt, reply, None)
-
-    assert pack([sample([1], [2]), sample([1, 2, 3], [4]), sample([1, 9, 3, 4], [5])]) == [
-        TokenSequence([1, 2, 3, 4], [False, True, False, True]),
-        TokenSequence([1, 9, 3, 4, 5], [False] * 4 + [True]),
-    ]
 
 
 @pytest.mark.parametrize(
