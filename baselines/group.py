@@ -107,14 +107,15 @@ def sample_group(
 
     def work(numbers: range) -> None:
         with contextlib.ExitStack() as stack:
-            clone = None
+            clone: AnyTeamEnv | None = None
             for number in numbers:
                 try:
                     with forking:
                         if stop.is_set():
                             return
                         if clone is None:
-                            clone = stack.enter_context(env.fork())
+                            clone = env.fork()
+                            stack.callback(clone.close)
                     played[number] = _play(clone, saved, chosen, stop)
                 except InfrastructureError as error:
                     if not keep_faults:
@@ -179,7 +180,9 @@ def _play(
 def _model_name(policy: Policy) -> str | None:
     if isinstance(policy, LLMPolicy):
         return policy.model.name
-    return policy.model if isinstance(policy, ModelBacked) else None
+    if isinstance(policy, ModelBacked) and isinstance(policy.model, str):
+        return policy.model
+    return None
 
 
 def _samples(policy: Policy) -> list[Sample]:

@@ -1,5 +1,6 @@
 """`teamgym report`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -37,18 +38,24 @@ def report(
             _print(f"{comparison.title}, by task", headings, rows, headings.index("Episodes"))
             terminal.out.print()
     out = folders[0]
+    _write(out / "report.html", lambda path: reports.write_page(comparisons, path))
+    if export:
+        _write(out / "transcripts.jsonl", lambda _: reports.export(comparisons, out))
+        terminal.out.print(terminal.plain(f"Wrote {out / 'table.csv'}"), soft_wrap=True)
+        _write(out / "tasks.csv", lambda path: reports.write_task_csv(comparisons, path))
+        _write(out / "table.tex", lambda path: reports.write_latex(comparisons, path))
+        _write(out / "atif", lambda path: reports.export_atif(comparisons, path))
+
+
+def _write(path: Path, write: Callable[[Path], object]) -> None:
     try:
-        written = [reports.write_page(comparisons, out / "report.html")]
-        if export:
-            written += reports.export(comparisons, out)
-            written.append(reports.write_task_csv(comparisons, out / "tasks.csv"))
-            written.append(reports.write_latex(comparisons, out / "table.tex"))
-            reports.export_atif(comparisons, out / "atif")
-            written.append(out / "atif")
+        write(path)
     except OSError as error:
-        raise InfrastructureError(f"Cannot write to {out}: {error}") from error
-    for path in written:
-        terminal.out.print(terminal.plain(f"Wrote {path}"), soft_wrap=True)
+        raise InfrastructureError(
+            f"Cannot write {error.filename or path}: {error.strerror}. The results are safe: "
+            "once that is mended, run `teamgym report` on their folder."
+        ) from error
+    terminal.out.print(terminal.plain(f"Wrote {path}"), soft_wrap=True)
 
 
 def _print(title: str, headings: list[str], rows: list[list[str]], labels: int) -> None:

@@ -53,7 +53,7 @@ class ResponsesServer(ModelServer):
     def body(self, answer, request):
         n = len(self.requests)
         thought = {"type": "reasoning", "id": f"rs_{n}", "summary": [], "status": None}
-        if "reasoning.encrypted_content" in request["include"]:
+        if "reasoning.encrypted_content" in request.get("include", ()):
             thought["encrypted_content"] = f"thought-{n}"
         output = [thought]
         if isinstance(answer, list):

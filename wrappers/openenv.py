@@ -83,7 +83,7 @@ class Session(env_server.Environment[Action, Observation, env_server.State]):
         state = env_server.State(episode_id=episode_id or str(uuid.uuid4()))
         text, info = self._seat.reset(seed=seed, options={"task": task})
         self._state = state
-        return Observation(text=text, info=info, tools=self._seat.tools())
+        return Observation(text=text, info=dict(info), tools=self._seat.tools())
 
     def step(self, action: Action, timeout_s: float | None = None, **_: Any) -> Observation:
         """Play one turn, and then the teammates' until the seat is active again.
@@ -97,7 +97,9 @@ class Session(env_server.Environment[Action, Observation, env_server.State]):
         text, reward, terminated, truncated, info = self._seat.step(turn)
         self._state.step_count += 1
         done = terminated or truncated
-        return Observation(text=text, info=info, reward=reward, done=done, truncated=truncated)
+        return Observation(
+            text=text, info=dict(info), reward=reward, done=done, truncated=truncated
+        )
 
     @property
     def state(self) -> env_server.State:

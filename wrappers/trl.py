@@ -1,6 +1,6 @@
 """One seat in the form that TRL's `GRPOTrainer` takes as its `environment_factory`.
 
-TRL asks only for a shape, so this module doesn't import it.
+TRL takes any class that has the right methods, so this module doesn't import it.
 """
 
 import functools
@@ -48,9 +48,10 @@ class TRLSeat:
         self._failure: Exception | None = None
 
     def reset(self, task: str | None = None, seed: int | None = None, **_: object) -> str:
-        """Start the episode that a data row names, and return the brief.
+        """Start the episode that a data row names, and return the seat's first observation.
 
-        The seed is 0 by default, so that all episodes of a group start alike.
+        The seed is 0 by default, since GRPO compares several plays of one row, which must start
+        alike.
         """
         self.calls, self.reward, self._over, self._failure = [], 0.0, False, None
         return self.seat.reset(seed=int(seed or 0), options={"task": task})[0]
@@ -70,8 +71,8 @@ class TRLSeat:
         try:
             return self._step(self.calls[-1])
         except Exception as failure:
-            # TRL would show the exception to the model and go on, so that our fault became a
-            # reward. `get_reward` raises it instead.
+            # TRL catches a tool's exceptions and lets the model go on, so a broken sandbox would
+            # be scored as poor play. We keep the exception, and `get_reward` raises it.
             self._failure, self._over = failure, True
             return OVER
 
@@ -102,7 +103,7 @@ def environment_factory(
     Raises:
         TaskError: The environment, an option, the seat, a policy or a tool is unknown.
     """
-    build = registry.environment(env) if isinstance(env, str) else env
+    build: Callable[..., AnyTeamEnv] = registry.environment(env) if isinstance(env, str) else env
 
     def make() -> OneSeat:
         return OneSeat(build(**options), agent, teammates)
@@ -166,7 +167,7 @@ def _method(function: ToolSchema) -> Callable[..., str]:
 def _hint(schema: ToolSchema) -> Any:
     """The type hint from which transformers would make this JSON schema."""
     if "enum" in schema:
-        return operator.getitem(Literal, tuple(schema["enum"]))  # type: ignore[call-overload]
+        return operator.getitem(Literal, tuple(schema["enum"]))
     if schema.get("type") == "array":
         return types.GenericAlias(list, _hint(schema.get("items", {})))
     return _TYPES.get(schema.get("type", ""), dict)

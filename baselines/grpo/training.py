@@ -151,7 +151,8 @@ def _trainer(model: Any, chat: RecipeCodec, folder: Path, stack: contextlib.Exit
         report_to="tensorboard" if event_files.available() else "none",
         **_hardware_settings(recipe),
     )
-    shared: dict[str, Any] = {"args": config, "train_dataset": Dataset.from_list(recipe.rows())}
+    rows = Dataset.from_list([dict(row) for row in recipe.rows()])
+    shared: dict[str, Any] = {"args": config, "train_dataset": rows}
     if recipe.all_seats:
         return TeamTrainer(model, env, chat, **shared)
     factory = recipe.factory()

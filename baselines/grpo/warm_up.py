@@ -39,7 +39,8 @@ class _ImitatingSeat:
 
 def demonstrations(chat: RecipeCodec) -> list[TokenSequence]:
     """Play the teacher's episodes until there is a sequence for each warm-up update."""
-    recipe, found = chat.recipe, []
+    recipe = chat.recipe
+    found: list[TokenSequence] = []
     with recipe.make_env() as env:
         for seed, task in enumerate(itertools.cycle(recipe.task_names())):
             found += _demonstrate(chat, env, task, seed)

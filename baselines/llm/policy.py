@@ -117,7 +117,7 @@ class LLMPolicy:
         self._window = Window(_prompt_tokens(model), model.images)
         self._said: Message = {}
         self._called = False
-        self._last_prompt: CountedPrompt | None = None
+        self._baseline = CountedPrompt()
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
         """Show the model what has happened, and return its calls.
@@ -214,8 +214,9 @@ class LLMPolicy:
         self._said, self._called = said, called
 
     def _checked_for_truncation(self, prompt: list[Message], usage: Usage) -> Usage:
-        previous, self._last_prompt = self._last_prompt, CountedPrompt(prompt, usage.prompt_tokens)
-        if usage.estimated or not truncation.was_cut(self._last_prompt, previous):
+        counted = CountedPrompt(prompt, usage.prompt_tokens)
+        was_cut, self._baseline = truncation.check(counted, self._baseline)
+        if usage.estimated or not was_cut:
             return usage
         _warn_of_truncation(self.model.name, self.model.base_url)
         return dataclasses.replace(usage, truncated=True)

@@ -79,7 +79,7 @@ class Comparison:
     @property
     def title(self) -> str:
         """The environment's name, and the clock unless it is the default."""
-        return self.env if self.clock == "steps" else f"{self.env}, {self.clock} clock"
+        return self.env if self.clock == "steps" else f"{self.env}, clock {self.clock}"
 
     def cells(self) -> tuple[list[str], list[list[str]]]:
         """The table as text: its headings, and its rows. Empty columns are left out."""
@@ -217,7 +217,9 @@ def _options(result: EpisodeResult) -> dict[str, Any]:
     # By default `max_cycles` is derived from `max_turns`, and then it is no difference of its own.
     if options.get("max_cycles") == 20 * options.get("max_turns", 0):
         del options["max_cycles"]
-    return options | {"token_budget": result.token_budget}
+    # An option that is None counts as absent, so runs from before it existed share a row.
+    options["token_budget"] = result.token_budget
+    return {key: value for key, value in options.items() if value is not None}
 
 
 def _model_settings(result: EpisodeResult) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The data from which the report's page draws one episode."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from teamgym.baselines.report.comparison import StoredEpisode
@@ -27,7 +28,7 @@ def episode_data(episode: StoredEpisode) -> dict[str, Any]:
         if path := result.file(episode.folder, TRAJECTORY):
             trajectory = Trajectory.read(path)
             start = {"step": 0, "actions": {}, "diffs": {}, "infos": trajectory.header["infos"]}
-            data["agents"] = list(start["infos"])
+            data["agents"] = list(trajectory.header["infos"])
             data["steps"] = list(map(_step, [start, *trajectory.steps]))
         elif result.trajectory:
             raise TaskError(f"{result.trajectory} is missing.")
@@ -50,7 +51,7 @@ def shortened(value: Any, most: int) -> Any:
     return f"{value[:half]}\n[... {len(value) - 2 * half} characters cut ...]\n{value[-half:]}"
 
 
-def _step(step: dict[str, Any]) -> dict[str, Any]:
+def _step(step: Mapping[str, Any]) -> dict[str, Any]:
     seats = {}
     for agent, info in step["infos"].items():
         seat = {"status": info["status"], "brief": info.get("brief")}

@@ -51,7 +51,7 @@ def read(data: Json, prompt: Prompt) -> Reply:
 
 
 def _read_message(sent: Json) -> Message:
-    message = tool_calls.without_blanks(sent) | {"role": "assistant"}
+    message: Message = tool_calls.without_blanks(sent) | {"role": "assistant"}
     refusal = message.pop("refusal", "")
     content = sent.get("content") or refusal
     if not isinstance(content, str):  # Mistral gives its thinking as one of a list of parts.

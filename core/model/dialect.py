@@ -35,6 +35,8 @@ class Dialect:
     refused_fields: frozenset[str] = frozenset()
     """Fields of its own messages that the server doesn't take back."""
     takes_user_after_tool: bool = True
+    reasons: bool = True
+    """Whether Responses may be asked for the model's encrypted reasoning."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ def adapted(dialect: Dialect, body: Json, refusal: str, *, may_switch: bool) -> 
         return dialect
     if "max_tokens" in body and "max_completion_tokens" in refusal:
         return dataclasses.replace(dialect, max_tokens_field="max_completion_tokens")
+    if "include" in body and "encrypted" in refusal.lower():
+        return dataclasses.replace(dialect, reasons=False)
     if "temperature" in body and "temperature" in refusal:
         return dataclasses.replace(dialect, takes_temperature=False)
     echoed = {field for message in body.get("messages", ()) for field in message}

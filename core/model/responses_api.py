@@ -26,7 +26,7 @@ def write(prompt: Prompt, dialect: Dialect) -> Json:
     extra = dict(prompt.extra)
     effort = extra.pop("reasoning_effort", prompt.reasoning_effort)
     max_tokens = extra.pop("max_completion_tokens", prompt.max_tokens)
-    include = ["reasoning.encrypted_content"]
+    include = ["reasoning.encrypted_content"] if dialect.reasons else []
     if prompt.logprobs:
         include.append("message.output_text.logprobs")
     body = {

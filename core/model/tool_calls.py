@@ -37,7 +37,7 @@ def resendable(call: Json) -> Json:
     was never run, and its result says why.
     """
     function = call["function"]
-    name = re.sub(r"[^\w.-]", "_", function["name"], flags=re.ASCII)[:128] or "unnamed"
+    name = re.sub(r"[^\w-]", "_", function["name"], flags=re.ASCII)[:64] or "unnamed"
     arguments = function["arguments"] if _is_object(function["arguments"]) else "{}"
     return call | {"function": {"name": name, "arguments": arguments}}
 

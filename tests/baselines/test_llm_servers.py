@@ -12,6 +12,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from examples.shell_v0 import ShellEnv
 from teamgym import call
 from teamgym.baselines import LLM, rollout
+from teamgym.baselines.llm import truncation
 from teamgym.model import size
 from tests.baselines.scenes import GREET, script, turn_of
 from tests.baselines.test_llm import FINISH, IMAGE, LONG, alone, info
@@ -196,3 +197,26 @@ def test_a_call_that_anthropic_cut_off_is_not_run():
     with MessagesServer([{"content": [use], "stop_reason": "max_tokens"}]) as server:
         said = LLM(name="m", base_url=server.url, api="messages").ask("", "Go")
     assert ("tool_calls" in said.message, said.finish_reason) == (False, "length")
+
+
+@pytest.mark.parametrize(
+    ("counts", "noticed"),
+    [([4000] * 12, True), ([4000 + 150 * n - 300 * (n % 2) for n in range(12)], False)],
+)
+def test_a_count_that_stands_still_is_noticed_and_one_that_wobbles_is_not(counts, noticed):
+    baseline, found = truncation.CountedPrompt(), []
+    for turns, count in enumerate(counts):
+        messages = [{"role": "tool", "content": "word " * 100}] * turns
+        was_cut, baseline = truncation.check(truncation.CountedPrompt(messages, count), baseline)
+        found.append(was_cut)
+    assert any(found) == noticed
+
+
+def test_a_model_that_does_not_reason_is_not_asked_for_its_reasoning():
+    def answer(request):
+        if "include" in request:
+            return refusal("Encrypted content is not supported with this model.")
+        return "Hello"
+
+    with ResponsesServer(answer) as server:
+        assert LLM(name="m", base_url=server.url, api="responses").ask("", "Hi").text == "Hello"

@@ -11,11 +11,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from examples.shell_v0 import ShellEnv
-from teamgym import TaskError, baselines, call
+from teamgym import InfrastructureError, TaskError, baselines, call
 from teamgym.baselines import LLM, read_results, report
 from teamgym.baselines.report import page as pages
 from teamgym.baselines.report.estimates import Estimate, estimate
 from teamgym.envs.base.panels import Cell, Chart, Edge, Graph, Pictures, Table, Text
+from teamgym.scripts.report import report as report_command
 from tests.baselines.scenes import GREET, script, shell_run, turn_of
 from tests.model_server import ModelServer, completion
 from tests.playing import command
@@ -295,3 +296,10 @@ def test_variants_are_named_no_mark_hides_another_and_figures_save(tmp_path, sho
     assert "var(" not in ElementTree.tostring(saved).decode()
     page.get_by_text("By task", exact=True).click()
     expect(page.locator(".by-task tbody tr")).to_have_count(3)
+
+
+def test_a_full_disk_names_the_file(tmp_path):
+    shell_run(tmp_path)
+    (tmp_path / "table.tex").symlink_to("/dev/full")
+    with pytest.raises(InfrastructureError, match=r"table\.tex: No space left.*teamgym report"):
+        report_command([tmp_path], export=True)

@@ -128,3 +128,12 @@ def test_the_example(warm, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["train_trl.py", warm, str(tmp_path), "8"])
     runpy.run_path("examples/train_trl.py")
     assert "rewards/asyncode_v0/mean" in capsys.readouterr().out
+
+
+def test_the_collect_example_trains_on_the_log_probabilities_that_it_sampled(
+    warm, monkeypatch, capsys
+):
+    monkeypatch.setattr(sys, "argv", ["collect.py", warm])
+    runpy.run_module("examples.collect")
+    lines = capsys.readouterr().out.splitlines()
+    assert len(lines) >= 2 and all(line.endswith("within 0.000") for line in lines)
