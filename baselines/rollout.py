@@ -12,7 +12,7 @@ from teamgym.envs.base.env import Outcome
 from teamgym.envs.base.players import Players
 from teamgym.envs.base.team import Team
 from teamgym.envs.base.timed_teams import TokenTeam, team_for
-from teamgym.policy import Finishing, Metrics
+from teamgym.policy import Listening, Metrics
 from teamgym.wrappers.base import AnyTeamEnv, unwrap
 
 
@@ -126,7 +126,7 @@ class _Progress:
         self._env, self._team, self._budget, self._on_step = env, team, token_budget, on_step
         self._returns = dict.fromkeys(env.agents, 0.0)
         self._over_budget = False
-        self._to_tell = {a: p for a, p in team.policies.items() if isinstance(p, Finishing)}
+        self._listeners = {a: p for a, p in team.policies.items() if isinstance(p, Listening)}
 
     def is_over_budget(self) -> bool:
         self._over_budget = self._budget is not None and self._team.tokens >= self._budget
@@ -135,9 +135,13 @@ class _Progress:
     def add(self, outcome: Outcome) -> None:
         for agent in self._returns:
             self._returns[agent] += outcome[1][agent]
-        for agent in list(self._to_tell):
-            if outcome[4][agent]["status"] == "finished":
-                self._to_tell.pop(agent).on_finish(outcome[0][agent], outcome[4][agent])
+        for agent, policy in list(self._listeners.items()):
+            observation, info = outcome[0][agent], outcome[4][agent]
+            if info["status"] == "finished":
+                del self._listeners[agent]
+                policy.listen(observation, info)
+            elif info["status"] == "waiting" and info["results"]:
+                policy.listen(observation, info)
         if self._on_step:
             self._on_step(outcome)
 

@@ -79,7 +79,7 @@ class Info(TypedDict):
 class Policy(Protocol):
     """One seat's player for one episode.
 
-    It may also be any of `Closable`, `Finishing`, `ModelBacked`, `teamgym.model.Metered` and
+    It may also be any of `Closable`, `Listening`, `ModelBacked`, `teamgym.model.Metered` and
     `teamgym.baselines.llm.Transcribed`, which declare the optional attributes.
     """
 
@@ -118,11 +118,14 @@ class Closable(Protocol):
 
 
 @runtime_checkable
-class Finishing(Protocol):
-    """A policy that wants the observation which needs no answer."""
+class Listening(Protocol):
+    """A policy that also wants the observations which need no answer."""
 
-    def on_finish(self, observation: str, info: Info) -> None:
-        """Called by a rollout with what the seat is shown as it finishes."""
+    def listen(self, observation: str, info: Info) -> None:
+        """Called by a rollout as the seat finishes, or as its turn leaves it waiting.
+
+        What a waiting seat is shown comes again at the start of its next observation.
+        """
 
 
 @runtime_checkable

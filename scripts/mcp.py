@@ -7,6 +7,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterable
+from concurrent.futures import FIRST_COMPLETED, wait
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -83,7 +84,7 @@ def _over_stdio(
     replies = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)  # What a teammate's code prints must not reach the client.
     threads.start(asyncio.run, serve_stdio(seat, requests, replies))
-    episode.play(seats, teammates)
+    episode.play(seats, teammates, seat.first_contact.result)
     # A client that sees its server exit reports a fault, so stay until it hangs up.
     seat.has_left.wait()
 
@@ -95,13 +96,14 @@ def _over_http(
 
     server = HttpServer(seats, port)
 
-    def print_addresses() -> None:
+    def wait_for_a_player() -> None:
         for agent, address in server.addresses.items():
             print(json.dumps({"agent": agent, **vars(address)}), flush=True)
+        wait([seat.first_contact for seat in seats.values()], return_when=FIRST_COMPLETED)
 
     serving = threads.start(server.serve)
     try:
-        episode.play(seats, teammates, print_addresses)
+        episode.play(seats, teammates, wait_for_a_player)
         deadline = time.monotonic() + _SECONDS_TO_HEAR_THE_END
         for seat in seats.values():
             seat.is_done.wait(max(0, deadline - time.monotonic()))

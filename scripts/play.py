@@ -55,7 +55,7 @@ class TerminalSeat:
 
     def __init__(self, agent: str, lines: TextIO, as_json: bool) -> None:
         self._agent, self._lines, self._as_json = agent, lines, as_json
-        self._has_ended = False
+        self._has_ended, self._shown_while_waiting = False, ""
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
         """Read lines until one is an action. After the last line, it finishes."""
@@ -76,8 +76,8 @@ class TerminalSeat:
                     self._complain(str(error))
         return call("finish")
 
-    def on_finish(self, observation: str, info: Info) -> None:
-        """Print the last observation, without the figures that no agent sees."""
+    def listen(self, observation: str, info: Info) -> None:
+        """Print what the seat is shown as it begins to wait, or finishes."""
         self._show(observation, info, [])
 
     def fork(self) -> Self:
@@ -90,8 +90,10 @@ class TerminalSeat:
             print(
                 json.dumps({"observation": observation, "info": shown, "tools": tools}), flush=True
             )
-        else:
-            print(terminal.plain(observation).rstrip("\n") + "\n", flush=True)
+            return
+        fresh = observation.removeprefix(self._shown_while_waiting).strip("\n")
+        self._shown_while_waiting = observation if info["status"] == "waiting" else ""
+        print(terminal.plain(fresh) + "\n", flush=True)
 
     def _complain(self, problem: str) -> None:
         if self._as_json:

@@ -53,7 +53,8 @@ class OutsideEpisode:
         self.unstarted = terminal.environment(env)(task, catalogue=catalogue, **options)
         name = f"{self.unstarted.metadata['name']}-{time.strftime('%Y%m%d-%H%M%S')}"
         self.out = out.expanduser() if out else Path("runs", f"{name}-{secrets.token_hex(2)}")
-        if (self.out / "results.jsonl").exists():
+        results = self.out / "results.jsonl"
+        if results.is_file() and results.stat().st_size:
             raise TaskError(f"{self.out} already holds a run. Give --out a new folder.")
         self._env, self._task = env, task
         self._arguments: dict[str, Any] = {"catalogue": catalogue, "seeds": [seed], "clock": clock}
@@ -72,6 +73,11 @@ class OutsideEpisode:
         on_start: Callable[[], object] = lambda: None,
     ) -> "EpisodeResult":
         """Play it into `out` as a run of one episode, and say its score on standard error.
+
+        Args:
+            outside: The players of the seats that are played from outside.
+            teammates: Those of the other seats.
+            on_start: Called once all has been checked. The episode starts when it returns.
 
         Raises:
             TaskError: A teammate is wrong.

@@ -1,6 +1,7 @@
 """`teamgym watch`."""
 
 import json
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +14,7 @@ from teamgym.scripts import terminal
 if TYPE_CHECKING:
     from teamgym.wrappers.trajectory import Step
 
+_EPISODES = "episodes/*/trajectory.jsonl"
 _MOST_LINES, _MOST_CHARACTERS = 4, 160
 
 
@@ -47,9 +49,14 @@ def watch(
 def _trajectory_in(path: Path) -> Path:
     if not path.is_dir():
         return path
-    found = [*path.glob("trajectory.jsonl"), *path.glob("episodes/*/trajectory.jsonl")]
-    if not found:
-        raise TaskError(f"No episode has started in {path} yet.")
+    if (path / "trajectory.jsonl").is_file():
+        return path / "trajectory.jsonl"
+    if not (path / "run.json").is_file():
+        raise TaskError(f"{path} is the folder of neither an episode nor a run.")
+    if not any(path.glob(_EPISODES)):
+        terminal.err.print("Waiting for an episode to start.")
+    while not (found := list(path.glob(_EPISODES))):
+        time.sleep(0.2)
     # A finished episode has its details beside it, and a running one is preferred.
     return max(found, key=lambda f: (not f.with_name("details.json").exists(), f.stat().st_mtime))
 

@@ -9,7 +9,13 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SELF_CONTAINED = ["README.md", "docs/episodes.md", "docs/asyncode.md", "docs/sandboxes.md"]
+SELF_CONTAINED = [
+    "README.md",
+    "docs/episodes.md",
+    "docs/clocks.md",
+    "docs/asyncode.md",
+    "docs/sandboxes.md",
+]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

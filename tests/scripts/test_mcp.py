@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 
 import httpx
 import pytest
@@ -15,7 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 from examples.shell_v0 import ShellEnv
 from teamgym import call, registry, threads
 from teamgym.baselines import read_results, replay, rollout
-from teamgym.wrappers import Record
+from teamgym.wrappers import Record, Seat
 from teamgym.wrappers.mcp import HttpServer, RemoteSeat
 from tests.baselines.scenes import GREET, SHELL, eventually, script
 from tests.playing import command
@@ -60,7 +61,9 @@ async def over_http(url, token):
 async def ask(session, action):
     """Make a call, and wait for as long as its reply says to."""
     text = (await session.call_tool(action["name"], action["arguments"])).content[0].text
-    return await ask(session, call("wait")) if text.startswith("Nothing yet") else text
+    if "Call `wait`" in text:
+        return text + await ask(session, call("wait"))
+    return text
 
 
 def result_in(folder):
@@ -151,9 +154,9 @@ def test_a_team_of_two_plays_over_http_and_neither_can_be_the_other(tmp_path):
 
 
 @contextlib.contextmanager
-def served(clock="wall", teammate="noop", **settings):
+def served(clock="wall", teammate="noop", env_type=ShellEnv, **settings):
     """dev_0 over HTTP, in this process. Gives its address, and the episode's end to come."""
-    with ShellEnv() as env:
+    with env_type() as env:
         seat = RemoteSeat(env.tools("dev_0"), **settings)
         server = HttpServer({"dev_0": seat})
         serving = threads.start(server.serve)
@@ -191,6 +194,34 @@ def test_a_long_call_returns_in_time_and_waiting_for_it_costs_no_turn(clock):
     with served(clock, script(), patience=0.3) as (address, played, env):
         asyncio.run(play(address, env))
         assert played.result().metrics["turns"]["dev_0"] == 3
+
+
+def test_a_call_that_leaves_the_seat_waiting_returns_at_once_and_is_not_repeated():
+    released = threading.Event()
+
+    class Resting(ShellEnv.episode_type):
+        def sync(self, agent, repo=None):
+            self.pause(agent, asleep=True)
+            return "Resting."
+
+    class RestingEnv(ShellEnv):
+        episode_type = Resting
+
+    @Seat.player
+    def teammate(seat):
+        released.wait(120)
+        seat.call("message", to="dev_0", text="Wake up")
+
+    async def play(address):
+        async with over_http(**address) as session:
+            await ask(session, call("brief"))
+            text = (await session.call_tool("sync", {})).content[0].text
+            assert text.startswith("Resting.\n\nYou are now waiting.")
+            released.set()
+            assert await ask(session, call("wait")) == "[message from dev_1] Wake up"
+
+    with served(teammate=teammate, env_type=RestingEnv) as (address, _, _):
+        asyncio.run(play(address))
 
 
 def test_a_silent_player_has_left_and_its_work_is_handed_in():

@@ -18,6 +18,7 @@ PATIENCE = 45.0
 _BRIEF = "Read your task, and any news. Call this first. It costs no turn."
 _WAIT = "Go on waiting for a call that has not returned yet. It costs no turn."
 _STILL_WAITING = "Nothing yet. Call `wait` to go on waiting, which costs no turn."
+_NOW_WAITING = "You are now waiting. Call `wait` for what comes next, which costs no turn."
 _NOT_RUN = "Not run, since it is not your turn yet. Call `wait`, and then try again."
 _OVER = "Your part in this episode is over. Call no more tools."
 
@@ -62,11 +63,15 @@ class RemoteSeat:
         self._one_call_at_a_time = asyncio.Lock()
         self._brief = ""
         self._unread: list[tuple[str, Info]] = []
+        self._shown_on_waiting: str | None = None
+        """The results of the turn that left the seat waiting, until it wakes."""
         self._is_asked = False
         """The episode waits for an action, and none has been given."""
         self._action: Action | None = None
         self._last_heard: float | None = None
         self._is_over = False
+        self.first_contact: Future[None] = Future()
+        """Done once the player has called a tool, or has left."""
         self.has_left = threading.Event()
         self.is_done = threading.Event()
         """Set once the player has been told that its part is over, or has left."""
@@ -86,12 +91,12 @@ class RemoteSeat:
         names = [tool["function"]["name"] for tool in self.tools]
         if name not in names:
             return Reply(unknown("tool", name, names), ok=False)
-        self._last_heard = time.monotonic()
+        self._note_contact()
         is_sent = name in ("brief", "wait")
         try:
             async with asyncio.timeout(self._patience), self._one_call_at_a_time:
                 was_asked = self._is_asked
-                await self._until(lambda: self._is_asked or self._is_over)
+                await self._until(self._has_turn_or_is_over)
                 if name == "brief":
                     return self._read(with_brief=True)
                 # A `wait` that finds a turn under way, or its result unread, is only for that.
@@ -101,45 +106,69 @@ class RemoteSeat:
                     return Reply("There is nothing to wait for: it is your turn.")
                 is_sent = True
                 self._send({"name": name, "arguments": dict(arguments)})
-                await self._until(lambda: self._is_asked or self._is_over)
+                if name == "wait":
+                    await self._until(self._has_turn_or_is_over)
+                else:
+                    await self._until(self._has_results)
                 return self._read()
         except TimeoutError:
             return Reply(_STILL_WAITING) if is_sent else Reply(_NOT_RUN, ok=False)
         finally:
-            self._last_heard = time.monotonic()
+            self._note_contact()
 
     def leave(self) -> None:
         """The player has gone. The seat hands in its work and finishes, and its team goes on."""
         with self._lock:
             self.has_left.set()
             self._lock.notify_all()
+        self._note_contact()
         self.is_done.set()
 
     def __call__(self, env: TeamEnv, agent: str) -> Policy:
         """As a policy factory, it gives the episode its side of the seat."""
         return _RemotePolicy(self)
 
-    def end(self, last: tuple[str, Info] | None = None) -> None:
-        """The seat has no more turns. `last` is what it was shown as it finished."""
+    def show(self, observation: str, info: Info) -> None:
+        """Keep an observation for the player's next reply."""
         with self._lock:
-            if last:
-                self._unread.append(last)
+            self._brief = info.get("brief", self._brief)
+            if self._shown_on_waiting is not None:  # The episode repeats that as the seat wakes.
+                observation = observation.removeprefix(self._shown_on_waiting).lstrip("\n")
+                info = info | {"results": []}
+            self._shown_on_waiting = observation if info["status"] == "waiting" else None
+            self._unread.append((observation, info))
+            self._is_asked = info["status"] == "active"
+            self._is_over = self._is_over or info["status"] == "finished"
+            self._announce()
+
+    def end(self) -> None:
+        """The episode is over, or has failed."""
+        with self._lock:
             self._is_over, self._is_asked = True, False
             self._announce()
 
     def next_action(self, observation: str, info: Info) -> Action:
         """Show the player an observation, and block until it answers or leaves."""
         with self._lock:
-            self._brief = info.get("brief", self._brief)
-            self._unread.append((observation, info))
-            self._is_asked = True
-            self._announce()
+            self.show(observation, info)
             while self._action is None and not (self.has_left.is_set() or self._is_over):
                 self._lock.wait(self._idle_timeout and min(1.0, self._idle_timeout))
                 if self._action is None and self._is_idle():
                     self.leave()
             action, self._action, self._is_asked = self._action, None, False
             return action or call("finish")
+
+    def _has_turn_or_is_over(self) -> bool:
+        return self._is_asked or self._is_over
+
+    def _has_results(self) -> bool:
+        return self._has_turn_or_is_over() or self._shown_on_waiting is not None
+
+    def _note_contact(self) -> None:
+        with self._lock:
+            self._last_heard = time.monotonic()
+            if not self.first_contact.done():
+                self.first_contact.set_result(None)
 
     def _is_idle(self) -> bool:
         if self._idle_timeout is None or self._last_heard is None:
@@ -167,13 +196,15 @@ class RemoteSeat:
     def _read(self, *, with_brief: bool = False) -> Reply:
         with self._lock:
             unread, self._unread = self._unread, []
-            is_over = self._is_over
+            is_over, is_asked = self._is_over, self._is_asked
         texts = [observation for observation, _ in unread]
         if with_brief and not any("brief" in info for _, info in unread):
             texts.insert(0, self._brief)
         if is_over:
             texts.append(_OVER)
             self.is_done.set()
+        elif not is_asked:
+            texts.append(_NOW_WAITING)
         results = [result for _, info in unread for result in info["results"]]
         return Reply(
             "\n\n".join(text for text in texts if text) or "It is your turn.",
@@ -191,8 +222,8 @@ class _RemotePolicy:
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
         return self._seat.next_action(observation, info)
 
-    def on_finish(self, observation: str, info: Info) -> None:
-        self._seat.end((observation, info))
+    def listen(self, observation: str, info: Info) -> None:
+        self._seat.show(observation, info)
 
     def close(self) -> None:
         self._seat.end()
