@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from concurrent.futures import wait
 
 from teamgym import threads
+from teamgym.envs.base.runners import AgentSandbox
 from teamgym.envs.base.sandboxes import TeamSandboxes
 from teamgym.errors import InfrastructureError
 from teamgym.folders import File, Files, overlay
@@ -64,7 +65,7 @@ class Runtime:
                 self.sandboxes.pop(agent).close()
         for agent, spec in specs.items():
             if agent not in self.sandboxes:
-                self.sandboxes[agent] = Sandbox(self.backend, spec)
+                self.sandboxes[agent] = AgentSandbox(self.backend, spec)
             self.sandboxes[agent].start()
 
     def for_fork(self) -> "Runtime":

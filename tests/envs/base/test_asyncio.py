@@ -7,6 +7,7 @@ import pytest
 from examples.shell_v0 import ShellEnv
 from teamgym import InfrastructureError, call
 from teamgym.baselines import arollout, replay, rollout
+from teamgym.envs.base import runners
 from teamgym.wrappers import OneSeat, Record, Seat, SeatClosed
 from tests.baselines.scenes import GREET, eventually, script
 
@@ -164,3 +165,30 @@ def test_the_one_seat_form_is_awaitable():
 
     with OneSeat(ShellEnv()) as env:
         assert asyncio.run(main(env))[1:3] == (1, True)
+
+
+def test_idle_runners_give_way_when_open_files_are_scarce(monkeypatch):
+    monkeypatch.setattr(runners, "_live", runners._LiveRunners())
+    monkeypatch.setattr(runners, "most_runners", lambda: 2)
+    me, open_files = psutil.Process(), []
+
+    async def play(everyone):
+        @Seat.player
+        async def agent(seat):
+            assert (await seat.call("bash", command=f"echo {seat.agent} > /tmp/note"))["ok"]
+            await everyone.wait()
+            open_files.append(me.num_fds())
+            await everyone.wait()
+            note = await seat.call("bash", command="sleep 0.05; cat /tmp/note")
+            assert note["text"] == f"{seat.agent}\n"
+
+        async with ShellEnv() as env:
+            await arollout(env, agent, 0, clock="wall")
+
+    async def main():
+        everyone = asyncio.Barrier(16)
+        await asyncio.gather(*(play(everyone) for _ in range(8)))
+
+    before = me.num_fds()
+    asyncio.run(main())
+    assert len(open_files) == 16 and max(open_files) - before < 2 * 16

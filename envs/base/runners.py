@@ -1,0 +1,101 @@
+"""Holding more episodes than the process's limit on open files has room for.
+
+Each sandbox's runner takes two file descriptors, and no state: all that lasts is in files. So when
+descriptors run short, the runner that has been idle for longest is stopped. It starts again with
+its sandbox's next command. Under a generous limit, none ever is.
+"""
+
+import contextlib
+import os
+import resource
+import sys
+import threading
+import weakref
+from collections.abc import Iterator
+
+from teamgym.sandbox import Sandbox
+
+_DESCRIPTORS_PER_RUNNER = 2
+_DESCRIPTORS_FOR_THE_REST = 768
+"""For graders, connections to models, and the files that episodes have open for a moment."""
+_FEWEST_RUNNERS = 16
+_MOST_LAUNCHES = 16
+"""At once. A launch needs several more descriptors while it lasts."""
+
+
+def most_runners() -> int:
+    """How many agents' runners this process may keep alive."""
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    if limit == resource.RLIM_INFINITY:
+        return sys.maxsize
+    return max(_FEWEST_RUNNERS, (limit - _DESCRIPTORS_FOR_THE_REST) // _DESCRIPTORS_PER_RUNNER)
+
+
+class _LiveRunners:
+    """The agents' sandboxes in this process that may have a runner."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        self.changed = threading.Condition()
+        self.launching = threading.Semaphore(_MOST_LAUNCHES)
+        self.is_busy: weakref.WeakKeyDictionary[Sandbox, bool] = weakref.WeakKeyDictionary()
+        """In the order of their last use."""
+
+    def has_room_for(self, sandbox: Sandbox) -> bool:
+        return sandbox in self.is_busy or len(self.is_busy) < most_runners()
+
+    @contextlib.contextmanager
+    def use(self, sandbox: Sandbox) -> Iterator[bool]:
+        """Keep a place for its runner, waiting if all are busy. Gives whether the place is new."""
+        with self.changed:
+            while not self.has_room_for(sandbox):
+                idle = next((each for each, busy in self.is_busy.items() if not busy), None)
+                if idle is None:
+                    self.changed.wait()
+                else:
+                    del self.is_busy[idle]
+                    idle.stop()
+            is_new = self.is_busy.pop(sandbox, None) is None
+            self.is_busy[sandbox] = True
+        try:
+            yield is_new
+        finally:
+            with self.changed:
+                if sandbox in self.is_busy:
+                    self.is_busy[sandbox] = False
+                self.changed.notify()
+
+    def remove(self, sandbox: Sandbox) -> None:
+        with self.changed:
+            self.is_busy.pop(sandbox, None)
+            self.changed.notify()
+
+
+_live = _LiveRunners()
+os.register_at_fork(after_in_child=_live.clear)
+
+
+class AgentSandbox(Sandbox):
+    """An agent's sandbox, whose runner gives way to others while it is idle."""
+
+    def start(self) -> None:
+        """Launch the runner early, if no other has to stop for it."""
+        if _live.has_room_for(self):
+            with _live.use(self), _live.launching:
+                super().start()
+
+    def close(self) -> None:
+        """End the runner, remove the files, and leave the runner's place to another."""
+        try:
+            super().close()
+        finally:
+            _live.remove(self)
+
+    def _ask(self, operation: str, arguments: dict[str, object], timeout: float) -> list[bytes]:
+        with _live.use(self) as is_new:
+            if is_new:
+                with _live.launching:
+                    super().start()
+            return super()._ask(operation, arguments, timeout)
