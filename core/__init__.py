@@ -1,6 +1,7 @@
 """Environments in which teams of agents work on real repositories.
 
-Importing the package registers them with PettingZoo and Gymnasium.
+Importing the package registers them with PettingZoo and Gymnasium. Each is a module of
+`teamgym.envs`, and `teamgym.baselines` has `rollout` and `run` to play them.
 """
 
 import logging

@@ -3,7 +3,7 @@
 import importlib.util
 import pkgutil
 import re
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import gymnasium
 import pettingzoo
@@ -101,14 +101,11 @@ def environment(name: str) -> "type[TeamEnv]":
     entries = {f"{short}_v{version}": entry for (short, version), entry in VERSIONS.items()}
     entries |= ENVIRONMENTS
     by_id = {entry.registry_id: entry for entry in VERSIONS.values()}
-    found: type[TeamEnv]
     if entry := entries.get(name) or by_id.get(name):
-        found = pkgutil.resolve_name(f"{entry.module}:parallel_env")
-    elif ":" in name:
-        found = load("environment", name)
-    else:
+        return cast("type[TeamEnv]", pkgutil.resolve_name(f"{entry.module}:parallel_env"))
+    if ":" not in name:
         raise TaskError(unknown("environment", name, entries) + " Name your own as module:Class.")
-    return found
+    return cast("type[TeamEnv]", load("environment", name))
 
 
 def load(kind: str, name: str) -> Any:

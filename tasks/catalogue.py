@@ -122,9 +122,7 @@ class Catalogue(Generic[T]):
         if not self._summaries:
             code = os.stat(inspect.getfile(self._read)).st_mtime_ns
             key = cache.digest(str(self.root), self._read.__module__, self._read.__qualname__, code)
-            self._summaries = index.summaries(
-                self._find(), key, lambda folder: self._read(Path(folder)).summary()
-            )
+            self._summaries = index.summaries(self._find(), key, self._summarise)
         rows = {name: row for name, row in self._summaries.items() if split in (None, row["split"])}
         if split is not None and not rows:
             splits = {row["split"] for row in self._summaries.values()}
@@ -144,6 +142,8 @@ class Catalogue(Generic[T]):
         known = self._loaded.pop(folder, None)
         if known is None or known[0] != stamp:
             known = (stamp, self._read(folder))
+            if self._folders.get(folder.name) == str(folder):
+                self._check_name(known[1], str(folder))
         self._loaded[folder] = known
         for oldest in list(self._loaded)[:-MOST_LOADED]:
             self._loaded.pop(oldest, None)
@@ -174,6 +174,18 @@ class Catalogue(Generic[T]):
         """What finds `task` again in any process: the name of one of ours, and else its folder."""
         folder = task.folder.resolve()
         return task.folder.name if folder.is_relative_to(self._own_root) else str(folder)
+
+    def _summarise(self, folder: str) -> Summary:
+        task = self._read(Path(folder))
+        self._check_name(task, folder)
+        return task.summary()
+
+    def _check_name(self, task: T, folder: str) -> None:
+        if task.name != os.path.basename(folder):
+            raise TaskError(
+                f"The task in {folder} is named {task.name}. In a catalogue, give a task's folder "
+                "the task's own name."
+            )
 
     def _find(self) -> dict[str, str]:
         if not self._folders:

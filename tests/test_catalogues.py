@@ -88,6 +88,13 @@ def test_one_name_in_two_splits_is_an_error(mine):
         CATALOGUE.at(mine)
 
 
+def test_a_task_in_a_folder_of_another_name_is_an_error(mine):
+    (mine / "easy/kiosk").rename(mine / "easy/booth")
+    for use in (lambda tasks: tasks.names("easy"), lambda tasks: tasks.load("booth")):
+        with pytest.raises(TaskError, match="booth is named kiosk"):
+            use(CATALOGUE.at(mine))
+
+
 def test_the_index_follows_changes(mine):
     assert CATALOGUE.at(mine).names("easy") == ["kiosk"]
     manifest = mine / "tough/stall/task.json"

@@ -1,12 +1,15 @@
 """What every environment must do. Each check raises `AssertionError` if it doesn't."""
 
+import functools
 import json
 import pickle
 from types import ModuleType
 
 import gymnasium
 from gymnasium.utils.env_checker import check_env
-from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
+from pettingzoo.test.api_test import api_test
+from pettingzoo.test.parallel_test import parallel_api_test
+from pettingzoo.test.seed_test import parallel_seed_test
 
 from teamgym import registry
 from teamgym.baselines import replay, rollout
@@ -25,9 +28,10 @@ def check_pettingzoo(module: ModuleType, **options: object) -> None:
     """
     with module.parallel_env(**options) as env:
         parallel_api_test(env, num_cycles=10)
-    parallel_seed_test(lambda: module.parallel_env(**options), num_cycles=5)
+    make = functools.partial(module.parallel_env, **options)
+    parallel_seed_test(make, num_cycles=5)  # type: ignore[no-untyped-call]
     with module.env(max_cycles=5, **options) as env:
-        api_test(env, num_cycles=10)
+        api_test(env, num_cycles=10)  # type: ignore[no-untyped-call]
 
 
 def check_gymnasium(name: str, **options: object) -> None:
