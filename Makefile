@@ -1,14 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+export PATH := $(PATH):$(CURDIR)/build/bin
 
-.PHONY: demo test lint typecheck bench linked sandbox programs
+.PHONY: demo test other-installs lint typecheck bench linked sandbox programs
 
 demo: sandbox .venv/core
 	@$(BIN)/teamgym demo
 
 test: programs .venv/all
 	.ci/with-docker $(BIN)/pytest -q -n 2 --dist loadfile
+
+other-installs: sandbox | $(BIN)/uv
+	.ci/other-installs
 
 lint: .venv/all linked
 	$(BIN)/ruff check .
@@ -29,17 +33,17 @@ bench: programs .venv/all
 
 sandbox:
 	@.ci/packages bwrap:bubblewrap git
+	@bwrap --unshare-all --ro-bind / / --proc /proc true 2>/dev/null || .ci/packages proot
 
-programs: sandbox
-	@.ci/packages valgrind node:nodejs ps:procps chromium-headless-shell \
+programs: sandbox .venv/all
+	@.ci/browser
+	@.ci/packages valgrind node:nodejs ps:procps proot \
+		g++ go:golang-go ruby php:php-cli tsc:node-typescript \
 		/usr/share/fonts/truetype/dejavu:fonts-dejavu-core \
 		/usr/lib/$$(uname -m)-linux-gnu/libatomic.so.1:libatomic1
 
 $(BIN)/uv:
-	@.ci/packages $(PYTHON) venv:python3-venv
-	@echo "Making .venv"
-	@$(PYTHON) -m venv .venv
-	@$(BIN)/pip install --quiet uv
+	@.ci/make-venv $(PYTHON)
 
 .venv/core: setup.cfg | $(BIN)/uv
 	@echo "Installing teamgym in .venv"

@@ -12,13 +12,31 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, Protocol, TypeVar
 
 from teamgym import cache, disk
-from teamgym.errors import InfrastructureError
+from teamgym.errors import InfrastructureError, NotInstalledError
 from teamgym.sandbox import Backend, Connection, Mount, Spec
+from teamgym.sandbox.landlock import Landlock
 from teamgym.sandbox.mounted import MountedEntries
 from teamgym.sandbox.pool import Pool
 
 _asked: contextvars.ContextVar[set[MountedEntries]] = contextvars.ContextVar("asked")
 """Inside a lease: the mounts of each service that has been asked something."""
+
+
+def check_backend(backend: Backend, purpose: str) -> None:
+    """Check that `backend` can hold a service. Call this at reset, so as to refuse at once.
+
+    Args:
+        backend: The episode's backend.
+        purpose: What needs the service, as the subject of the error's sentence.
+
+    Raises:
+        NotInstalledError: It can't.
+    """
+    if isinstance(backend, Landlock):
+        raise NotInstalledError(
+            f"{purpose} needs a /proc and process ids of its own, which the landlock sandbox can't "
+            "give. Use bubblewrap or Docker: `teamgym doctor` says what each of them lacks."
+        )
 
 
 class Service:
@@ -42,6 +60,7 @@ class Service:
         command: Sequence[str],
         writable: Sequence[str] = ("/tmp",),
     ) -> None:
+        check_backend(backend, name)
         scratch, mounts = cache.Scratch(), list(spec.mounts)
         for target in writable:
             source = scratch.path / os.path.basename(target)

@@ -1,14 +1,16 @@
 import pytest
 
-from teamgym.sandbox import backends
 from teamgym.sandbox.pool import Pool
 
 pytest.register_assert_rewrite("teamgym.sandbox.contract", "tests.playing")
 
 
-@pytest.fixture(params=list(backends.BACKENDS))
+@pytest.fixture(params=["bubblewrap", "docker"])
 def sandbox_name(request):
-    """Each backend in turn. A missing one fails its tests rather than skipping them."""
+    """Each backend in turn. A missing one fails its tests rather than skipping them.
+
+    Landlock is tested where it is used, in a container: see `core/sandbox/test_in_container.py`.
+    """
     return request.param
 
 

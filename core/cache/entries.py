@@ -140,7 +140,9 @@ def entry_holding(path: Path) -> Entry | None:
 
 
 def prune(days: float) -> int:
-    """Remove the entries and verdicts unused for `days`, except those that a live process uses.
+    """Remove what has been unused for `days`: entries, and the results that graders stored.
+
+    An entry that a live process has used is spared.
 
     Returns:
         How many were removed.

@@ -10,6 +10,7 @@ from teamgym.sandbox.spec import Backend
 BACKENDS = {
     "bubblewrap": "teamgym.sandbox.bubblewrap:Bubblewrap",
     "docker": "teamgym.sandbox.docker:Docker",
+    "landlock": "teamgym.sandbox.landlock:Landlock",
 }
 
 
@@ -21,8 +22,8 @@ def check_choice(name: str, image: str | None = None) -> None:
     """
     if name not in ("auto", *BACKENDS) and ":" not in name:
         raise TaskError(unknown("sandbox", name, ("auto", *BACKENDS)))
-    if image and name == "bubblewrap":
-        raise TaskError('`image` needs sandbox="docker": bubblewrap uses this machine\'s programs.')
+    if image and name in ("bubblewrap", "landlock"):
+        raise TaskError(f'`image` needs sandbox="docker": {name} uses this machine\'s programs.')
 
 
 def backend(name: str = "auto", image: str | None = None) -> Backend:

@@ -20,9 +20,7 @@ from teamgym.errors import AgentError
 from teamgym.folders import File
 from teamgym.sandbox import Backend, Limits, Mount, Sandbox, Spec
 
-_SMALL = Limits(
-    memory_mb=128, processes=24, output_bytes=1000, file_mb=4, workspace_mb=8, files=200
-)
+SMALL = Limits(memory_mb=128, processes=24, output_bytes=1000, file_mb=4, workspace_mb=8, files=200)
 _PROCESSES = "cd /proc; echo [0-9]*"
 _PROBE = b"""
 import os, time
@@ -46,7 +44,7 @@ class SandboxContract:
     @pytest.fixture
     def sandbox(self, backend: Backend) -> Iterator[Sandbox]:
         """A sandbox with small limits. After each test it must work, and hold no stray process."""
-        with Sandbox(backend, Spec(limits=_SMALL)) as sandbox:
+        with Sandbox(backend, Spec(limits=SMALL)) as sandbox:
             # No test may kill or fork in a sandbox that shares the host's processes.
             inside = sandbox.run("readlink /proc/self/ns/pid").output.strip()
             assert inside.startswith("pid:")
@@ -157,7 +155,8 @@ class SandboxContract:
         monkeypatch.setenv("SOME_API_KEY", "host-secret")
         (tmp_path / "secret").write_text("host-secret", encoding="utf-8")
         with Sandbox(backend) as sandbox:
-            seen = sandbox.run(f"env; cat /proc/*/environ {tmp_path}/secret; ls {__file__}").output
+            variables = "env; cat /proc/*/environ 2>/dev/null"
+            seen = sandbox.run(f"{variables}; cat {tmp_path}/secret; ls {__file__}").output
             assert "host-secret" not in seen and seen.count("No such file") == 2
 
     def test_no_package_is_installed_or_vendored(self, sandbox: Sandbox) -> None:

@@ -147,6 +147,7 @@ class Backend(Protocol):
         """Start `command` as PID 1, seeing `spec.mounts` and `spec.toolsets` and no network.
 
         Everything else is read-only. The command must exit when its standard input closes.
+        `landlock` alone has no process ids of its own, and the runner knows how to do without.
         """
 
 

@@ -7,6 +7,7 @@ import resource
 import struct
 
 _SET_DUMPABLE, _SET_SECCOMP, _SET_NO_NEW_PRIVS = 4, 22, 38
+_SET_CHILD_SUBREAPER, _LANDLOCK_RESTRICT_SELF = 36, 446
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
 _CLOSE_ON_EXEC = 1
 _ALLOW, _FAIL = 0x7FFF0000, 0x00050000
@@ -19,10 +20,29 @@ _SYSCALLS = {
 }
 _libc = ctypes.CDLL(None)
 
+RULESET = int(os.environ.pop("TEAMGYM_RULESET", 0))
+"""Under the Landlock backend, a descriptor of the rules for commands. Under any other, 0."""
 
-def become_expendable() -> None:
-    """Make a fork of the runner an ordinary process, and the first to go when memory runs out."""
+
+def is_isolated() -> bool:
+    """Whether `kill(-1)` from this process would reach the sandbox's processes and no others."""
+    if not RULESET:
+        return os.getpid() == 1
+    try:
+        os.kill(os.getppid(), 0)
+    except PermissionError:  # The parent is the same user's, so only the supervisor refuses this.
+        return True
+    return False
+
+
+def become_command() -> None:
+    """Make a fork of the runner an ordinary process, which has no more rights than a command."""
     _prctl(_SET_DUMPABLE, 1)
+    if RULESET:
+        if _libc.syscall(*map(ctypes.c_long, (_LANDLOCK_RESTRICT_SELF, RULESET, 0))):
+            raise OSError("Landlock refused the rules for commands.")
+        return
+    # It is to be the first to go when memory runs out.
     if os.access("/proc/self/oom_score_adj", os.W_OK):
         with open("/proc/self/oom_score_adj", "wb", buffering=0) as score:
             score.write(b"1000")
@@ -30,7 +50,11 @@ def become_expendable() -> None:
 
 def confine(file_bytes: int, processes: int) -> None:
     """Apply the limits that every command inherits. `processes` is 0 where it can't be used."""
-    _prctl(_SET_DUMPABLE, 0)  # Nothing can now trace the runner, or open its memory or pipes.
+    if RULESET:  # The commands' rules keep them out of the runner, and PRoot must be let in.
+        os.set_inheritable(RULESET, False)
+        _prctl(_SET_CHILD_SUBREAPER, 1)
+    else:
+        _prctl(_SET_DUMPABLE, 0)  # Nothing can now trace the runner, or open its memory or pipes.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
     descriptors = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], 8192)
@@ -75,7 +99,17 @@ def memory_file() -> int:
 
 def process_ids() -> list[str]:
     """Every process in the sandbox but the runner."""
-    return [name for name in os.listdir("/proc") if name.isdigit() and name != "1"]
+    if not RULESET:
+        return [name for name in os.listdir("/proc") if name.isdigit() and name != "1"]
+    family = [str(os.getpid())]
+    for name in family:  # The list grows as it is read.
+        try:
+            for thread in os.listdir(f"/proc/{name}/task"):
+                with open(f"/proc/{name}/task/{thread}/children", "rb", buffering=0) as children:
+                    family += children.read().decode().split()
+        except OSError:
+            continue  # It ended while we looked.
+    return family[1:]
 
 
 def process_usage() -> tuple[int, int]:

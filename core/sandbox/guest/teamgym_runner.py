@@ -3,7 +3,8 @@
 Its owner is the host process, whose end of the protocol is `sandbox/client.py`. Requests are
 marshalled. Replies are plain lists of byte strings, which are safe to decode whatever the sandbox
 has done. Commands can't signal PID 1, and it ends every other process after each command. It exits
-as soon as its owner's pipe closes, and the kernel then ends the whole sandbox.
+as soon as its owner's pipe closes, and the kernel then ends the whole sandbox. Under the Landlock
+backend it is not PID 1, and a supervisor outside does these things in the kernel's place.
 """
 
 import _signal as signal  # type: ignore[import-not-found]
@@ -40,6 +41,7 @@ class Runner:
         self.child_ended, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.siginterrupt(signal.SIGCHLD, False)
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # PID 1 gets only the signals it handles.
         self.limits: dict[str, int] = {}
         self.environment: dict[str, str] = {}
@@ -70,7 +72,7 @@ class Runner:
         preparation: tuple[str, bytes] | None,
     ) -> None:
         """Apply the limits, and import the modules that `call` will use."""
-        if os.getpid() != 1:
+        if not confine.is_isolated():
             raise SystemExit("The runner must be PID 1 of a process namespace of its own.")
         self.limits, self.environment = limits, environment
         confine.confine(limits["file"], limits["hard_processes"])
@@ -89,23 +91,13 @@ class Runner:
         files = {0: _in_memory(stdin) if stdin else os.dup(self.null)}
         if len(command) > _LONGEST_ARGUMENT:
             files[200] = _in_memory(command)
-            command = b'eval "exec 200<&-; $(</dev/fd/200)"'
+            command = b'eval "exec 200<&-; $(cat <&200)"'
         output, files[1] = os.pipe()
         streams = {output: Capture(self.limits["output"])}
         if report:
             reports, files[REPORT] = os.pipe()
             streams[reports] = Capture(report)
-        child = os.posix_spawn(
-            "/bin/bash",
-            [b"bash", b"-c", command],
-            self.environment,
-            file_actions=[
-                *((os.POSIX_SPAWN_DUP2, source, target) for target, source in files.items()),
-                (os.POSIX_SPAWN_DUP2, 1, 2),
-            ],
-            setpgroup=0,  # Portable builds of Python, such as conda's, lack `setsid=`.
-            setsigdef=_RESET_SIGNALS,
-        )
+        child = _spawn([b"bash", b"-c", command], self.environment, files)
         for descriptor in files.values():
             os.close(descriptor)
         return self.supervise(child, streams, Timer(timeout, timeout, cpu, cpu))
@@ -141,8 +133,8 @@ class Runner:
             signal.signal(signal.SIGINT, signal.default_int_handler)
             for source, target in ((output, 1), (output, 2), (report, REPORT)):
                 os.dup2(source, target, inheritable=target != REPORT)
+            confine.become_command()
             os.closerange(REPORT + 1, 256)
-            confine.become_expendable()
             os.environ.update(self.environment)
             _call(function, argument)
             code = 0
@@ -190,6 +182,8 @@ class Runner:
         except ProcessLookupError:
             pass
         _reap(child, 0)
+        if stopped in ("disk", "files"):  # What it wrote before it died is not the next one's.
+            self.disk = confine.disk_usage(WRITABLE)
         reply = [stopped.encode(), b"" if status is None else b"%d" % status]
         reply.append(b"%f" % timer.cpu_used())
         for descriptor, capture in streams.items():
@@ -274,6 +268,33 @@ class Runner:
         view = memoryview(b"".join([header, *fields]))
         while view:
             view = view[os.write(self.replies, view) :]
+
+
+def _spawn(arguments: list[bytes], environment: dict[str, str], files: dict[int, int]) -> int:
+    """Start bash with `files` as its descriptors, where standard error follows standard output."""
+    copies = [*((source, target) for target, source in files.items()), (1, 2)]
+    if not confine.RULESET:
+        return os.posix_spawn(
+            "/bin/bash",
+            arguments,
+            environment,
+            file_actions=[(os.POSIX_SPAWN_DUP2, *copy) for copy in copies],
+            setpgroup=0,  # Portable builds of Python, such as conda's, lack `setsid=`.
+            setsigdef=_RESET_SIGNALS,
+        )
+    child = os.fork()  # Slower, but only a fork can put itself under Landlock's rules.
+    if child == 0:
+        try:
+            os.setsid()
+            confine.become_command()
+            for number in _RESET_SIGNALS:
+                signal.signal(number, signal.SIG_DFL)
+            for source, target in copies:
+                os.dup2(source, target)
+            os.execve("/bin/bash", arguments, environment)
+        finally:
+            os._exit(126)
+    return child
 
 
 def _call(function: str, argument: bytes) -> None:
