@@ -4,7 +4,6 @@ import functools
 import json
 import logging
 import posixpath
-import signal
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -32,8 +31,6 @@ _OWN_SOURCE = (
 _QUICK_CPU_SECONDS, _QUICK_SECONDS = 1.5, 5.0
 """A tree with a test that takes longer is graded again in the pool for slow trees."""
 _TIMES_THE_REFERENCE = 10
-_OUT_OF_CPU = 128 + signal.SIGPROF
-"""The exit code of a run that its CPU timer ended."""
 _slow_pools: weakref.WeakKeyDictionary[Pool, Pool] = weakref.WeakKeyDictionary()
 """Beside each pool, the one where trees that may hang take their time and hold up no others."""
 _MOST_TIMEOUTS = 6
@@ -129,7 +126,7 @@ class Grader:
             logger.debug("A run ended in %s. Grading it among the slow trees.", run.unfinished)
             with _slow_pools.setdefault(self._pool, Pool()).lease(self.backend, self.spec) as slow:
                 full = _Allowance(self.test_timeout, self._cpu_limit(slow, tests))
-                if _deserves_more(ending, quick, full):
+                if ending.timed_out:
                     run, ending = self._run(slow, files, tree, tests, full)
                 if not (run.complete or run.tampered):
                     return self._run_apart(slow, files, tree, groups, full, run, ending)
@@ -153,6 +150,7 @@ class Grader:
         tests: Sequence[str],
         extra: Mapping[str, object],
         changes: Mapping[str, File | None] | None = None,
+        cpu_seconds: float | None = None,
     ) -> tuple[Completed, str]:
         """Run tests through a guest module whose `run` wraps the usual one. Nothing is cached.
 
@@ -161,6 +159,7 @@ class Grader:
             tests: pytest ids.
             extra: More for the request, which names the module with the usual `run` as `runner`.
             changes: As for `grade`.
+            cpu_seconds: The run times out once it has used this much since its last report.
 
         Returns:
             How it ended, and the path of the file with its canaries.
@@ -170,7 +169,8 @@ class Grader:
         files, tree = overlay(self.suite.files, changes or {}), fingerprint(changes or {})
         with self._pool.lease(self.backend, spec) as sandbox:
             files = {**self._bytecode(sandbox, files), **files}
-            return self._call(sandbox, modules[-1], files, tree, tests, extra, self.test_timeout)
+            allowance = _Allowance(self.test_timeout, cpu_seconds)
+            return self._call(sandbox, modules[-1], files, tree, tests, extra, allowance)
 
     @functools.cached_property
     def spec(self) -> Spec:
@@ -221,8 +221,8 @@ class Grader:
     ) -> Verdict:
         """After a hang or a crash, run each list alone, so that one bad test fails only its own."""
         passed: set[str] = set()
-        hanging = reports.covering(first.unfinished or "") if _timed_out(ending) else set()
-        timeouts = int(_timed_out(ending))
+        hanging = reports.covering(first.unfinished or "") if ending.timed_out else set()
+        timeouts = int(ending.timed_out)
         for group in groups:
             tests = sorted(set(group) - passed - hanging)
             if tests and timeouts < _MOST_TIMEOUTS:
@@ -230,7 +230,7 @@ class Grader:
                 if run.tampered:
                     return Verdict(frozenset(), tampered=True, cut_short=True)
                 passed |= run.passed(tests)
-                if _timed_out(ending):
+                if ending.timed_out:
                     hanging |= reports.covering(run.unfinished or "")
                     timeouts += 1
         return Verdict(frozenset(passed), cut_short=True)
@@ -239,9 +239,9 @@ class Grader:
         self, sandbox: Sandbox, files: Files, tree: str, tests: Sequence[str], allowance: _Allowance
     ) -> tuple[reports.PytestRun, Completed]:
         bytecode = self._bytecode(sandbox, files)
-        runner, extra = self._grading.modules[-1], {"cpu_seconds": allowance.cpu_seconds}
+        runner = self._grading.modules[-1]
         ending, canary = self._call(
-            sandbox, runner, {**bytecode, **files}, tree, tests, extra, allowance.seconds
+            sandbox, runner, {**bytecode, **files}, tree, tests, {}, allowance
         )
         run = reports.read(ending.report, canary)
         # The workspace is writable, as tests expect, so code could rewrite them before they load.
@@ -259,7 +259,7 @@ class Grader:
         tree: str,
         tests: Sequence[str],
         extra: Mapping[str, object],
-        test_timeout: float,
+        allowance: _Allowance,
     ) -> tuple[Completed, str]:
         paths = sorted({test.partition("::")[0] for test in tests})
         # The canaries go in the real tests' folder, so a cheat aimed at that folder hits them too.
@@ -280,20 +280,10 @@ class Grader:
                 f"{module.stem}:run",
                 json.dumps(request).encode(),
                 timeout=self.run_timeout,
-                silence=test_timeout,
+                silence=allowance.seconds,
+                cpu_silence=allowance.cpu_seconds,
             )
             if ending.stopped != "died":
                 return ending, canary
             logger.info("A grader's sandbox died. Starting another.")
         raise InfrastructureError("The grader's sandbox died three times in a row.")
-
-
-def _timed_out(ending: Completed) -> bool:
-    return ending.timed_out or ending.exit_code == _OUT_OF_CPU
-
-
-def _deserves_more(ending: Completed, quick: _Allowance, full: _Allowance) -> bool:
-    """Whether the limit that ended a quick run is lower than the full one."""
-    if ending.exit_code == _OUT_OF_CPU:
-        return full.cpu_seconds != quick.cpu_seconds
-    return ending.timed_out and full.seconds > quick.seconds

@@ -6,10 +6,8 @@ Reports are lines of JSON on descriptor 3. Only pytest's public hooks are used h
 import json
 import operator
 import os
-import signal
 import site
 import sys
-import time
 import unittest
 from collections.abc import Generator, Iterator
 from typing import Any
@@ -32,18 +30,19 @@ def report(*fields: object) -> None:
     os.write(_REPORT, json.dumps(fields).encode() + b"\n")
 
 
-class Session:
-    """A pytest plugin that keeps the tests which a request wants, and then the canaries.
+def _cpu_seconds() -> float:
+    """Of this process and of its children that have ended."""
+    return float(sum(os.times()[:4]))
 
-    With `cpu_seconds` in the request, the kernel ends the process once one test, or the collecting
-    of one file, has used that much.
-    """
+
+class Session:
+    """A pytest plugin that keeps the tests which a request wants, and then the canaries."""
 
     def __init__(self, request: dict[str, Any]) -> None:
         self.request = request
         self.wanted, self.canary = set(request["tests"]), request["canary"]
         self.folders = tuple(f"{p.rstrip('/')}/" for p in request["files"] if os.path.isdir(p))
-        self.step_started, self.longest_step = time.process_time(), 0.0
+        self.step_started, self.longest_step = _cpu_seconds(), 0.0
 
     def run(self, options: list[str], guard: "PatchGuard") -> None:
         """Run pytest with `options` and the request's own, and report how it ended."""
@@ -58,12 +57,10 @@ class Session:
         report("ended", guard.is_patched(), self.longest_step)
 
     def begin_step(self) -> None:
-        """Note the CPU time of the step that has ended, and give the next its own allowance."""
-        now = time.process_time()
+        """Note the CPU time of the step that has ended: one test, or the collecting of one file."""
+        now = _cpu_seconds()
         self.longest_step = max(self.longest_step, now - self.step_started)
         self.step_started = now
-        if seconds := self.request.get("cpu_seconds"):
-            signal.setitimer(signal.ITIMER_PROF, seconds)
 
     def is_wanted(self, test: str) -> bool:
         """Whether a test was asked for, by its id or by a function, class, file or folder."""

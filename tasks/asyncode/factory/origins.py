@@ -2,14 +2,13 @@
 
 import datetime
 import functools
-import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from teamgym.errors import TaskError
 from teamgym.folders import Files
-from teamgym.sources import download, git, pypi
+from teamgym.sources import git, pypi
 from teamgym.tasks.asyncode.factory import project
 from teamgym.tasks.asyncode.factory.recipes import TaskRecipe
 from teamgym.tasks.asyncode.manifest import Manifest
@@ -55,7 +54,7 @@ def locate(recipe: TaskRecipe, pins: Manifest | None) -> LocatedSource:
         return release if isinstance(release, pypi.Release) else _pin(requirement)
 
     release = pin(source)
-    released = pins.released if pins and pins.source == release else release_date(release)
+    released = pins.released if pins and pins.source == release else pypi.release_date(release)
     previous = pin(f"{release.name}=={recipe.previous}") if recipe.previous else None
     return LocatedSource(release.name, release.files(), release, released, previous)
 
@@ -69,14 +68,3 @@ def default_name(source: str) -> str:
     else:
         name = source.partition("==")[0]
     return re.sub(r"[\W_]+", "-", name.lower()).strip("-") or "task"
-
-
-def release_date(release: pypi.Release) -> datetime.date | None:
-    """The day on which a release's file was uploaded, if the index tells."""
-    kind = "application/vnd.pypi.simple.v1+json"
-    try:
-        listed = json.loads(download.get(f"{pypi.index_url()}/{release.name}/", kind)[0])["files"]
-        file = next(each for each in listed if each["hashes"].get("sha256") == release.sha256)
-        return datetime.datetime.fromisoformat(file["upload-time"]).date()
-    except (LookupError, StopIteration, TypeError, ValueError):
-        return None

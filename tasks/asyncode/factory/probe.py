@@ -96,6 +96,8 @@ def _run(grader: Grader, extra: Mapping[str, object], tests: Sequence[str]) -> d
             raise TaskError("its code or its tests change pytest itself, so no verdict would hold.")
         if run.complete and own:
             return {"events": events + [json.loads(x)[1:] for x in own], "outcomes": run.outcomes}
+        if ending.ok and ending.report and not ending.report.endswith(b"\n"):
+            raise TaskError("the trace of its tests is too large. Make it of a smaller folder.")
         if run.unfinished is None or run.unfinished.startswith(canary):
             last = "\n".join(ending.output.strip().splitlines()[-6:])
             why = (
@@ -111,13 +113,16 @@ def _run(grader: Grader, extra: Mapping[str, object], tests: Sequence[str]) -> d
 
 def _read(events: Sequence[Sequence[Any]], outcomes: Mapping[str, bool]) -> TraceReport:
     found = TraceReport()
+    defined: list[FunctionId | Call] = []
     for kind, *fields in events:
-        if kind == "ran":
+        if kind == "define":
+            function = FunctionId(*fields[:2])
+            defined.append(Call(function, FunctionId(*fields[2:])) if fields[2:] else function)
+        elif kind == "ran":
             trace = found.traces.setdefault(fields[0], Trace())
-            trace.ran.update(FunctionId(*site) for site in fields[1])
-            trace.calls.update(
-                Call(FunctionId(*call[:2]), FunctionId(*call[2:])) for call in fields[2]
-            )
+            entries = [defined[number] for number in fields[1] + fields[2]]
+            trace.ran.update(each for each in entries if isinstance(each, FunctionId))
+            trace.calls.update(each for each in entries if isinstance(each, Call))
         elif kind == "unusable":
             found.unusable.setdefault(*fields)
         elif kind == "concurrent":

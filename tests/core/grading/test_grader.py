@@ -127,7 +127,7 @@ BUSY = (
     + """
 def first():
     import time
-    until = time.process_time() + 1.7
+    until = time.process_time() + 2
     while time.process_time() < until: pass
     return 1
 """

@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from types import FrameType
 from typing import Any
 
@@ -56,6 +56,7 @@ class Probe:
     def __init__(self, modules: dict[str, str], shuffled: bool, concurrent: bool) -> None:
         self.names, self.shuffled, self.allows_concurrency = modules, shuffled, concurrent
         self.is_concurrent = False
+        self.numbers: dict[tuple[str, ...], int] = {}
         self.paths = {_WORKSPACE + path: path for path in modules}
         self.loading: list[str] = []
         self.loaded: set[tuple[str, str, str]] = set()
@@ -185,8 +186,19 @@ class Probe:
             _report("unusable", _function(item), self.unusable)
         if self.is_concurrent:
             _report("concurrent", _function(item))
-        _report("ran", _function(item), sorted(self.ran.copy()), sorted(self.calls.copy()))
+        ran, calls = sorted(self.ran.copy()), sorted(self.calls.copy())  # Threads may still run.
+        _report("ran", _function(item), self.numbered(ran), self.numbered(calls))
         return result
+
+    def numbered(self, entries: Iterable[tuple[str, ...]]) -> list[int]:
+        """A number for each function or call, which is defined at its first use to save space."""
+        found = []
+        for entry in entries:
+            if entry not in self.numbers:
+                self.numbers[entry] = len(self.numbers)
+                _report("define", *entry)
+            found.append(self.numbers[entry])
+        return found
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Generator[None, None, None]:
