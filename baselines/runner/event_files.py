@@ -1,6 +1,7 @@
 """A run's TensorBoard events."""
 
 import importlib.util
+import os
 import statistics
 import time
 from collections import Counter, defaultdict
@@ -9,7 +10,7 @@ from typing import Any, Self
 
 from teamgym import folders
 from teamgym.baselines.runner.plan import Plan, slug
-from teamgym.baselines.runner.results import DETAILS, EpisodeResult
+from teamgym.baselines.runner.results import DETAILS, EpisodeResult, writing
 
 
 def available() -> bool:
@@ -21,22 +22,28 @@ class Events:
     """Scalars for one TensorBoard run."""
 
     def __init__(self, folder: Path) -> None:
-        from tensorboard.summary.writer.event_file_writer import EventFileWriter
+        # TensorBoard's `EventFileWriter` writes on a thread, where a full disk is a traceback.
+        from tensorboard.compat.proto.event_pb2 import Event
+        from tensorboard.summary.writer.record_writer import RecordWriter
 
-        self._writer = EventFileWriter(str(folder), max_queue_size=1000, flush_secs=5)
+        folder.mkdir(parents=True, exist_ok=True)
+        path = folder / f"events.out.tfevents.{time.time_ns()}.{os.getpid()}"
+        self._writer = RecordWriter(path.open("wb"))
+        first = Event(wall_time=time.time(), file_version="brain.Event:2")
+        self._writer.write(first.SerializeToString())
 
     def write(self, step: int, scalars: dict[str, float]) -> None:
         """Add values, by tag, at a step."""
         from tensorboard.compat.proto import event_pb2, summary_pb2
 
-        event, summary = event_pb2.Event, summary_pb2.Summary
+        summary = summary_pb2.Summary
         values = [summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
-        self._writer.add_event(
-            event(wall_time=time.time(), step=step, summary=summary(value=values))
-        )
+        event = event_pb2.Event(wall_time=time.time(), step=step, summary=summary(value=values))
+        self._writer.write(event.SerializeToString())
+        self._writer.flush()
 
     def close(self) -> None:
-        """Write what is queued, and close the file."""
+        """Close the file."""
         self._writer.close()
 
 
@@ -61,6 +68,17 @@ class RunEvents:
         return self
 
     def __exit__(self, *_: object) -> None:
+        with writing(self._folder / "tensorboard"):
+            self._finish()
+
+    def add(self, result: EpisodeResult) -> None:
+        """Write the figures of an episode that has finished."""
+        if self._enabled:
+            with writing(self._folder / "tensorboard"):
+                self._add(result)
+
+    def _finish(self) -> None:
+        """Write the mean score after each step, which needs every episode, and close the files."""
         for (variant, tag), curves in self._curves.items():
             for step in range(max(map(len, curves))):
                 mean = statistics.fmean(curve[min(step, len(curve) - 1)] for curve in curves)
@@ -68,10 +86,7 @@ class RunEvents:
         for events in self._events.values():
             events.close()
 
-    def add(self, result: EpisodeResult) -> None:
-        """Write the figures of an episode that has finished."""
-        if not self._enabled:
-            return
+    def _add(self, result: EpisodeResult) -> None:
         variant = self._variants[result.id]
         if variant not in self._events:
             self._events[variant] = Events(self._folder / "tensorboard" / slug(variant))
