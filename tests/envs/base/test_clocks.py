@@ -11,6 +11,7 @@ import pytest
 from examples.shell_v0 import ShellEnv
 from teamgym import TaskError, call, registry
 from teamgym.baselines import LLM, replay, rollout
+from teamgym.envs import asyncode_v0
 from teamgym.envs.base import players
 from teamgym.envs.base.clock import Clock
 from teamgym.envs.base.timed_loop import CONTINUE
@@ -202,6 +203,27 @@ def test_a_restore_shows_a_thinking_agent_its_observation_again():
 def test_real_rules_are_solved_and_replay(name, options, clock):
     with Record(registry.environment(name)(**options)) as env:
         assert rollout(env, "oracle", 0, clock=clock).metrics["score"] == 1
+    assert replay(env.trajectory) is None
+
+
+def erratic(env, agent):
+    """Edits a file that others edit too, in commands of uneven length among all the other tools."""
+    stream = random.Random(f"{env.view.seed} {agent}")
+    path = env.task.files_of(["dev_0"])[0]
+
+    def any_call():
+        edit = bash(f"sleep 0.0{stream.randrange(4)}; echo '# {stream.random()}' >> {path}")
+        assign = call("assign", agent=f"dev_{stream.randrange(2)}", text="Go on")
+        return stream.choice([edit, edit, edit, PUBLISH, SYNC, WAIT, say("all"), assign])
+
+    return script(*([any_call() for _ in range(3)] for _ in range(9)))(env, agent)
+
+
+@pytest.mark.parametrize("protocol", ["async_peers", "async_manager"])
+def test_any_interleaving_replays(protocol):
+    with Record(asyncode_v0.parallel_env(protocol=protocol, max_turns=6, checks="final")) as env:
+        rollout(env, erratic, 0, clock="wall")
+    assert any(step["continued"] for step in env.trajectory.steps)
     assert replay(env.trajectory) is None
 
 
