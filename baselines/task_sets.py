@@ -95,8 +95,10 @@ def make_all(
 
 
 @contextlib.contextmanager
-def build_checked(folder: Path, env: str, options: Mapping[str, Any]) -> Iterator[Path]:
+def build_checked(folder: Path, env: str | None, options: Mapping[str, Any]) -> Iterator[Path]:
     """A draft folder to write a task in. It becomes `folder` if the task then proves valid.
+
+    With no `env` to validate it in, it is kept as it is.
 
     Raises:
         TaskError: `folder` is taken, or the task is not valid.
@@ -104,7 +106,8 @@ def build_checked(folder: Path, env: str, options: Mapping[str, Any]) -> Iterato
     check_vacant(folder, "Move it away.")
     with cache.Scratch() as scratch:
         yield scratch.path / folder.name
-        require_valid(scratch.path / folder.name, env, options)
+        if env:
+            require_valid(scratch.path / folder.name, env, options)
         _install(read_files(scratch.path / folder.name), folder)
 
 

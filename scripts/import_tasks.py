@@ -27,6 +27,9 @@ def asyncodebench(
             file_okay=False,
         ),
     ] = None,
+    validate: Annotated[
+        bool, typer.Option(help="Keep only the tasks that our reference is proved to solve.")
+    ] = True,
     sandbox: SandboxName = None,
 ) -> None:
     """Import AsynCodeBench's tasks for asyncode_v0, and validate them. Exits with 1 if none is."""
@@ -40,6 +43,7 @@ def asyncodebench(
         raise TaskError(unknown("task", min(absent), entries))
     chosen_backend = backend(sandbox or "auto")
     _warm_graders = Pool.shared()
+    env = "asyncode_v0" if validate else None
     skipped: dict[str, str] = {}
     names = list(dict.fromkeys(names or entries))
     for name in names:
@@ -49,9 +53,7 @@ def asyncodebench(
         try:
             with terminal.err.status(f"Importing {name}"):
                 original = records.read(clone, entries[name])
-                with build_checked(
-                    out / name, "asyncode_v0", terminal.options(None, sandbox)
-                ) as draft:
+                with build_checked(out / name, env, terminal.options(None, sandbox)) as draft:
                     manifest = importer.convert(original, draft, chosen_backend, repos)
         except TaskError as error:
             skipped[name] = str(error)
@@ -61,6 +63,8 @@ def asyncodebench(
         terminal.out.print(f"{name}: {len(manifest.agents)} agents, {dependencies}, {tests}")
     for name, cause in skipped.items():
         terminal.out.print(terminal.plain(f"{name}: skipped, since {cause}"), soft_wrap=True)
+    if validate and skipped:
+        terminal.out.print("With --no-validate, a task that is not valid is kept all the same.")
     done = len(names) - len(skipped)
     terminal.out.print(
         terminal.plain(f"{done} of {len(names)} tasks are in {out}."), soft_wrap=True

@@ -13,7 +13,8 @@ from teamgym.sources import git
 from teamgym.tasks.asyncode import trees
 from teamgym.tasks.asyncode.asyncodebench.records import DependencyPoint, OriginalTask
 from teamgym.tasks.asyncode.factory import locking, project, requirements, writing
-from teamgym.tasks.asyncode.manifest import INTEGRATOR, Kind, Manifest
+from teamgym.tasks.asyncode.factory.dependencies import order
+from teamgym.tasks.asyncode.manifest import INTEGRATOR, Dependency, Kind, Manifest
 
 logger = logging.getLogger(__name__)
 
@@ -40,14 +41,15 @@ def convert(
     Args:
         original: What the benchmark says of the task.
         out: A new folder.
-        backend: Where the reference's tests are run, to list those that pass.
+        backend: Where the release's tests are run, to list those that pass.
         clones: A folder of local clones by repository name. Others are fetched from GitHub.
 
     Raises:
         TaskError: The task can't be imported. Nothing is written then.
     """
     commit = _commit(original, clones)
-    start, release = git.patched(commit.files(), original.overlays), commit.parent().files()
+    stripped, release = commit.files(), commit.parent().files()
+    start = git.patched(stripped, original.overlays)
     shares = [_expand(each.writable_paths, start) for each in original.specialists]
     owned = [path for paths in shares for path in paths]
     reference = start | {path: release[path] for path in owned if path in release}
@@ -55,10 +57,13 @@ def convert(
     targets, selecting, options = _split_arguments(_pytest_arguments(original.evaluator))
     lock = _lock(reference, layout, original.requirements)
     roots = tuple(dict.fromkeys([layout.root, "."]))  # `python -m pytest` adds the second.
-    files = trees.reference(reference, (), layout.metadata)
+    # Commit0 also strips files that no agent owns, so the test list comes from the whole release.
+    restored = {path: file for path, file in release.items() if stripped.get(path) != file}
+    files = trees.reference(reference | restored, (), layout.metadata)
     suite = Suite(files, lock, roots, (*options, *selecting), "plain")
     tests, failing = _passing_tests(Grader(backend, suite), targets or layout.tests)
     seats = {each.agent_id: f"dev_{n}" for n, each in enumerate(original.specialists)}
+    dependencies = [_dependency(point, seats) for point in original.dependencies]
     data = {
         "name": out.name,
         "imported_from": f"AsynCodeBench, {_REPOSITORIES}/{original.repository} {commit.commit}",
@@ -79,8 +84,8 @@ def convert(
             }
             for each, paths in zip(original.specialists, shares, strict=True)
         },
-        "order": list(seats.values()),
-        "dependencies": [_dependency(point, seats) for point in original.dependencies],
+        "order": order(list(seats.values()), dependencies),
+        "dependencies": dependencies,
         "tests": tests,
         "left_out": {writing.FAILS: len(failing)} if failing else {},
     }
@@ -140,25 +145,25 @@ def _lock(files: Files, layout: project.Project, pins: Sequence[str]) -> tuple[s
 
 
 def _passing_tests(grader: Grader, targets: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The evaluator's tests that pass on the reference, as functions if they can be; the rest."""
+    """The evaluator's tests that pass on the release, as functions if they can be; the rest."""
     run = grader.outcomes({}, targets)
     if run.tampered or not run.complete:
         cause = "change pytest itself" if run.tampered else f"hang or crash in {run.unfinished}"
-        raise TaskError(f"on the reference, its tests {cause}.")
+        raise TaskError(f"on the release, its tests {cause}.")
     whole = run.passed({test.partition("[")[0] for test in run.outcomes})
     passing = [test for test, passed in run.outcomes.items() if passed]
     if not passing:
-        raise TaskError("none of its tests passes on the reference.")
+        raise TaskError("none of its tests passes on the release.")
     cases = [test for test in passing if test.partition("[")[0] not in whole]
     return sorted([*whole, *cases]), sorted(run.outcomes.keys() - set(passing))
 
 
-def _dependency(point: DependencyPoint, seats: dict[str, str]) -> dict[str, object]:
+def _dependency(point: DependencyPoint, seats: dict[str, str]) -> Dependency:
     ends = seats | {INTEGRATOR: INTEGRATOR}
     for end in (point.producer_agent, point.consumer_agent):
         if end not in ends:
             raise TaskError(f"in {point.dependency_id}: {unknown('agent', end, ends)}")
-    return {
+    data = {
         "id": point.dependency_id,
         "producer": ends[point.producer_agent],
         "consumer": ends[point.consumer_agent],
@@ -168,3 +173,4 @@ def _dependency(point: DependencyPoint, seats: dict[str, str]) -> dict[str, obje
         "downstream": point.downstream_probe_tests,
         "integrated": point.integrated_probe_tests,
     }
+    return Dependency.parse(data, point.dependency_id)

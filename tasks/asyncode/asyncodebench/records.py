@@ -127,7 +127,6 @@ class OriginalTask:
     problem: str
     evaluator: tuple[str, ...]
     specialists: tuple[Specialist, ...]
-    """In the order in which they work under `serial_specialists`."""
     dependencies: tuple[DependencyPoint, ...]
 
 

@@ -101,8 +101,8 @@ def benchmark(tmp_path_factory, write_tree, commit, pair):
     return folder
 
 
-def run_import(benchmark, clone, out):
-    arguments = [clone, "--out", out, "--repos", benchmark / "repos"]
+def run_import(benchmark, clone, out, *options):
+    arguments = [clone, "--out", out, "--repos", benchmark / "repos", *options]
     return CliRunner().invoke(app, ["tasks", "import", "asyncodebench", *map(str, arguments)])
 
 
@@ -151,6 +151,17 @@ def test_a_changed_overlay_is_refused(benchmark, tmp_path):
     result = run_import(benchmark, clone, tmp_path / "out")
     assert result.exit_code == 1 and f"{PATCH} differs from the hash" in result.output
     assert not (tmp_path / "out").exists()
+
+
+def test_a_task_that_the_release_does_not_solve_is_kept_only_on_request(benchmark, tmp_path):
+    clone = shutil.copytree(benchmark / "clone", tmp_path / "clone")
+    (clone / INDEX).unlink()
+    metrics = next(clone.rglob("*_metrics.json"))
+    metrics.write_text(metrics.read_text().replace("two words", "broken"))
+    refused = run_import(benchmark, clone, tmp_path / "out")
+    assert refused.exit_code == 1 and "test_words[broken]" in refused.output
+    assert run_import(benchmark, clone, tmp_path / "out", "--no-validate").exit_code == 0
+    assert CATALOGUE.at(tmp_path / "out").names() == ["pair"]
 
 
 def test_another_folder_is_refused(benchmark, tmp_path):
