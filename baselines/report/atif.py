@@ -24,6 +24,10 @@ from teamgym.wrappers.trajectory import Trajectory
 SCHEMA_VERSION = "ATIF-v1.7"
 """The first with embedded trajectories."""
 
+_COPIED_FIELDS = (
+    *("env", "env_version", "task", "task_hash", "seed"),
+    *("policy", "options", "clock", "end_reason"),
+)
 _IMAGE = re.compile(r"data:(image/(?:png|jpeg|gif|webp));base64,")
 
 
@@ -70,7 +74,6 @@ def atif_document(episode: StoredEpisode, name: str) -> Json | None:
         "message": f"A team of {len(seats)} plays {result.task}, with seed {result.seed}.",
         "observation": {"results": [{"subagent_trajectory_ref": references}]},
     }
-    copied = ("env", "env_version", "task", "task_hash", "seed", "policy", "options", "end_reason")
     figures = {"return": result.team_return, "metrics": result.metrics}
     return {
         "schema_version": SCHEMA_VERSION,
@@ -80,7 +83,7 @@ def atif_document(episode: StoredEpisode, name: str) -> Json | None:
         "steps": [opening],
         "subagent_trajectories": seats,
         "final_metrics": _totals(result, list(trajectory.header["tools"])) | {"extra": figures},
-        "extra": {key: getattr(result, key) for key in copied},
+        "extra": {key: getattr(result, key) for key in _COPIED_FIELDS},
     }
 
 

@@ -149,7 +149,7 @@ def compare(
         results = read_results(folder)
         for result in results:
             env = f"{result.env}_v{result.env_version}"
-            tables[env, getattr(result, "clock", "steps")].append(StoredEpisode(folder, result))
+            tables[env, result.clock].append(StoredEpisode(folder, result))
             columns[env] |= stored.get("columns", {})
         config = stored.get("config", {})
         planned = math.prod(len(config.get(key, ())) for key in ("tasks", "seeds", "variants"))

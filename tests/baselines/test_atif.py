@@ -34,7 +34,8 @@ def atif(tmp_path_factory):
         del sys.modules[name]
 
 
-def test_a_teams_seats_are_linked_and_each_has_its_calls_results_and_rewards(tmp_path, atif):
+@pytest.mark.parametrize("clock", ["steps", "tokens"])
+def test_a_teams_seats_are_linked_and_have_their_calls_results_and_rewards(tmp_path, atif, clock):
     plan = [[call("wait")], [], [GREET, call("publish", message="Greet")], [call("finish")]]
 
     def answer(request):
@@ -45,7 +46,7 @@ def test_a_teams_seats_are_linked_and_each_has_its_calls_results_and_rewards(tmp
     teammate = script("not JSON", call("message", to="dev_0", text="Wake up"))
     with ModelServer(answer) as server:
         team = {"dev_0": LLM(name="m", base_url=server.url), "dev_1": teammate}
-        (result,) = shell_run(tmp_path, policy=team).results
+        (result,) = shell_run(tmp_path, policy=team, clock=clock).results
     (path,) = report.export_atif(report.compare([tmp_path]), tmp_path / "atif")
     root = atif.model_validate_json(path.read_text())
     links = root.steps[0].observation.results[0].subagent_trajectory_ref

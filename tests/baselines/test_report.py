@@ -303,3 +303,18 @@ def test_a_full_disk_names_the_file(tmp_path):
     (tmp_path / "table.tex").symlink_to("/dev/full")
     with pytest.raises(InfrastructureError, match=r"table\.tex: No space left.*teamgym report"):
         report_command([tmp_path], export=True)
+
+
+def test_clocks_get_tables_of_their_own_and_export_the_same_chats(tmp_path, show):
+    team = {"dev_0": script(call("bash", command="echo one"), GREET), "*": "oracle"}
+    folders = [tmp_path / clock for clock in ("steps", "wall", "tokens")]
+    for folder in folders:
+        shell_run(folder, policy=team, clock=folder.name)
+    titles = ["shell_v0", "shell_v0, clock wall", "shell_v0, clock tokens"]
+    expect(show(*folders).locator("main > h2")).to_have_text(titles)
+    for folder in folders:
+        chat = chats(folder)[0]
+        results = [m["content"] for m in chat["messages"] if m["role"] == "tool"]
+        assert chat["messages"][1]["content"].startswith("You are dev_0")
+        assert [text[:3] for text in results] == ["one", "Wro"]
+        assert sum(turn["reward"] for turn in chat["turns"]) == chat["return"] == 1
