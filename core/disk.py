@@ -1,4 +1,4 @@
-"""Noticing a full disk, which would otherwise look like a fault of an agent or its code."""
+"""Noticing a full disk or a deleted folder, which would otherwise look like an agent's fault."""
 
 import contextlib
 import errno
@@ -22,6 +22,14 @@ def full(folder: Path | str) -> InfrastructureError:
     )
 
 
+def check_present(folder: Path | str) -> None:
+    """Raise `InfrastructureError` if a folder of ours is gone, as when the cache is deleted."""
+    if not os.path.isdir(folder):
+        raise InfrastructureError(
+            f"{folder} was deleted while it was in use. Close the environment and make a new one."
+        )
+
+
 def is_low(folder: Path | str) -> bool:
     """Whether the disk that holds `folder` has less than the reserve free."""
     try:
@@ -35,7 +43,7 @@ def is_low(folder: Path | str) -> bool:
 
 @contextlib.contextmanager
 def writing(folder: Path | str) -> Iterator[None]:
-    """Wrap writes under `folder`. If they fail on a full disk, the error says so."""
+    """Wrap writes under `folder`. If they fail as it is full or gone, the error says so."""
     try:
         yield
     except Exception as error:
@@ -43,6 +51,7 @@ def writing(folder: Path | str) -> Iterator[None]:
         no_space = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
         if no_space or is_low(folder):
             raise full(folder) from error
+        check_present(folder)
         raise
 
 

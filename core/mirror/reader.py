@@ -6,6 +6,7 @@ import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from teamgym import disk
 from teamgym.folders import SYMLINK, File, Files
 from teamgym.mirror.paths import prefixes
 
@@ -63,6 +64,7 @@ class FolderReader:
         try:
             return self._unlock(path)
         except FileNotFoundError:
+            disk.check_present(self._root)  # Or it would seem that an agent had deleted it.
             return None
 
     def read(self, path: str, status: os.stat_result) -> File:

@@ -55,7 +55,8 @@ class Pool:
                 matches = [s for s in self._idle if s.backend is backend and s.spec == spec]
                 if matches:
                     self._idle.remove(matches[-1])
-            sandbox = matches[-1] if matches else Sandbox(backend, spec)
+            reusable = matches and matches[-1].folder.exists()  # The cache may have been deleted.
+            sandbox = matches[-1] if reusable else Sandbox(backend, spec)
             try:
                 yield sandbox
                 sandbox.verify()

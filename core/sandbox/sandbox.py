@@ -262,6 +262,7 @@ class Sandbox:
                 self._runner.stop()
             elif self._runner.alive:
                 return self._runner
+        disk.check_present(self.folder)
         spec = self.spec
         mounts = [*spec.mounts, Mount(guest_folder(_RUNNER + spec.modules), GUEST)]
         for name, target in FOLDERS.items():

@@ -8,7 +8,8 @@ import sys
 
 import pytest
 
-from teamgym import InfrastructureError, TaskError, cache, sandbox
+from examples.shell_v0 import ShellEnv
+from teamgym import InfrastructureError, TaskError, cache, call, sandbox
 from teamgym.baselines import rollout
 from teamgym.envs import asyncode_v0
 from teamgym.sandbox import Mount, Sandbox, Spec
@@ -103,6 +104,16 @@ def test_a_damaged_environment_is_never_a_score(own_cache):
             assert rollout(env, "oracle", seed=0).metrics["score"] == 1
         except InfrastructureError:  # A grader that was warm already has run on the damage.
             assert rollout(env, "oracle", seed=0).metrics["score"] == 1
+
+
+@pytest.mark.parametrize("action", [call("finish"), call("bash", command="ls")])
+def test_deleting_the_whole_cache_in_an_episode_is_an_error(own_cache, action):
+    with ShellEnv() as env:
+        env.reset(seed=0)
+        sh(env, "dev_0", "echo work > file")
+        shutil.rmtree(own_cache)
+        with pytest.raises(InfrastructureError, match=r"was deleted|No such file"):
+            env.step(dict.fromkeys(env.agents, action))
 
 
 @pytest.mark.parametrize("mended_meanwhile", [False, True])
