@@ -71,7 +71,8 @@ class Seat(_SeatBase):
         @functools.wraps(loop)
         def factory(env: TeamEnv, agent: str) -> Policy:
             if inspect.iscoroutinefunction(loop):
-                return cast(Policy, _AsyncLoopPolicy(loop, AsyncSeat(agent)))
+                awaited = cast(Callable[[AsyncSeat], Awaitable[object]], loop)
+                return cast(Policy, _AsyncLoopPolicy(awaited, AsyncSeat(agent)))
             return _LoopPolicy(cast(Callable[[Seat], object], loop), Seat(agent))
 
         return factory

@@ -68,13 +68,15 @@ class Team:
         self._asker = Asker()
         self._questions: dict[str, Question] = {}
 
-    def step(self, env: Playable, others: Mapping[str, Action] | None = None) -> Outcome:
+    def step(self, env: Playable, others: Mapping[str, Action | None] | None = None) -> Outcome:
         """Ask the active policies, and step `env` with their actions and the `others`."""
         outcome = env.step({**self.act(env), **(others or {})})
         self.observations, self.infos = outcome[0], outcome[4]
         return outcome
 
-    async def astep(self, env: Playable, others: Mapping[str, Action] | None = None) -> Outcome:
+    async def astep(
+        self, env: Playable, others: Mapping[str, Action | None] | None = None
+    ) -> Outcome:
         """As `step`, with coroutine policies on the running event loop. Close with `aclose`."""
         self._asker.loop = asyncio.get_running_loop()
         while pending := self._poll(env):

@@ -57,7 +57,8 @@ async def serve_stdio(seat: RemoteSeat, requests: TextIO, replies: TextIO) -> No
     server = seat_server(seat)
     try:
         async with stdio_server(anyio.wrap_file(requests), anyio.wrap_file(replies)) as streams:
-            await server.run(*streams, server.create_initialization_options())
+            reading, writing = streams
+            await server.run(reading, writing, server.create_initialization_options())
     finally:
         seat.leave()
 
