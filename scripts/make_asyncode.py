@@ -108,11 +108,11 @@ def _plan(source: str, split: str, defaults: dict[str, object]) -> "list[Planned
 
     def beside_list(text: str) -> str:
         folder = os.path.join(os.path.dirname(source), os.path.expanduser(text))
-        return os.path.abspath(folder) if os.path.isdir(folder) else text
+        return os.path.abspath(folder) if text and os.path.isdir(folder) else text
 
     if not _is_list(source):
         return [planned(source)]
-    if source.endswith(".toml"):
+    if source.lower().endswith(".toml"):
         tasks = [
             each._replace(
                 recipe=each.recipe.model_copy(update={"source": beside_list(each.recipe.source)})

@@ -23,7 +23,7 @@ RECIPES = CATALOGUE.root / "recipes.toml"
 class TaskRecipe(Model):
     """A source, and the choices that the factory needs to make a task of it."""
 
-    source: str
+    source: str = Field(min_length=1)
     """`name==version`, `git+URL@COMMIT`, or a project's folder."""
     agents: int = Field(default=2, ge=2, le=MOST_AGENTS)
     previous: str | None = None

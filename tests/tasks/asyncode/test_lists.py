@@ -36,6 +36,7 @@ def test_a_list_is_made_on_ray_and_resumes(tmp_path, write_tree, pair):
         ("list.txt", "# Nothing.\n", "lists no source"),
         ("list.txt", "six==1.15.0\nsix==1.16.0\n", "would both be named six"),
         ("list.toml", '[hard.six]\nsource = "six==1"\nagnets = 3', "agnets"),
+        ("list.toml", '[hard.six]\nsource = ""', "at least 1 character"),
         ("list.toml", '[six]\nsource = "six==1"', r"a table \[six.NAME\]"),
         ("list.toml", '[hard."../six"]\nsource = "six==1"', "should match pattern"),
     ],
