@@ -16,6 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 from examples.shell_v0 import ShellEnv
 from teamgym import call, registry, threads
 from teamgym.baselines import read_results, replay, rollout
+from teamgym.envs.base import Result
 from teamgym.wrappers import Record, Seat
 from teamgym.wrappers.mcp import HttpServer, RemoteSeat
 from tests.baselines.scenes import GREET, SHELL, eventually, script
@@ -202,7 +203,7 @@ def test_a_call_that_leaves_the_seat_waiting_returns_at_once_and_is_not_repeated
     class Resting(ShellEnv.episode_type):
         def sync(self, agent, repo=None):
             self.pause(agent, asleep=True)
-            return "Resting."
+            return Result("Resting.", images=["data:image/png;base64,AAAA"])
 
     class RestingEnv(ShellEnv):
         episode_type = Resting
@@ -215,8 +216,9 @@ def test_a_call_that_leaves_the_seat_waiting_returns_at_once_and_is_not_repeated
     async def play(address):
         async with over_http(**address) as session:
             await ask(session, call("brief"))
-            text = (await session.call_tool("sync", {})).content[0].text
-            assert text.startswith("Resting.\n\nYou are now waiting.")
+            text, image = (await session.call_tool("sync", {})).content
+            assert (image.mimeType, image.data) == ("image/png", "AAAA")
+            assert text.text.startswith("Resting.\n\nYou are now waiting.")
             released.set()
             assert await ask(session, call("wait")) == "[message from dev_1] Wake up"
 
