@@ -307,7 +307,10 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
 
     def resolved_options(self) -> StoredOptions:
         """Every option's value, ready for JSON and for the constructor."""
-        return self.options.model_dump(mode="json") | {"max_cycles": self.max_cycles}
+        options = self.options.model_dump(mode="json") | {"max_cycles": self.max_cycles}
+        if self.options.turn_timeout is None:
+            del options["turn_timeout"]  # So a run that teamgym 0.1 began keeps its folder's name.
+        return options
 
     def snapshot(self) -> Snapshot:
         """The running episode as plain data, which `restore` takes in any process.

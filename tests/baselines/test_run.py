@@ -334,3 +334,9 @@ def test_each_model_is_tried_once_unless_nothing_is_left_to_play(tmp_path):
             model = LLM(name="m", base_url=server.url)
             shell_run(tmp_path / "out", policy=model, sweep={"max_turns": [1, 2]})
     assert len(server.probes) == 1
+
+
+def test_a_run_has_the_default_folder_that_the_first_release_gave_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run = baselines.run("asyncode", policy="noop", checks="reward", check=False)
+    assert run.folder == Path("runs/asyncode_v0-8a84fe72")
