@@ -1,7 +1,7 @@
 """Sentence embeddings from all-MiniLM-L6-v2, a six-layer BERT.
 
-The forward pass is written in NumPy because the runtimes that would do it cost more than it does:
-PyTorch is gigabytes, and ONNX Runtime reports to its maker unless it is told not to.
+The model runs in plain NumPy, to avoid a heavy dependency: PyTorch takes gigabytes, and ONNX
+Runtime sends telemetry unless it is told not to.
 """
 
 import functools
@@ -96,7 +96,11 @@ def _forward(ids: list[int], weights: dict[str, Array]) -> Array:
 
 
 def _tokens(text: str, vocabulary: dict[str, int]) -> list[str]:
-    """Uncased WordPiece. The `tokenizers` package would tie our version to a trainer's."""
+    """Split text into the model's lower-case word pieces.
+
+    The `tokenizers` package does this too, but requiring it could clash with the version that a
+    user's `transformers` needs.
+    """
     plain = "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
     tokens = []
     for word in re.findall(r"[^\W_]+|\S", plain.lower()):

@@ -1,6 +1,7 @@
 """`teamgym tasks make icae` and `icae_v1`."""
 
 import shlex
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -98,6 +99,9 @@ def icae_v1(
     # A slip in the adapter looks like a refusal, until these are read. One of each kind will do.
     kinds = {(op, *error.split()[:3]): f"  {op}: {error}" for error, op in recording.errors.items()}
     lines += ["Refusals:", *(line[:120] for line in sorted(kinds.values())[:_MOST_ERRORS])]
+    counts = Counter(id_ for case in recording.cases for id_ in case.needs)
+    bearing = ", ".join(f"{id_} {counts[id_]}" for id_ in task.manifest.constraints)
+    lines.append(f"Cases that depend on each constraint: {bearing or 'there is none'}")
     lines += [
         f"{'ok  ' if check.ok else 'FAIL'} {check.name}: {check.detail}".rstrip(": ")
         for check in made

@@ -11,17 +11,27 @@ from teamgym.tasks.icae import checks as shared
 from teamgym.tasks.icae.cases import TIERS, agrees
 from teamgym.tasks.icae.knowledge import show
 from teamgym.tasks.icae.schema import EXAMPLES_ID
-from teamgym.tasks.icae.v1.record import Recording, record
+from teamgym.tasks.icae.v1.record import LEAST_DEPENDENT, Recording, record
 from teamgym.tasks.icae.v1.running import Reference, Transcript, reference_spec, same_responses
 from teamgym.tasks.icae.v1.task import DrawnTask
 from teamgym.tasks.icae.v1.wishes import spoken_records
 
 MIN_DRAWS = 1000
 MAX_PACKAGE_SCORE = 0.4
-SEEDS = range(16)
+SEEDS = range(8)
 """The draws over which the package's own behaviour is scored."""
 LEAST = {"constraints": 8, "cases": 50}
-LEAST_IN_PROJECT = {"constraints": 25, "cases": 200, "constraints that come up later": 3}
+LEAST_IN_PROJECT = {
+    "constraints": 25,
+    "cases": 200,
+    "constraints that come up later": 3,
+    "requests in each case": 2,
+    "lines of the reference run": 600,
+    "triggers for each constraint": 6,
+    "indifferent questions": 12,
+}
+MAX_LATER_SHARE = 0.25
+"""Of the hidden cases, the most that may depend on one constraint that the brief doesn't raise."""
 # Whatever the inputs, these mean a slip in the adapter or a patch, and not a refusal.
 _SLIP = re.compile(
     r"(NameError|UnboundLocalError|ReferenceError|ImportError|ModuleNotFoundError)\b"
@@ -45,8 +55,16 @@ def recording_checks(task: DrawnTask, recording: Recording, sandbox: Sandbox) ->
     yield from _sizes(task, recording)
     hidden = [case for case in recording.cases if case.tier != "public"]
     counts = Counter(id_ for case in hidden for id_ in case.needs)
-    rare = [f"{id_} has {counts[id_]}" for id_ in task.manifest.constraints if counts[id_] < 2]
-    yield Check.unless("each constraint bears on two or more hidden cases", rare)
+    constraints = task.manifest.constraints
+    rare = [f"{id_} has {counts[id_]}" for id_ in constraints if counts[id_] < LEAST_DEPENDENT]
+    yield Check.unless(f"each constraint bears on {LEAST_DEPENDENT} or more hidden cases", rare)
+    heavy = [
+        f"{id_} has {counts[id_]} of {len(hidden)}"
+        for id_, each in constraints.items()
+        if each.after and counts[id_] > MAX_LATER_SHARE * len(hidden)
+    ]
+    claim = f"no constraint that comes up later bears on over {MAX_LATER_SHARE:.0%} of them"
+    yield Check.unless(claim, heavy)
     yield Check.unless("hidden cases tell each parameter's choices apart", recording.alike)
     slips = list(filter(_SLIP.match, recording.errors))
     yield Check.unless("no draw makes the reference fail by mistake", slips)
@@ -91,6 +109,12 @@ def _sizes(task: DrawnTask, recording: Recording) -> Iterator[Check]:
         "constraints": len(manifest.constraints),
         "cases": len(recording.cases),
         "constraints that come up later": len(later),
+        "requests in each case": min(len(case.requests) for case in recording.cases),
+        "lines of the reference run": sum(map(len, recording.coverage.values())),
+        "triggers for each constraint": min(
+            (len(each.triggers) for each in manifest.constraints.values()), default=0
+        ),
+        "indifferent questions": len(manifest.indifferent),
     }
     for what, least in (LEAST_IN_PROJECT if manifest.project else LEAST).items():
         yield Check(f"at least {least} {what}", sizes[what] >= least, str(sizes[what]))
@@ -114,7 +138,9 @@ def _draws(task: DrawnTask, recording: Recording, sandbox: Sandbox) -> Iterator[
 
     package = Reference(task, sandbox, requests, patched=False).transcript(own)
     reference = Reference(task, sandbox, requests)
-    changed = differing(package, reference.transcript(own))
+    trials = [(draw, range(len(hidden))) for draw in (own, *map(manifest.draw, SEEDS))]
+    patched, *drawn = ([each.responses for each in row] for row in reference.survey(trials))
+    changed = differing(package, patched)
     if task.base:
         recorded = {show(case.request): case.expected for case in task.base.cases}
         for case, (response,) in zip(hidden, package, strict=True):
@@ -122,11 +148,10 @@ def _draws(task: DrawnTask, recording: Recording, sandbox: Sandbox) -> Iterator[
                 changed.append(case.id)
     yield Check.unless("with every first choice, the reference behaves as the package", changed)
 
-    drawn = [reference.transcript(manifest.draw(seed)) for seed in SEEDS]
     score = fmean(1 - len(differing(each, package)) / len(hidden) for each in drawn)
     claim = f"the package's own behaviour averages at most {MAX_PACKAGE_SCORE}"
     yield Check(claim, score <= MAX_PACKAGE_SCORE, f"{score:.3f}")
 
-    backwards = Reference(task, sandbox, requests[::-1]).transcript(manifest.draw(SEEDS[0]))
+    backwards = Reference(task, sandbox, requests[::-1]).transcript(manifest.draw(0), hash_seed=1)
     unsteady = differing(drawn[0], backwards[::-1])
-    yield Check.unless("the reference answers the same with the cases in another order", unsteady)
+    yield Check.unless("the order of the cases, or of a set, changes no response", unsteady)

@@ -1,39 +1,44 @@
 """Recording a task: trying every choice of every rule, to see which cases depend on which."""
 
+import gzip
 import json
 import random
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
 from teamgym.errors import TaskError
 from teamgym.sandbox import Sandbox
-from teamgym.tasks.icae.task import CASES
 from teamgym.tasks.icae.v1.inputs import Candidate, candidates
-from teamgym.tasks.icae.v1.running import Reference, Transcript, same_responses
-from teamgym.tasks.icae.v1.schema import Draw
-from teamgym.tasks.icae.v1.task import COVERAGE, DrawnTask, StoredCase
+from teamgym.tasks.icae.v1.running import Outcome, Reference
+from teamgym.tasks.icae.v1.schema import Draw, DrawnManifest
+from teamgym.tasks.icae.v1.task import CASES, COVERAGE, DrawnTask, StoredCase
 
 FREE_SHARE = 0.1
 """At most this share of the hidden cases that are kept depends on no rule."""
-_SWEEPS = 2
+LEAST_DEPENDENT = 2
+"""How many hidden cases must depend on each constraint."""
+_FURTHER_SWEEPS = range(6)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Recording:
     """What was seen while the reference ran under many draws."""
 
-    cases: list[StoredCase] = field(default_factory=list)
-    coverage: dict[str, list[int]] = field(default_factory=dict)
-    alike: list[str] = field(default_factory=list)
+    cases: list[StoredCase]
+    alike: list[str]
     """Pairs of choices of one parameter that no hidden case told apart."""
-    errors: dict[str, str] = field(default_factory=dict)
+    errors: dict[str, str]
     """Each message that the reference refused with, and an operation that did so."""
+    coverage: dict[str, list[int]]
+    """By file, the lines of the reference that the cases run."""
 
     def save(self, task: DrawnTask) -> None:
-        """Write `cases.jsonl` and `coverage.json` into the task's folder."""
+        """Write the cases and the coverage into the task's folder."""
         lines = (json.dumps(case.model_dump(), separators=(",", ":")) for case in self.cases)
-        (task.folder / CASES).write_text("".join(f"{line}\n" for line in lines), "utf-8")
+        text = "".join(f"{line}\n" for line in lines)
+        (task.folder / CASES).write_bytes(gzip.compress(text.encode(), mtime=0))
         coverage = json.dumps(self.coverage, separators=(",", ":"))
         (task.folder / COVERAGE).write_text(f"{coverage}\n", "utf-8")
 
@@ -50,48 +55,95 @@ def record(task: DrawnTask, sandbox: Sandbox) -> Recording:
             f"{task.folder} has no native or enhanced input in inputs.txt or inputs.py."
         )
     reference = Reference(task, sandbox, [candidate.requests for candidate in inputs])
-    recording = Recording()
-
-    def run(draw: Draw) -> Transcript:
-        transcript = reference.transcript(draw)
-        for candidate, responses in zip(inputs, transcript, strict=True):
-            for request, response in zip(candidate.requests, responses, strict=True):
-                if "error" in response:
-                    recording.errors.setdefault(str(response["error"]), request["op"])
-        return transcript
-
-    # A sweep tries all the choices of each parameter in turn, and then moves it to a random one.
-    # So it meets many combinations, in few runs.
-    owners = {name: id_ for id_, each in manifest.constraints.items() for name in each.draw}
-    needs: list[set[str]] = [set() for _ in inputs]
-    told_apart = set()
-    draw, stream = manifest.package_draw(), random.Random(0)
-    current = run(draw)
-    for name in [*manifest.parameters] * _SWEEPS:
-        indexes = range(len(manifest.parameters[name]))
-        tried = [current if n == draw[name] else run(draw | {name: n}) for n in indexes]
-        for first, second in combinations(indexes, 2):
-            for number, candidate in enumerate(inputs):
-                if _differ(tried[first][number], tried[second][number]):
-                    needs[number].add(owners[name])
-                    if candidate.tier != "public":
-                        told_apart.add((name, first, second))
-        draw[name] = stream.choice(indexes)
-        current = tried[draw[name]]
-    recording.alike = [
+    survey = _Survey(manifest, reference, inputs)
+    survey.sweep(manifest.package_draw(), manifest.parameters)
+    # One rule's choice can hide another's effect. So what has shown none is tried in other draws.
+    for seed in _FURTHER_SWEEPS:
+        doubtful = survey.doubtful()
+        if doubtful or seed == 0:
+            survey.sweep(manifest.draw(seed), doubtful)
+    cases = _keep(inputs, survey.needs)
+    alike = [
         f"{name}: {list(choices)[first]!r} and {list(choices)[second]!r}"
         for name, choices in manifest.parameters.items()
-        for first, second in combinations(range(len(choices)), 2)
-        if (name, first, second) not in told_apart
+        for first, second in sorted(survey.alike[name])
     ]
-    recording.cases = _keep(inputs, needs)
-    recording.coverage = _coverage(task, sandbox, recording.cases)
-    return recording
+    coverage = Reference(task, sandbox, [case.requests for case in cases]).lines_run(
+        manifest.package_draw()
+    )
+    return Recording(cases, alike, survey.errors, {k: v for k, v in sorted(coverage.items()) if v})
 
 
-def _differ(left: list[dict[str, object]], right: list[dict[str, object]]) -> bool:
-    # Python's == is quicker, but takes true for 1, so it can't be trusted to say "the same".
-    return repr(left) != repr(right) and not same_responses(left, right)
+class _Survey:
+    """What is known so far of which cases depend on which rules."""
+
+    def __init__(
+        self, manifest: DrawnManifest, reference: Reference, inputs: Sequence[Candidate]
+    ) -> None:
+        self._manifest, self._reference, self._inputs = manifest, reference, inputs
+        self._owners = {name: id_ for id_, c in manifest.constraints.items() for name in c.draw}
+        self.needs: list[set[str]] = [set() for _ in inputs]
+        self.errors: dict[str, str] = {}
+        self.alike = {
+            name: set(combinations(range(len(choices)), 2))
+            for name, choices in manifest.parameters.items()
+        }
+
+    def doubtful(self) -> list[str]:
+        """The parameters that have not yet shown all that validation asks of them."""
+        pairs = zip(self._inputs, self.needs, strict=True)
+        counts = Counter(id_ for each, needs in pairs if each.tier != "public" for id_ in needs)
+        return [
+            name
+            for name, id_ in self._owners.items()
+            if self.alike[name] or counts[id_] < LEAST_DEPENDENT
+        ]
+
+    def sweep(self, draw: Draw, names: Iterable[str]) -> None:
+        """Change one parameter of `draw` at a time, and answer again the cases that read it.
+
+        Those in `names` are tried on all such cases, and the rest on those that seem free of rules.
+        """
+        everywhere, numbers = set(names), range(len(self._inputs))
+        (start,) = self._reference.survey([(draw, numbers)])
+        self._note_errors(numbers, start)
+        readers = {
+            name: [
+                number
+                for number in numbers
+                if name in start[number].read and (name in everywhere or not self.needs[number])
+            ]
+            for name in self._owners
+        }
+        changes = [
+            (name, index)
+            for name, choices in self._manifest.parameters.items()
+            for index in range(len(choices))
+            if readers[name] and index != draw[name]
+        ]
+        trials = [({**draw, name: index}, readers[name]) for name, index in changes]
+        tried = {name: {draw[name]: [start[n] for n in readers[name]]} for name in readers}
+        for (name, index), outcomes in zip(changes, self._reference.survey(trials), strict=True):
+            tried[name][index] = outcomes
+            self._note_errors(readers[name], outcomes)
+        for name, by_choice in tried.items():
+            self._compare(name, readers[name], by_choice)
+
+    def _compare(self, name: str, numbers: list[int], by_choice: dict[int, list[Outcome]]) -> None:
+        for first, second in combinations(sorted(by_choice), 2):
+            for number, one, other in zip(
+                numbers, by_choice[first], by_choice[second], strict=True
+            ):
+                if one.differs(other):
+                    self.needs[number].add(self._owners[name])
+                    if self._inputs[number].tier != "public":
+                        self.alike[name].discard((first, second))
+
+    def _note_errors(self, numbers: Iterable[int], outcomes: list[Outcome]) -> None:
+        for number, outcome in zip(numbers, outcomes, strict=True):
+            for request, line in zip(self._inputs[number].requests, outcome.lines, strict=True):
+                if line.startswith('{"error"'):
+                    self.errors.setdefault(json.loads(line)["error"], request["op"])
 
 
 def _keep(inputs: list[Candidate], needs: list[set[str]]) -> list[StoredCase]:
@@ -115,13 +167,3 @@ def _keep(inputs: list[Candidate], needs: list[set[str]]) -> list[StoredCase]:
                 )
             )
     return cases
-
-
-def _coverage(task: DrawnTask, sandbox: Sandbox, cases: list[StoredCase]) -> dict[str, list[int]]:
-    """The lines that the cases run, under the package's draw and one other."""
-    reference = Reference(task, sandbox, [case.requests for case in cases])
-    lines = defaultdict(set)
-    for draw in (task.manifest.package_draw(), task.manifest.draw(0)):
-        for path, numbers in reference.lines_run(draw).items():
-            lines[path].update(numbers)
-    return {path: sorted(numbers) for path, numbers in sorted(lines.items()) if numbers}

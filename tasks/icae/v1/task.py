@@ -1,11 +1,14 @@
 """An `icae_v1` task as it is stored, before any draw, and the catalogue of them."""
 
+import gzip
 import json
+import shlex
+import zlib
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from teamgym import cache
 from teamgym.errors import TaskError, unknown
@@ -13,18 +16,22 @@ from teamgym.folders import File, Files
 from teamgym.schema import Model, check_format, read_data, read_text
 from teamgym.tasks.catalogue import Catalogue, reference_dir
 from teamgym.tasks.icae import task as v0
-from teamgym.tasks.icae.cases import Request, Tier, count_cases, numbered_lines
+from teamgym.tasks.icae.cases import Request, Tier
 from teamgym.tasks.icae.languages import ENTRY, LANGUAGES
 from teamgym.tasks.icae.reference import SUFFIXES, package_code
-from teamgym.tasks.icae.task import CASES, MANIFEST
+from teamgym.tasks.icae.task import MANIFEST
 from teamgym.tasks.icae.v1.schema import RESET, Draw, DrawnManifest
 
-COVERAGE = "coverage.json"
+CASES, COVERAGE = "cases.jsonl.gz", "coverage.json"
 HARNESS = Path(__file__).with_name("harness")
+
+_COVERAGE_TYPE: TypeAdapter[dict[str, list[int]]] = TypeAdapter(
+    Annotated[dict[str, list[int]], Field(min_length=1)]
+)
 
 
 class StoredCase(Model):
-    """A line of `cases.jsonl`. It has no outputs, since those depend on the draw."""
+    """A line of `cases.jsonl.gz`. It has no outputs, since those depend on the draw."""
 
     id: str
     tier: Tier
@@ -55,22 +62,29 @@ class DrawnTask:
             TaskError: The file is damaged, or no hidden case has been recorded.
         """
         path, cases = self.folder / CASES, []
-        advice = f"Record the task with: teamgym tasks make icae_v1 --out {self.folder}"
-        for number, line in numbered_lines(path) if path.exists() else ():
+        for number, line in enumerate(self._case_lines(), 1):
             try:
                 cases.append(StoredCase.model_validate_json(line))
             except ValidationError as error:
-                cause = error.errors()[0]["msg"]
-                raise TaskError(f"{path}, line {number}: {cause}. {advice}") from None
+                raise self._unrecorded(
+                    f"{path}, line {number}: {error.errors()[0]['msg']}"
+                ) from None
         if all(case.tier == "public" for case in cases):
-            raise TaskError(f"{path} has no native or enhanced case. {advice}")
+            raise self._unrecorded(f"{path} has no native or enhanced case")
         return tuple(cases)
 
     @cached_property
     def coverage(self) -> dict[str, list[int]]:
-        """For each file of the reference, the numbers of the lines that the cases run."""
-        lines: dict[str, list[int]] = read_data(self.folder / COVERAGE)
-        return lines
+        """For each file of the reference, the numbers of the lines that the cases run.
+
+        Raises:
+            TaskError: The file is missing or damaged.
+        """
+        path = self.folder / COVERAGE
+        try:
+            return _COVERAGE_TYPE.validate_json(path.read_bytes())
+        except (OSError, ValidationError):
+            raise self._unrecorded(f"{path} is missing or damaged") from None
 
     @cached_property
     def adapter(self) -> str:
@@ -109,7 +123,7 @@ class DrawnTask:
             "package": f"{source.registry}:{source.name}=={source.version}",
             "project": self.manifest.project,
             "constraints": len(self.manifest.constraints),
-            "cases": count_cases(self.folder / CASES),
+            "cases": len(self._case_lines()),
         }
 
     def describe(self) -> dict[str, object]:
@@ -126,6 +140,17 @@ class DrawnTask:
             "cases": [case.model_dump(mode="json") for case in self.cases],
             "reference_dir": reference_dir(self.reference(self.manifest.package_draw())),
         }
+
+    def _case_lines(self) -> list[bytes]:
+        path = self.folder / CASES
+        try:
+            return gzip.decompress(path.read_bytes()).splitlines() if path.exists() else []
+        except (OSError, EOFError, zlib.error) as error:
+            raise self._unrecorded(f"{path} can't be read ({error})") from None
+
+    def _unrecorded(self, problem: str) -> TaskError:
+        command = f"teamgym tasks make icae_v1 --out {shlex.quote(str(self.folder))}"
+        return TaskError(f"{problem}. Record the task with: {command}")
 
     @cached_property
     def _unpatched(self) -> dict[str, str]:

@@ -22,6 +22,7 @@ _REQUESTS = """\
 Standard input holds requests, one JSON object a line: {"op": NAME, "args": {ARGUMENT: VALUE}}.
 For each request, in order, print one line: {"result": VALUE}, or {"error": "any text"} if the \
 request must be refused."""
+_ONLY_NAMES = "Those are only names: adapt them to your language, and infer no behaviour from them."
 _INDEPENDENT = "Requests are independent of each other."
 _STATEFUL = f"""\
 A test is a series of requests that share state, and it passes only if every response is right. \
@@ -117,4 +118,4 @@ def spoken_records(manifest: DrawnManifest, draw: Draw) -> list[UserRecord]:
         UserRecord(id_, "constraint", tuple(each.triggers), manifest.fill(each.answer, draw))
         for id_, each in manifest.constraints.items()
     ]
-    return [*phrases, *constraints, knowledge.api_record(manifest.api)]
+    return [*phrases, *constraints, knowledge.api_record(f"{manifest.api} {_ONLY_NAMES}")]

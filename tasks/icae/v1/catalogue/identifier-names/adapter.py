@@ -5,7 +5,7 @@ def camel(text, upper=None):
     words = text.split("_")
     if RULES.camel_rest == "lower":
         words = [word.lower() for word in words]
-    words = [word.upper() if len(word) <= RULES.short_word else word for word in words]
+    words = [word.upper() if len(word) <= int(RULES.short_word) else word for word in words]
     upper = RULES.upper_default if upper is None else upper
     if not upper and RULES.lower_start == "word":
         words[0] = words[0].lower()
