@@ -6,16 +6,17 @@ import logging
 import math
 import os
 import posixpath
-from dataclasses import dataclass
 from pathlib import Path
 
 from teamgym import cache, disk, folders
 from teamgym.errors import AgentError, InfrastructureError, TaskError
 from teamgym.mirror import Mirror, with_folders
+from teamgym.sandbox import commands
 from teamgym.sandbox.client import DiedBeforeRequest, DiedDuringRequest, RunnerClient
+from teamgym.sandbox.commands import Completed
 from teamgym.sandbox.guest_files import GUEST, guest_folder, source_digest
 from teamgym.sandbox.mounted import MountedEntries
-from teamgym.sandbox.spec import MEGABYTE, START_ENVIRONMENT, WORKSPACE, Backend, Mount, Spec
+from teamgym.sandbox.spec import MEGABYTE, WORKSPACE, Backend, Mount, Spec
 
 __all__ = ["FOLDERS", "GUEST", "Completed", "Sandbox", "guest_folder", "layout", "source_digest"]
 
@@ -28,52 +29,6 @@ _BOOT = f"import sys; sys.path.append('{GUEST}'); import teamgym_runner as r; r.
 _ATTEMPTS = 3
 _DISK_FULL = "full"
 """What the runner replies, in place of a limit or an error, if the host's disk is full."""
-
-_COMMAND_ENVIRONMENT = START_ENVIRONMENT | {
-    "USER": "agent",
-    "LOGNAME": "agent",
-    "SHELL": "/bin/bash",
-    "TERM": "dumb",
-    "PAGER": "cat",
-    "GIT_PAGER": "cat",
-    "GIT_EDITOR": "true",
-    "GIT_CONFIG_NOSYSTEM": "1",
-    "GIT_OPTIONAL_LOCKS": "0",
-    "GIT_AUTHOR_NAME": "agent",
-    "GIT_COMMITTER_NAME": "agent",
-    "EMAIL": "agent@teamgym.invalid",
-    "GIT_AUTHOR_DATE": "946684800 +0000",
-    "GIT_COMMITTER_DATE": "946684800 +0000",
-}
-
-
-@dataclass(frozen=True)
-class Completed:
-    """How a command ended."""
-
-    output: str
-    """Standard output and error together. A cut in the middle is stated in place."""
-    exit_code: int | None
-    """As a shell gives it, or None if the command was stopped first."""
-    stopped: str = ""
-    """The limit that it passed (`time`, `memory`, `processes`, `disk`, `files`), or `died` if the
-    sandbox was killed under it."""
-    truncated: bool = False
-    """Whether `output` was cut."""
-    report: bytes = b""
-    """What it wrote to descriptor 3. Only the start is kept of a report that passes its limit."""
-    cpu_seconds: float = dataclasses.field(default=0.0, compare=False)
-    """The CPU time of all its processes."""
-
-    @property
-    def ok(self) -> bool:
-        """Whether it exited with 0 and passed no limit."""
-        return self.exit_code == 0 and not self.stopped
-
-    @property
-    def timed_out(self) -> bool:
-        """Whether it was stopped for taking too long."""
-        return self.stopped == "time"
 
 
 class Sandbox:
@@ -273,7 +228,7 @@ class Sandbox:
         spec = dataclasses.replace(spec, mounts=tuple(mounts))
         self._mounted = MountedEntries(self.backend, spec)
         connection = self.backend.launch(spec, [*spec.launcher, "python3", "-S", "-P", "-c", _BOOT])
-        self._runner = RunnerClient(connection, _configuration(self.backend, spec))
+        self._runner = RunnerClient(connection, commands.configuration(self.backend, spec))
         return self._runner
 
     def _execute(self, operation: str, timeout: float, **arguments: object) -> Completed:
@@ -281,7 +236,7 @@ class Sandbox:
             reply = self._ask(operation, {"timeout": float(timeout), **arguments}, timeout)
         except DiedDuringRequest:
             return Completed("", None, "died")
-        done = _completed(reply)
+        done = commands.completed(reply)
         self._unverified = self._unverified or self._mounted
         if done.stopped == _DISK_FULL:
             raise disk.full(self.folder)
@@ -347,45 +302,3 @@ def layout(workspace: folders.Files) -> dict[str, folders.File]:
     """All the entries of a sandbox's folder when it holds just these files."""
     entries = {f"workspace/{path}": file for path, file in workspace.items()}
     return with_folders(entries) | dict.fromkeys(FOLDERS, folders.File(b"", folders.FOLDER))
-
-
-def _configuration(backend: Backend, spec: Spec) -> dict[str, object]:
-    """The arguments of the runner's `configure`."""
-    limits = spec.limits
-    return {
-        "environment": _COMMAND_ENVIRONMENT | dict(spec.environment),
-        "path": list(spec.module_path),
-        "preload": [module.stem for module in spec.modules],
-        "preparation": spec.preparation,
-        "limits": {
-            "memory": limits.memory_mb * MEGABYTE,
-            "processes": limits.processes,
-            "hard_processes": limits.hard_processes if backend.counts_processes_per_sandbox else 0,
-            "output": limits.output_bytes,
-            "file": limits.file_mb * MEGABYTE,
-            "disk": limits.workspace_mb * MEGABYTE,
-            "files": limits.files,
-            "reserve_bytes": disk.RESERVE_BYTES,
-            "reserve_files": disk.RESERVE_FILES,
-        },
-    }
-
-
-def _completed(reply: list[bytes]) -> Completed:
-    """Decode the runner's reply, in which each stream is its start, its end and its full size."""
-    stopped, code, cpu_seconds, head, tail, size, *report_stream = reply
-    cut = int(size) - len(head) - len(tail)
-    gap = f"\n[... {cut} bytes of output cut ...]\n".encode() if cut else b""
-    report = b""
-    if report_stream:
-        report, report_tail, report_size = report_stream
-        if len(report) + len(report_tail) == int(report_size):
-            report += report_tail
-    return Completed(
-        output=(head + gap + tail).decode(errors="replace"),
-        exit_code=int(code) if code else None,
-        stopped=stopped.decode(),
-        truncated=bool(cut),
-        report=report,
-        cpu_seconds=float(cpu_seconds),
-    )
