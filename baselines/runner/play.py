@@ -67,7 +67,7 @@ def play(
         return seated[agent]
 
     try:
-        if out:  # An earlier attempt's files would make it look finished.
+        if out:  # `teamgym watch` would take an earlier attempt's trajectory for this one's.
             folders.remove(out / "episodes" / job.id)
         live = out / "episodes" / job.id / results.TRAJECTORY if out else None
         recorded = Record(job.env(folder or job.address, **job.options), live)

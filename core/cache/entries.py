@@ -27,8 +27,8 @@ class Entry:
     Attributes:
         folder: The entry's folder, with its files and the records of them.
         files: The folder of what was built.
-        stamp: Its stamp when it was last found sound. A repair changes it too.
-        rebuild: What `refresh` repairs it with, if that was kept.
+        stamp: What `seals.stamp` gave when it was last found sound. A rebuilt entry has another.
+        rebuild: The function that builds it, which is kept for entries that sandboxes mount.
     """
 
     __slots__ = ("_checked_at", "_pinned_in", "files", "folder", "rebuild", "stamp")
@@ -85,7 +85,7 @@ class Entry:
             draft = scratch.path / "draft"
             (draft / seals.FILES).mkdir(parents=True)
             build(draft / seals.FILES)
-            if disk.is_low(draft):  # Some programs pass over a write that fails.
+            if disk.is_low(draft):  # An installer may have ignored a failed write.
                 raise disk.full(root())
             seals.seal(draft)
             self.folder.parent.mkdir(parents=True, exist_ok=True)
@@ -114,8 +114,8 @@ def entry(kind: str, key: str, build: Build, *, mounted: bool = False) -> Path:
         kind: The sort of thing that it holds, such as `download`.
         key: A hash of everything that decides its contents.
         build: Fills the empty folder that it is given, which is then moved into place.
-        mounted: Only sandboxes read it, and they check what they mount. So only the first call
-            looks at every file, and `build` is kept for repairs.
+        mounted: Whether it is only ever mounted in sandboxes. Those check their mounts themselves,
+            so only the first call looks at every file, and `build` is kept for their repairs.
 
     Returns:
         The folder. Nothing may write to it.
@@ -123,7 +123,7 @@ def entry(kind: str, key: str, build: Build, *, mounted: bool = False) -> Path:
     Raises:
         InfrastructureError: The cache can't be written.
     """
-    # The suffix keeps these apart from the unchecked entries of releases that share the cache.
+    # teamgym 0.1 may share this cache. Its entries have no hashes, so ours have other names.
     files = f"{root()}/entries/{kind}/{key}-sealed/{seals.FILES}"
     known = _entries.get(files) or _entries.setdefault(files, Entry(Path(files).parent))
     if mounted:

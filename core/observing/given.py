@@ -17,7 +17,7 @@ _UNREPEATABLE_MODULES = {"os", "random", "sys", "tempfile", "time", "unittest"}
 def is_literal(node: ast.AST) -> bool:
     """Whether an expression is made of constants alone."""
     try:
-        ast.literal_eval(node)  # type: ignore[arg-type]
+        ast.literal_eval(node)
     except (ValueError, TypeError):
         return False
     return True

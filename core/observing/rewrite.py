@@ -124,8 +124,8 @@ class _Editor(ast.NodeVisitor):
             self._wrap(node.func, f" _tg_.callee({site!r}, ", ")")
         else:
             self.visit(node.func)
-        for argument in (*node.args, *node.keywords):
-            self.visit(argument)
+        for child in (*node.args, *node.keywords):
+            self.visit(child)
 
     def _convert(self, statement: ast.Assert, claim: ast.expr) -> bool:
         """Rewrite a claim that fixes a value, and say whether it was one."""

@@ -13,10 +13,10 @@ def load() -> None:
     system = ssl.get_default_verify_paths()
     if system.cafile or system.capath:
         return
-    from requests import certs
+    import certifi
 
     previous = os.environ.get("SSL_CERT_FILE")
-    os.environ["SSL_CERT_FILE"] = certs.where()
+    os.environ["SSL_CERT_FILE"] = certifi.where()
     try:
         importlib.import_module("pygit2")
     finally:

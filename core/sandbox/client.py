@@ -99,7 +99,7 @@ class RunnerClient:
 
 
 def _encode(operation: str, arguments: Mapping[str, object]) -> bytes:
-    body = marshal.dumps((operation, dict(arguments)), 4)  # type: ignore[arg-type]
+    body = marshal.dumps((operation, dict(arguments)), 4)
     return struct.pack("!Q", len(body)) + body
 
 

@@ -104,7 +104,8 @@ class Commit(Model):
             (folder / "commit.json").write_text(json.dumps(facts), encoding="utf-8")
 
     def _read(self, tree: pygit2.Tree) -> dict[str, File]:
-        files, room = {}, archives.MAX_BYTES
+        files: dict[str, File] = {}
+        room = archives.MAX_BYTES
         for path, blob in _blobs(tree, ""):
             room -= blob.size
             if room < 0 or len(files) >= archives.MAX_FILES:

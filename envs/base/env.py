@@ -7,26 +7,21 @@ import math
 import numbers
 import os
 import random
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeAlias, cast
-
-from gymnasium import Space
-from pettingzoo import ParallelEnv
-from typing_extensions import TypeVar
+from typing import Any, ClassVar, Self, TypeAlias, cast
 
 from teamgym import sandbox
 from teamgym.envs.base import awaiting, loop, snapshot, timed_loop
 from teamgym.envs.base.clock import Clock
-from teamgym.envs.base.expectations import Expectation, scores
+from teamgym.envs.base.definition import Definition, T
 from teamgym.envs.base.loop import AnyEpisode
 from teamgym.envs.base.observations import observe
-from teamgym.envs.base.options import MACHINE_OPTIONS, Options, StoredOptions
+from teamgym.envs.base.options import MACHINE_OPTIONS, StoredOptions
 from teamgym.envs.base.outcome import Outcome, Start
 from teamgym.envs.base.panels import Panel
 from teamgym.envs.base.runtime import Delta, Runtime
 from teamgym.envs.base.snapshot import Snapshot
-from teamgym.envs.base.spaces import MAX_OBSERVATION, UnicodeText
 from teamgym.envs.base.state import SeatState
 from teamgym.envs.base.tools import tools_of
 from teamgym.envs.base.view import EpisodeView
@@ -34,22 +29,20 @@ from teamgym.errors import InfrastructureError, TaskError, unknown
 from teamgym.policy import Action, Metrics, Policy, ToolSchema
 from teamgym.sandbox.pool import Pool
 from teamgym.schema import check_format
-from teamgym.tasks.catalogue import Catalogue, CatalogueName, Check, Task, TaskName
-from teamgym.tasks.selection import Selection
+from teamgym.tasks.catalogue import CatalogueName, TaskName
 
 __all__ = ["Outcome", "PolicyFactory", "Start", "TaskName", "TeamEnv"]
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T", bound=Task, default=Any)
 PolicyFactory: TypeAlias = Callable[["TeamEnv", str], Policy]
 """Makes the player of one seat, given the environment after its reset."""
 
 
-class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
-    """A team of agents at work on a task. A benchmark is a subclass that sets the attributes below.
+class TeamEnv(Definition[T]):
+    """A team of agents at work on a task. Making one is cheap: sandboxes start at `reset`.
 
-    Making one is cheap: sandboxes start at `reset`.
+    A benchmark is a subclass that sets `policies` and the attributes of `Definition`.
 
     Args:
         task: A task's name or folder, or a list of them from which each episode's seed draws one.
@@ -61,26 +54,8 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
         TaskError: A task or an option is wrong.
     """
 
-    metadata: dict[str, Any]
-    episode_type: ClassVar[type[AnyEpisode]]
-    options_type: ClassVar[type[Options]] = Options
-    catalogue: Catalogue[T]
-    default_task: ClassVar[str]
-    team_columns: ClassVar[Sequence[str] | None] = None
-    """The columns of a task's summary that decide who is in its team. Naming them spares reading
-    every task of a long list."""
     policies: ClassVar[Mapping[str, PolicyFactory]]
     """Its scripted policies, `oracle` among them."""
-    expectations: ClassVar[Sequence[Expectation]] = (scores("oracle", 1), scores("noop", 0))
-    """The episodes that are played when a task is validated, and what must come of each."""
-    validation_options: ClassVar[Mapping[str, object]] = {}
-    """Options for those episodes, such as one that spares work which their scores don't need."""
-    report_columns: ClassVar[Mapping[str, str]] = {"score": "Score"}
-    """The metrics that reports average, with headings. The first two are plotted together."""
-    report_panels: ClassVar[Callable[[Any], Iterable[Panel]]] = lambda episode: ()
-    """A function from a finished episode to its `panels`."""
-    researcher_metrics: ClassVar[tuple[str, ...]] = ()
-    """The keys of `metrics` that infos leave out, since they would give hidden checks away."""
 
     def __init__(
         self,
@@ -89,45 +64,12 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
         catalogue: CatalogueName | None = None,
         **options: object,
     ) -> None:
-        self.options = self.options_type.parse(options, f"{self.metadata['name']} options")
-        parts = (*self.episode_type.potential_names, *loop.COSTS)
-        for part in self.options.reward:
-            if part not in parts:
-                raise TaskError(unknown("reward part", part, parts))
-        self.catalogue = self.catalogue.at(catalogue)
-        self._catalogue_folder = None if catalogue is None else str(self.catalogue.root)
-        names: Sequence[TaskName]
-        if task is None:
-            names = [self.default_task] if catalogue is None else self.catalogue.names()
-        else:
-            names = task if isinstance(task, list | tuple) else [cast(TaskName, task)]
-        self.tasks = Selection(self.catalogue, names)
-        self.possible_agents, self.agents = [], []
-        self.max_cycles: int = self.options.max_cycles or 20 * self.options.max_turns
-        self.render_mode = self.options.render_mode
-        self.observation_spaces, self.action_spaces = {}, {}
-        for episode in self._example_episodes():
-            self._admit(episode.team())
+        super().__init__(task, catalogue=catalogue, **options)
         self._episode: AnyEpisode | None = None
         self._runtime: Runtime | None = None
         self._pool: Pool | None = None
         self._failed = False
         self._last_metrics: Metrics | None = None
-
-    def checks(self, backend: sandbox.Backend) -> Iterable[Check]:
-        """What `teamgym tasks validate` proves of `self.task`, besides its `expectations`."""
-        return ()
-
-    def pays_lone_seat_by_difference(self, agent: str) -> bool:
-        """Whether the one-seat form pays `agent` only what the team would lose without its work.
-
-        Otherwise it pays the team's reward, which scripted teammates could earn by themselves.
-        """
-        return False
-
-    def new_episode(self, task: T) -> AnyEpisode:
-        """The rules for an episode of `task`. Override it where an option chooses among rules."""
-        return self.episode_type(task, self.options)
 
     def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Start:  # type: ignore[override]
         """Start an episode.
@@ -296,21 +238,9 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
             "end_reason": state.end_reason,
         }
 
-    def public_metrics(self, metrics: Metrics) -> Metrics:
-        """A copy of `metrics` that agents may see: all but the `researcher_metrics`."""
-        hidden = self.researcher_metrics
-        return copy.deepcopy({key: value for key, value in metrics.items() if key not in hidden})
-
     def panels(self) -> Sequence[Panel]:
         """What the report shows of this finished episode, besides its turns and its diffs."""
         return list(type(self).report_panels(self.episode))
-
-    def resolved_options(self) -> StoredOptions:
-        """Every option's value, ready for JSON and for the constructor."""
-        options = self.options.model_dump(mode="json") | {"max_cycles": self.max_cycles}
-        if self.options.turn_timeout is None:
-            del options["turn_timeout"]  # So a run that teamgym 0.1 began keeps its folder's name.
-        return options
 
     def snapshot(self) -> Snapshot:
         """The running episode as plain data, which `restore` takes in any process.
@@ -393,14 +323,6 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
         self._runtime = self._episode = self._pool = None
         self.agents = []
 
-    def observation_space(self, agent: str) -> Space[str]:
-        """Any text, up to the longest that `agent` is ever shown."""
-        return self.observation_spaces[agent]
-
-    def action_space(self, agent: str) -> Space[Action | None]:
-        """Any text, up to the longest action that `agent` may send."""
-        return self.action_spaces[agent]
-
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickling and copying make a fork. Trainers send environments to their workers so."""
         options = self.resolved_options() | {"catalogue": self._catalogue_folder}
@@ -418,18 +340,6 @@ class TeamEnv(ParallelEnv[str, str, Action | None], Generic[T]):
 
     async def __aexit__(self, *_: object) -> None:
         await awaiting.in_thread(self.close)
-
-    def _example_episodes(self) -> Iterator[AnyEpisode]:
-        """Unstarted episodes that between them have every team of `tasks`."""
-        for folder in self.tasks.examples(self.team_columns):
-            yield self.new_episode(self.tasks.load(folder))
-
-    def _admit(self, agents: Iterable[str]) -> None:
-        for agent in agents:
-            if agent not in self.action_spaces:
-                self.possible_agents.append(agent)
-                self.observation_spaces[agent] = UnicodeText(MAX_OBSERVATION)
-                self.action_spaces[agent] = UnicodeText(self.options.limits.action_bytes)
 
     def _prepare_runtime(self, episode: AnyEpisode, deltas: Mapping[str, Delta] | None) -> None:
         self._forget_inherited_runtime()

@@ -38,10 +38,12 @@ class Episode(Rules[T, O, S]):
     """
 
     def tool_names(self, agent: str) -> list[str]:
+        """The common tools. An agent that works alone gets none of those for teammates."""
         together = ("sync", "message", "wait") if len(self.team()) > 1 else ()
         return [*WORKSPACE_TOOLS, "publish", *together, "finish"]
 
     def hand_in(self, agent: str, summary: str) -> str:
+        """Publish what the agent has left in each repository, and say how that went."""
         outcomes = []
         for repo in self.state.heads:
             try:

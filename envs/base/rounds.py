@@ -63,10 +63,11 @@ class RoundsEpisode(Episode[T, O, S]):
         """Have the user try the integrated tree and respond. Returns whether that was the last."""
 
     def team(self) -> list[str]:
+        """As many builders as the option `team_size` asks for."""
         return [f"dev_{number}" for number in range(self.options.team_size)]
 
     def begin(self) -> None:
-        # A missing key should stop the episode before an agent has spent anything on it.
+        """Check each role's model, so that a missing key stops the episode before it starts."""
         for model in filter(None, map(self.options.model_for, self.options.roles)):
             model.check()
 
@@ -87,6 +88,7 @@ class RoundsEpisode(Episode[T, O, S]):
         return [name for name, seat in self.state.seats.items() if seat.status != "finished"]
 
     def after_step(self) -> None:
+        """Close the round once every builder that is left has submitted."""
         if self.state.submitted and set(self.builders()) <= set(self.state.submitted):
             self.state.submitted = []
             over = self.close_round()

@@ -34,4 +34,5 @@ class Noop(Scripted):
     """Finishes at once."""
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        """Call `finish`."""
         return call("finish")

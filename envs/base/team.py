@@ -20,12 +20,23 @@ class Playable(Protocol):
     """What a team needs of an environment, wrapped or not."""
 
     @property
-    def view(self) -> EpisodeView: ...
-    def step(self, actions: Mapping[str, Action | None]) -> Outcome: ...
-    async def astep(self, actions: Mapping[str, Action | None]) -> Outcome: ...
-    def tools(self, agent: str) -> list[ToolSchema]: ...
-    def charge(self, agent: str, *, tokens: int) -> None: ...
-    def set_time(self, seconds: float) -> None: ...
+    def view(self) -> EpisodeView:
+        """See `TeamEnv.view`."""
+
+    def step(self, actions: Mapping[str, Action | None]) -> Outcome:
+        """See `TeamEnv.step`."""
+
+    async def astep(self, actions: Mapping[str, Action | None]) -> Outcome:
+        """See `TeamEnv.astep`."""
+
+    def tools(self, agent: str) -> list[ToolSchema]:
+        """See `TeamEnv.tools`."""
+
+    def charge(self, agent: str, *, tokens: int) -> None:
+        """See `TeamEnv.charge`."""
+
+    def set_time(self, seconds: float) -> None:
+        """See `TeamEnv.set_time`."""
 
 
 def usage_of(policy: Policy) -> Usage:

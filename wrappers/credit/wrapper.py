@@ -136,6 +136,7 @@ class Credit(TeamWrapper):
         now = np.array([view.potentials[part] for part in parts])
 
         def value(agents: frozenset[str]) -> shares.Vector:
+            """What the team would have earned with the commits of these agents alone."""
             if not agents:
                 return np.zeros(len(parts))
             if agents >= set(authors):
@@ -144,8 +145,8 @@ class Credit(TeamWrapper):
             gain: shares.Vector = np.array([potentials[part] for part in parts]) - now + earned
             return gain
 
-        # An agent with no commit adds nothing to any coalition, so it need not be in the game.
-        # With no commits at all, whatever was earned is everyone's.
+        # An agent without commits has a share of zero, and leaving it out spares some grading.
+        # If nobody has committed, all agents share whatever was earned.
         agents = authors or list(view.statuses)
         paid = [agent for agent in agents if self.only in (None, agent)]
         if self.method == "shapley":

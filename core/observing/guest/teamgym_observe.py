@@ -199,7 +199,7 @@ class Observing:
     def observe(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
         """Run a test as it is, and then in each way that the request asks for."""
         test, _, case = item.nodeid.partition("[")
-        ways = [["", None, None]]
+        ways: list[list[Any]] = [["", None, None]]
         ways += [way[1:] for way in self.request["ways"].get(test, ()) if way[0] in (None, case)]
         parameters = copy_parameters(item) if len(ways) > 1 else {}
         for number, (label, variant, probe) in enumerate(ways, 1):

@@ -85,7 +85,7 @@ class Simplifier:
                 value = value.astimezone(datetime.UTC)  # Equal instants are equal.
             return f"<{datetime.datetime.isoformat(value)}>"
         base = next(base for base in _BY_TEXT if issubclass(type(value), base))
-        return f"<{base.__str__(value)}>"  # type: ignore[call-arg]
+        return f"<{base.__str__(value)}>"
 
     def _unknown(self) -> str:
         self.whole = False

@@ -330,7 +330,7 @@ def _resolve(path: bytes) -> bytes:
 
 def _in_memory(data: bytes) -> int:
     """A descriptor from which `data` can be read."""
-    descriptor = confine.memory_file()
+    descriptor: int = confine.memory_file()
     with open(descriptor, "wb", closefd=False) as file:
         file.write(data)
         file.seek(0)
