@@ -65,7 +65,7 @@ def asyncode(
     from teamgym import registry
     from teamgym.baselines import task_sets
 
-    choices = {
+    choices: dict[str, object] = {
         "agents": agents,
         "previous": previous,
         "alternative": alternative,

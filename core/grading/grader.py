@@ -5,7 +5,7 @@ import json
 import logging
 import posixpath
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +23,9 @@ from teamgym.sources import environments
 
 logger = logging.getLogger(__name__)
 
+Changes = Mapping[str, File | None]
+"""New files by path, where None deletes."""
+
 _HERE = Path(__file__).parent
 _OWN_SOURCE = (
     *sorted(_HERE.glob("guest/teamgym_*.py")),
@@ -30,9 +33,10 @@ _OWN_SOURCE = (
 )
 _QUICK_CPU_SECONDS, _QUICK_SECONDS = 1.5, 5.0
 """A tree with a test that takes longer is graded again in the pool for slow trees."""
-_TIMES_THE_REFERENCE = 10
+_TIMES_THE_REFERENCE, _REFERENCE_SECONDS = 10, 30.0
 _slow_pools: weakref.WeakKeyDictionary[Pool, Pool] = weakref.WeakKeyDictionary()
-"""Beside each pool, the one where trees that may hang take their time and hold up no others."""
+"""Beside each pool, the one where trees that may hang take their time and hold up no others.
+It takes half of the cores at most."""
 _MOST_TIMEOUTS = 6
 """After this many timeouts on one tree, its remaining tests fail without being run."""
 
@@ -70,8 +74,10 @@ class Grader:
         test_timeout: Seconds that one test may take.
         run_timeout: Seconds that one run of pytest may take.
         cache_verdicts: Whether to read and write verdicts on disk.
-        reference: The changes that make the tests pass. With them, a test also times out at ten
-            times the CPU time of the reference's slowest, or at 1.5 CPU seconds if that is more.
+        reference: The changes that make the tests pass, or a function that gives them. With them, a
+            test also times out at ten times the CPU time of the reference's slowest, or at 1.5 CPU
+            seconds if that is more.
+        lenient: Apply that limit only to a tree on which a test has used all of `test_timeout`.
     """
 
     def __init__(
@@ -83,11 +89,12 @@ class Grader:
         test_timeout: float = 30,
         run_timeout: float = 900,
         cache_verdicts: bool = True,
-        reference: Mapping[str, File | None] | None = None,
+        reference: Changes | Callable[[], Changes] | None = None,
+        lenient: bool = False,
     ) -> None:
         self.backend, self.suite, self.limits = backend, suite, limits or Limits()
         self.test_timeout, self.run_timeout = test_timeout, run_timeout
-        self._cache_verdicts, self._reference = cache_verdicts, reference
+        self._cache_verdicts, self._reference, self._lenient = cache_verdicts, reference, lenient
         self._grading = GRADINGS[suite.grading]
         self._pool = Pool.shared()
         self.identity = cache.digest(
@@ -95,22 +102,21 @@ class Grader:
             backend.interpreter().identity,
             (self.limits.model_dump(), float(test_timeout), float(run_timeout)),
             source_digest(_OWN_SOURCE),
-            None if reference is None else fingerprint(reference),
+            reference is None or lenient,
         )
 
-    def grade(
-        self, changes: Mapping[str, File | None], lists: Iterable[Sequence[str]], repeat: int = 0
-    ) -> Verdict:
+    def grade(self, changes: Changes, lists: Iterable[Sequence[str]], repeat: int = 0) -> Verdict:
         """Run tests on the pristine tree with changes. Skipped and xfailed tests fail.
 
         Args:
-            changes: New files by path, where None deletes. Pass only those that an agent may make.
+            changes: Pass only those that an agent may make.
             lists: Lists of pytest ids. An id without brackets covers all its parameters. After a
                 hang or a crash each list is run alone.
             repeat: Each number is a run of its own, with its own place in the cache.
 
         Raises:
-            InfrastructureError: The sandbox could not be kept alive.
+            InfrastructureError: The sandbox could not be kept alive, or the tree hung or crashed
+                and so did the reference.
         """
         groups = list(dict.fromkeys(tuple(tests) for tests in lists))
         tests = sorted({test for group in groups for test in group})
@@ -124,20 +130,19 @@ class Grader:
             run, ending = self._run(sandbox, files, tree, tests, quick)
         if not (run.complete or run.tampered):
             logger.debug("A run ended in %s. Grading it among the slow trees.", run.unfinished)
-            with _slow_pools.setdefault(self._pool, Pool()).lease(self.backend, self.spec) as slow:
-                full = _Allowance(self.test_timeout, self._cpu_limit(slow, tests))
+            slow_pool = _slow_pools.setdefault(self._pool, Pool(most_per_core=0.5))
+            with slow_pool.lease(self.backend, self.spec) as slow:
+                allowance = self._allowances(slow, tests)
                 if ending.timed_out:
-                    run, ending = self._run(slow, files, tree, tests, full)
+                    run, ending = self._run(slow, files, tree, tests, allowance(0))
                 if not (run.complete or run.tampered):
-                    return self._run_apart(slow, files, tree, groups, full, run, ending)
+                    return self._run_apart(slow, files, tree, groups, allowance, run, ending)
         verdict = Verdict(frozenset(run.passed(tests)), run.tampered)
         if self._cache_verdicts and ending.ok:
             verdicts.remember(key, {"passed": sorted(verdict.passed), "tampered": run.tampered})
         return verdict
 
-    def outcomes(
-        self, changes: Mapping[str, File | None], paths: Sequence[str]
-    ) -> reports.PytestRun:
+    def outcomes(self, changes: Changes, paths: Sequence[str]) -> reports.PytestRun:
         """One uncached run, with every test that it collected. For those who build tasks."""
         with self._pool.lease(self.backend, self.spec) as sandbox:
             files = overlay(self.suite.files, changes)
@@ -149,7 +154,7 @@ class Grader:
         module: Path | tuple[Path, ...],
         tests: Sequence[str],
         extra: Mapping[str, object],
-        changes: Mapping[str, File | None] | None = None,
+        changes: Changes | None = None,
         cpu_seconds: float | None = None,
     ) -> tuple[Completed, str]:
         """Run tests through a guest module whose `run` wraps the usual one. Nothing is cached.
@@ -187,21 +192,31 @@ class Grader:
             preparation=("teamgym_warm:preload", imports) if imports else None,
         )
 
+    def _allowances(self, sandbox: Sandbox, tests: Sequence[str]) -> Callable[[int], _Allowance]:
+        """What one of `tests` may take on a slow tree, given how many have timed out on it."""
+        cpu_limit = functools.cache(lambda: self._cpu_limit(sandbox, tests))
+
+        def allowance(timeouts: int) -> _Allowance:
+            if self._lenient and not timeouts:
+                return _Allowance(self.test_timeout)
+            return _Allowance(self.test_timeout, cpu_limit())
+
+        return allowance
+
     def _cpu_limit(self, sandbox: Sandbox, tests: Sequence[str]) -> float | None:
-        """What one of these tests may take. The reference is timed when a tree first needs it."""
-        if (reference := self._reference) is None:
+        """Time the reference now, in this sandbox. If it fails too, the tree is not at fault."""
+        if self._reference is None:
             return None
-
-        def time_reference() -> tuple[float, bool]:
-            files, allowance = overlay(self.suite.files, reference), _Allowance(self.test_timeout)
-            run, _ = self._run(sandbox, files, fingerprint(reference), tests, allowance)
-            if not run.complete:
-                raise InfrastructureError("The reference's tests did not run to their end.")
-            return run.longest_step, True
-
-        key = cache.digest(self.identity, "longest step", tests)
-        longest = verdicts.once(key, float, time_reference, cached=self._cache_verdicts)
-        return max(_QUICK_CPU_SECONDS, _TIMES_THE_REFERENCE * longest)
+        reference = self._reference() if callable(self._reference) else self._reference
+        files = overlay(self.suite.files, reference)
+        allowance = _Allowance(max(self.test_timeout, _REFERENCE_SECONDS))
+        run, _ = self._run(sandbox, files, fingerprint(reference), tests, allowance)
+        if not run.complete:
+            raise InfrastructureError(
+                "A tree's tests hung or crashed, and so did the reference's, so it has no verdict. "
+                "Check the machine's memory and `grader_limits`, and validate the task."
+            )
+        return max(_QUICK_CPU_SECONDS, _TIMES_THE_REFERENCE * run.longest_step)
 
     def _bytecode(self, sandbox: Sandbox, files: Files) -> Files:
         python = self.backend.interpreter().version
@@ -215,7 +230,7 @@ class Grader:
         files: Files,
         tree: str,
         groups: Sequence[Sequence[str]],
-        allowance: _Allowance,
+        allowance: Callable[[int], _Allowance],
         first: reports.PytestRun,
         ending: Completed,
     ) -> Verdict:
@@ -226,7 +241,7 @@ class Grader:
         for group in groups:
             tests = sorted(set(group) - passed - hanging)
             if tests and timeouts < _MOST_TIMEOUTS:
-                run, ending = self._run(sandbox, files, tree, tests, allowance)
+                run, ending = self._run(sandbox, files, tree, tests, allowance(timeouts))
                 if run.tampered:
                     return Verdict(frozenset(), tampered=True, cut_short=True)
                 passed |= run.passed(tests)

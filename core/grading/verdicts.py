@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import hashlib
 import json
 import os
 import tempfile
@@ -36,24 +37,29 @@ def once(key: str, kind: type[V], judge: Callable[[], tuple[V, bool]], *, cached
 
 
 def recall(key: str) -> Any:
-    """The JSON value stored under `key`, or None."""
+    """The JSON value stored under `key`. None if there is none, or if its file is damaged."""
     path = _path(key)
     try:
-        value = json.loads(path.read_bytes())
+        checksum, _, text = path.read_bytes().partition(b"\n")
         os.utime(path)  # `teamgym clean` goes by last use.
-    except (OSError, ValueError):
+    except OSError:
         return None
-    return value
+    return json.loads(text) if checksum == _checksum(key, text) else None
 
 
 def remember(key: str, value: object) -> None:
     """Store a verdict. Never store one that a timeout or a kill may have shaped."""
+    text = json.dumps(value).encode()
     with contextlib.suppress(OSError):  # A full disk costs time, not the result.
         descriptor, draft = tempfile.mkstemp(dir=cache.owner_folder())
-        with open(descriptor, "w", encoding="utf-8") as stream:
-            json.dump(value, stream)
+        with open(descriptor, "wb") as stream:
+            stream.write(_checksum(key, text) + b"\n" + text)
         _path(key).parent.mkdir(parents=True, exist_ok=True)
         os.replace(draft, _path(key))
+
+
+def _checksum(key: str, text: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + text).hexdigest().encode()
 
 
 def _path(key: str) -> Path:

@@ -52,7 +52,7 @@ class Completed:
         return self.stopped == "time"
 
 
-def configuration(backend: Backend, spec: Spec) -> dict[str, object]:
+def configuration(backend: Backend, spec: Spec, most_stretch: int) -> dict[str, object]:
     """The arguments of the runner's `configure`."""
     limits = spec.limits
     return {
@@ -70,6 +70,7 @@ def configuration(backend: Backend, spec: Spec) -> dict[str, object]:
             "files": limits.files,
             "reserve_bytes": disk.RESERVE_BYTES,
             "reserve_files": disk.RESERVE_FILES,
+            "most_stretch": most_stretch,
         },
     }
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import threading
+import time
 import weakref
 from collections.abc import Iterator
 
@@ -10,6 +11,7 @@ from teamgym.sandbox.sandbox import Sandbox
 from teamgym.sandbox.spec import Backend, Spec
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_LONG_SECONDS = 2.0
 _pools: weakref.WeakValueDictionary[int, "Pool"] = weakref.WeakValueDictionary()
 _guard = threading.Lock()
 
@@ -24,13 +26,20 @@ os.register_at_fork(after_in_child=_renew_guard)
 
 
 class Pool:
-    """Lends at most one sandbox per core, since graded runs have time limits to keep.
+    """Lends about one sandbox per core. Their time limits allow for the machine's load.
 
-    Its sandboxes end when the last reference to the pool goes.
+    A lease that has lasted two seconds may be a hang, so it no longer keeps the next one waiting.
+    The sandboxes end when the last reference to the pool goes.
+
+    Args:
+        most_per_core: How many may be lent for each core, long leases included.
     """
 
-    def __init__(self) -> None:
-        self._slots = threading.Semaphore(_CORES)
+    def __init__(self, most_per_core: float = 3) -> None:
+        self._most = max(1, int(most_per_core * _CORES))
+        self._queue, self._returned = threading.Lock(), threading.Condition()
+        self._lent_at: list[float] = []
+        """When each current lease began, oldest first."""
         self._idle: list[Sandbox] = []
 
     @staticmethod
@@ -50,13 +59,13 @@ class Pool:
             InfrastructureError: On leaving the block, if the cache was damaged or the disk is full.
                 So store a verdict after the block, never inside it.
         """
-        with self._slots:
+        with self._turn():
             with _guard:
                 matches = [s for s in self._idle if s.backend is backend and s.spec == spec]
                 if matches:
                     self._idle.remove(matches[-1])
             reusable = matches and matches[-1].folder.exists()  # The cache may have been deleted.
-            sandbox = matches[-1] if reusable else Sandbox(backend, spec)
+            sandbox = matches[-1] if reusable else Sandbox(backend, spec, allow_for_load=True)
             try:
                 yield sandbox
                 sandbox.verify()
@@ -68,3 +77,25 @@ class Pool:
                 surplus = self._idle.pop(0) if len(self._idle) > _CORES + 4 else None
             if surplus:
                 surplus.close()
+
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._queue, self._returned:
+            while (seconds := self._seconds_to_wait()) != 0:
+                self._returned.wait(seconds)
+            began = time.monotonic()
+            self._lent_at.append(began)
+        try:
+            yield
+        finally:
+            with self._returned:
+                self._lent_at.remove(began)
+                self._returned.notify()
+
+    def _seconds_to_wait(self) -> float | None:
+        """Until another lease may begin, if none ends first. None means that one must end."""
+        if len(self._lent_at) >= self._most:
+            return None
+        if len(self._lent_at) < _CORES:
+            return 0
+        return max(0, self._lent_at[-_CORES] + _LONG_SECONDS - time.monotonic())

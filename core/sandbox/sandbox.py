@@ -27,6 +27,9 @@ FOLDERS = {"workspace": WORKSPACE, "tmp": "/tmp", "home": "/home/agent", "shm": 
 _RUNNER = tuple(sorted(Path(__file__).with_name("guest").glob("teamgym_*.py")))
 _BOOT = f"import sys; sys.path.append('{GUEST}'); import teamgym_runner as r; r.Runner().serve()"
 _ATTEMPTS = 3
+_MOST_STRETCH = 20
+_LONGEST_WAIT = 2_000_000
+"""In seconds. The system calls that wait can't take much more."""
 _DISK_FULL = "full"
 """What the runner replies, in place of a limit or an error, if the host's disk is full."""
 
@@ -42,11 +45,16 @@ class Sandbox:
     Args:
         backend: What isolates the sandbox.
         spec: Its mounts, programs and limits.
+        allow_for_load: Whether time spent waiting for a CPU extends a command's time limits, up to
+            twentyfold. Graders need this, so that a busy machine costs no reward.
     """
 
-    def __init__(self, backend: Backend, spec: Spec | None = None) -> None:
+    def __init__(
+        self, backend: Backend, spec: Spec | None = None, *, allow_for_load: bool = False
+    ) -> None:
         self.backend = backend
         self.spec = spec or Spec()
+        self._most_stretch = _MOST_STRETCH if allow_for_load else 1
         self._scratch = cache.Scratch()
         self.folder = self._scratch.path
         self._mirror, self._owner = Mirror(self.folder), os.getpid()
@@ -228,7 +236,8 @@ class Sandbox:
         spec = dataclasses.replace(spec, mounts=tuple(mounts))
         self._mounted = MountedEntries(self.backend, spec)
         connection = self.backend.launch(spec, [*spec.launcher, "python3", "-S", "-P", "-c", _BOOT])
-        self._runner = RunnerClient(connection, commands.configuration(self.backend, spec))
+        configuration = commands.configuration(self.backend, spec, self._most_stretch)
+        self._runner = RunnerClient(connection, configuration)
         return self._runner
 
     def _execute(self, operation: str, timeout: float, **arguments: object) -> Completed:
@@ -285,6 +294,7 @@ class Sandbox:
     def _ask(self, operation: str, arguments: dict[str, object], timeout: float) -> list[bytes]:
         """Send a request, to a new runner if the last one died before it could take it."""
         self.mirror.expose()
+        timeout = min(timeout * self._most_stretch, _LONGEST_WAIT)
         for _ in range(_ATTEMPTS):
             try:
                 return self._live_runner().ask(operation, arguments, timeout)

@@ -12,7 +12,7 @@ from teamgym.folders import Files
 from teamgym.grading import Suite
 from teamgym.tasks.asyncode import AsynCodeTask, Manifest
 from teamgym.tasks.asyncode.drift import Rename, draw, old_names
-from teamgym.tasks.asyncode.drift.task import drifted
+from teamgym.tasks.asyncode.drift.task import drifted, reference
 
 
 @dataclass
@@ -62,6 +62,10 @@ class Drifting(AsynCodeEpisode):
         """The manifest and the suite, with the new names in the tests."""
         task = drifted(self.task, self.renames)
         return task.manifest, task.suite
+
+    def reference(self) -> Files:
+        """The reference's files, with the new names."""
+        return reference(self.task, self.task.owned, self.renames)
 
     def asked_of(self, agent: str) -> list[Rename]:
         """The renames in an agent's own files. A manager is asked for none."""

@@ -13,6 +13,7 @@ from teamgym.envs.asyncode.metrics import Cause, Checkpoint, Grade, Kind
 from teamgym.envs.base import Episode, Options, Result, State, Submission
 from teamgym.envs.base.episode import WORKSPACE_TOOLS, listed
 from teamgym.errors import AgentError
+from teamgym.folders import Files
 from teamgym.grading import Grader, Suite
 from teamgym.repo import Origin
 from teamgym.sandbox import Spec
@@ -243,6 +244,10 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         """The manifest whose lists of tests are graded, and the suite that holds those tests."""
         return self.task.manifest, self.task.suite
 
+    def reference(self) -> Files:
+        """The owned files with which all the graded tests pass."""
+        return self.task.work_of(self.task.manifest.agents)
+
     def grade(self, tree: str) -> Grade:
         """The grade of the tree with this id. An episode grades each tree once."""
         if tree not in self.state.grades:
@@ -308,6 +313,8 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
             limits=self.options.grader_limits,
             test_timeout=self.options.test_timeout,
             cache_verdicts=self.options.cache_verdicts,
+            reference=self.reference,
+            lenient=True,
         )
 
     def _new_checkpoint(

@@ -5,13 +5,15 @@ import resource
 import shutil
 import subprocess
 import sys
+import threading
 
 import pytest
 
 from examples.shell_v0 import ShellEnv
-from teamgym import InfrastructureError, TaskError, cache, call, sandbox
+from teamgym import InfrastructureError, TaskError, cache, call, sandbox, threads
 from teamgym.baselines import rollout
 from teamgym.envs import asyncode_v0
+from teamgym.grading import verdicts
 from teamgym.sandbox import Mount, Sandbox, Spec
 from teamgym.sandbox.pool import Pool
 from teamgym.tasks.services import Service, ServicePool
@@ -143,6 +145,57 @@ def test_a_services_lease_fails_if_a_mount_changed_under_it(tool):
         assert service.ask("", 60) == "wrong"
     with pool.lease("key", start) as service:
         assert service.ask("", 60) == "right"
+
+
+@pytest.mark.parametrize("damage", [(b"[1]", b"[0]"), (b"]", b""), (b"\n", b"")])
+def test_a_damaged_verdict_is_judged_again(own_cache, damage):
+    assert verdicts.once("key", list, lambda: ([1], True), cached=True) == [1]
+    assert verdicts.once("key", list, pytest.fail, cached=True) == [1]
+    (stored,) = own_cache.glob("verdicts/*/*")
+    stored.write_bytes(stored.read_bytes().replace(*damage))
+    assert verdicts.once("key", list, lambda: ([2], True), cached=True) == [2]
+
+
+@pytest.fixture
+def on_a_busy_core():
+    """The start of a Python program that moves itself to a core which four others keep busy."""
+    moving = f"import os, time; os.sched_setaffinity(0, [{min(os.sched_getaffinity(0))}])\n"
+    spinning = [sys.executable, "-Sc", f"{moving}while True: pass"]
+    # A session of its own for each, since Linux may share a core out by session.
+    spinners = [subprocess.Popen(spinning, start_new_session=True) for _ in range(4)]
+    yield moving
+    for spinner in spinners:
+        spinner.kill()
+        spinner.wait()
+
+
+def test_load_makes_no_graded_run_time_out_and_spares_none_that_should(on_a_busy_core):
+    def attempt(box, program):
+        return box.run("exec python3 -S", stdin=(on_a_busy_core + program).encode(), timeout=0.5)
+
+    work = "while time.process_time() < 0.3: pass"
+    backend = sandbox.backend("bubblewrap")
+    with Sandbox(backend) as agents_own, Pool().lease(backend, Spec()) as grader:
+        assert attempt(agents_own, work).timed_out
+        assert attempt(grader, work).ok
+        assert attempt(grader, "time.sleep(3)").timed_out
+        assert attempt(grader, "while time.process_time() < 1: pass").timed_out
+
+
+def test_a_long_lease_keeps_no_other_waiting_and_the_pool_stays_bounded(monkeypatch):
+    monkeypatch.setattr("teamgym.sandbox.pool._CORES", 1)
+    monkeypatch.setattr("teamgym.sandbox.pool._LONG_SECONDS", 0.05)
+    pool, backend, third_began = Pool(most_per_core=2), sandbox.backend(), threading.Event()
+
+    def third():
+        with pool.lease(backend, Spec()):
+            third_began.set()
+
+    with pool.lease(backend, Spec()):
+        with pool.lease(backend, Spec()):
+            waiting = threads.start(third)
+            assert not third_began.wait(0.3)
+        waiting.result(60)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

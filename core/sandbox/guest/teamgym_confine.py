@@ -10,6 +10,7 @@ _SET_DUMPABLE, _SET_SECCOMP, _SET_NO_NEW_PRIVS = 4, 22, 38
 _SET_CHILD_SUBREAPER, _LANDLOCK_RESTRICT_SELF = 36, 446
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
 _CLOSE_ON_EXEC = 1
+_CPU_TIMES, _NICENESS, _POLICY = slice(11, 15), 16, 38  # Places in what `_status` returns.
 _ALLOW, _FAIL = 0x7FFF0000, 0x00050000
 
 # Per machine: the audit architecture, prlimit64, and the calls that make kernel objects which
@@ -137,12 +138,36 @@ def cpu_of_running() -> float:
     ticks = 0
     for name in process_ids():
         try:
-            with open(f"/proc/{name}/stat", "rb", buffering=0) as status:
-                after_name = status.read(1024).rpartition(b")")[2].split()
-            ticks += sum(map(int, after_name[11:15]))  # utime, stime, cutime and cstime.
+            ticks += sum(map(int, _status(f"/proc/{name}")[_CPU_TIMES]))
         except (OSError, ValueError):
             continue  # It ended while we looked.
     return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def waits_for_cpu() -> dict[str, float]:
+    """By thread, the seconds that it has been ready to run while others had the CPUs.
+
+    A thread that has lowered its own priority is left out, since it chose to wait.
+    """
+    waits = {}
+    for name in process_ids():
+        try:
+            own = _status(f"/proc/{os.getpid()}")
+            for thread in os.listdir(f"/proc/{name}/task"):
+                folder = f"/proc/{name}/task/{thread}"
+                status = _status(folder)
+                if (status[_NICENESS], status[_POLICY]) == (own[_NICENESS], own[_POLICY]):
+                    with open(f"{folder}/schedstat", "rb", buffering=0) as counts:
+                        waits[thread] = int(counts.read(128).split()[1]) / 1e9
+        except (OSError, IndexError):
+            continue  # It ended while we looked, or this kernel keeps no such count.
+    return waits
+
+
+def _status(folder: str) -> list[bytes]:
+    """The fields of a process's or a thread's `stat` that follow its name."""
+    with open(f"{folder}/stat", "rb", buffering=0) as status:
+        return status.read(1024).rpartition(b")")[2].split()
 
 
 def lacks_room(folder: str, size: int, files: int) -> bool:

@@ -100,7 +100,8 @@ class Runner:
         child = _spawn([b"bash", b"-c", command], self.environment, files)
         for descriptor in files.values():
             os.close(descriptor)
-        return self.supervise(child, streams, Timer(timeout, timeout, cpu, cpu))
+        timer = Timer(timeout, timeout, cpu, cpu, self.limits["most_stretch"])
+        return self.supervise(child, streams, timer)
 
     def call(
         self,
@@ -121,7 +122,8 @@ class Runner:
         os.close(output_end)
         os.close(report_end)
         streams = {output: Capture(self.limits["output"]), reports: Capture(report)}
-        return self.supervise(child, streams, Timer(timeout, silence, cpu, cpu_silence))
+        timer = Timer(timeout, silence, cpu, cpu_silence, self.limits["most_stretch"])
+        return self.supervise(child, streams, timer)
 
     def run_in_child(self, function: str, argument: bytes, output: int, report: int) -> None:
         """The fork's side of `call`. It never returns."""

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from teamgym import TaskError, cache, sandbox, threads
+from teamgym import InfrastructureError, TaskError, cache, sandbox, threads
 from teamgym.folders import File
 from teamgym.grading import Grader, Suite, Verdict
 from teamgym.sandbox.pool import Pool
@@ -159,6 +159,28 @@ def test_with_a_reference_an_endless_loop_ends_by_cpu_time():
     bounded = grader(reference={"lib.py": File(RIGHT.encode())}, **hour)
     verdict = grade(bounded, f"{RIGHT}def first():\n while True: pass")
     assert verdict == Verdict(frozenset({SECOND}), cut_short=True)
+
+
+def test_a_lenient_grader_spares_slow_tests_until_one_has_hung(monkeypatch):
+    limits, run = [], Grader._run
+
+    def noted(self, box, files, tree, tests, allowance):
+        limits.append(allowance.cpu_seconds)
+        return run(self, box, files, tree, tests, allowance)
+
+    monkeypatch.setattr(Grader, "_run", noted)
+    lenient = grader(reference=lambda: {"lib.py": File(RIGHT.encode())}, lenient=True)
+    assert grade(lenient, BUSY).passed == {FIRST, SECOND}
+    lenient.test_timeout, limits[:] = 1, []
+    assert not grade(lenient, "def first():\n while True: pass\nsecond = first").passed
+    quick, whole_timeout, the_reference, after_the_hang = limits
+    assert whole_timeout is the_reference is None and after_the_hang == quick
+
+
+def test_a_crash_that_the_reference_shares_is_an_error_and_no_verdict():
+    crashing = f"{RIGHT}def first(): import os; os.abort()"
+    with pytest.raises(InfrastructureError, match="so did the reference"):
+        grade(grader(reference={"lib.py": File(crashing.encode())}), crashing)
 
 
 def test_a_run_leaves_nothing_for_the_next(sandbox_name):
