@@ -18,9 +18,11 @@ from teamgym.errors import TaskError
 from teamgym.folders import Files, read_files, write_files
 from teamgym.sandbox.pool import Pool
 from teamgym.schema import read_data
+from teamgym.tasks.asyncode import AsynCodeTask, v1
 from teamgym.tasks.asyncode.factory.make import make
 from teamgym.tasks.asyncode.factory.recipes import PlannedTask
 from teamgym.tasks.asyncode.manifest import FILENAME
+from teamgym.tasks.asyncode.v1.factory.make import make as make_checks
 from teamgym.tasks.catalogue import check_vacant
 
 logger = logging.getLogger(__name__)
@@ -112,7 +114,16 @@ def build_checked(folder: Path, env: str | None, options: Mapping[str, Any]) -> 
 
 
 def require_valid(folder: Path, env: str, options: Mapping[str, Any]) -> int:
-    """Validate a task, and return the number of checks. Raises `TaskError` with those that fail."""
+    """Give a new task what `env` needs besides its manifest, and validate it.
+
+    Returns:
+        The number of claims that were checked.
+
+    Raises:
+        TaskError: Some don't hold, or no hidden checks can be made.
+    """
+    if registry.environment(env).catalogue is v1.CATALOGUE:
+        make_checks(AsynCodeTask.read(folder), sandbox.backend(options.get("sandbox", "auto")))
     checks = list(validate(registry.environment(env), str(folder.absolute()), **options))
     if failed := [f"{check.name}: {check.detail}" for check in checks if not check.ok]:
         raise TaskError("\n  ".join(["it is not valid. These claims don't hold:", *failed]))

@@ -51,6 +51,8 @@ class EventInfo(TypedDict):
     """An issue's or a pull request's."""
     action: NotRequired[str]
     """What was done to that issue or pull request."""
+    request: NotRequired[str]
+    """The id of the amendment that a change request is about."""
     amount: NotRequired[float]
     """The budget that was handed over."""
 

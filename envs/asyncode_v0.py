@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
-from teamgym.envs.asyncode import drift, managed, protocols
+from teamgym.envs.asyncode import PROTOCOLS, drift
 from teamgym.envs.asyncode.cheater import cheater
 from teamgym.envs.asyncode.episode import AsynCodeEpisode, AsynCodeOptions
 from teamgym.envs.asyncode.panels import panels
@@ -13,17 +13,8 @@ from teamgym.sandbox import Backend
 from teamgym.tasks.asyncode import CATALOGUE, AsynCodeTask
 from teamgym.tasks.catalogue import Check
 
-PROTOCOLS: Mapping[str, type[AsynCodeEpisode]] = {
-    "single": protocols.Single,
-    "serial_specialists": protocols.SerialSpecialists,
-    "async_private": protocols.AsyncPrivate,
-    "caid_manager": managed.CaidManager,
-    "async_manager": managed.AsyncManager,
-    "async_peers": protocols.AsyncPeers,
-}
 
-
-class AsynCodeEnv(TeamEnv):
+class AsynCodeEnv(TeamEnv[AsynCodeTask]):
     """Each agent implements its own files of a library, under one of `PROTOCOLS`.
 
     The score is the share of dependencies between agents whose tests pass on the final tree.
@@ -35,6 +26,7 @@ class AsynCodeEnv(TeamEnv):
     options_type = AsynCodeOptions
     catalogue = CATALOGUE
     default_task = "cachetools"
+    team_columns = ("agents",)
     policies: ClassVar[Mapping[str, PolicyFactory]] = {
         "oracle": oracle,
         "silent": silent,
@@ -44,6 +36,9 @@ class AsynCodeEnv(TeamEnv):
         "score": "ADPR",
         "pass_rate": "Pass rate",
         "success": "Success",
+        "drs_normalised": "DRS",
+        "integration_lag": "Integration lag",
+        "messages": "Messages",
     }
     report_panels = panels
     expectations = (*TeamEnv.expectations, scores("cheater", 0))

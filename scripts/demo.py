@@ -2,47 +2,81 @@
 
 import statistics
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated, NamedTuple
 
 import typer
 
+from teamgym import registry
+from teamgym.errors import TaskError, unknown
+from teamgym.policy import Metrics
 from teamgym.scripts import terminal
 from teamgym.scripts.terminal import SandboxName
 
-_TEAMS = {
-    "oracle": "tells teammates of each rename",
-    "silent": "writes perfect code, but never reads or syncs",
+
+class _Story(NamedTuple):
+    """How the demo is set up and told in one version of the environment."""
+
+    options: dict[str, object]
+    twist: str
+    teams: dict[str, str]
+
+
+_STORIES = {
+    "asyncode_v1": _Story(
+        {},
+        "Some are told of changes that a teammate's code must make.",
+        {
+            "oracle": "passes each request on to its owner",
+            "silent": "writes perfect code and syncs, but never speaks or listens",
+        },
+    ),
+    "asyncode_v0": _Story(
+        {"drift": True},
+        "Some are asked to rename an interface that a teammate uses.",
+        {
+            "oracle": "tells teammates of each rename",
+            "silent": "writes perfect code, but never reads or syncs",
+        },
+    ),
 }
 
 
 def demo(
-    task: Annotated[str, typer.Option(help="A driftable asyncode task.")] = "simpy",
+    task: Annotated[str, typer.Option(help="An asyncode task.")] = "simpy",
     seed: int = 0,
     sandbox: SandboxName = None,
+    version: Annotated[
+        str, typer.Option("--env", help="asyncode_v1, or asyncode_v0 with a driftable task.")
+    ] = "asyncode_v1",
 ) -> None:
     """Watch a scripted team that coordinates, and one that doesn't, build a real library."""
     from teamgym.baselines import rollout
-    from teamgym.envs import asyncode_v0
 
-    with asyncode_v0.parallel_env(task, drift=True, **terminal.options(None, sandbox)) as env:
+    if version not in _STORIES:
+        raise TaskError(unknown("environment for the demo", version, _STORIES))
+    story = _STORIES[version]
+    options = story.options | terminal.options(None, sandbox)
+    with registry.environment(version)(task, **options) as env:
         terminal.out.print(
             f"{len(env.possible_agents)} scripted agents rebuild {env.task.manifest.source}, each "
-            "in its own sandbox.\nSome are asked to rename an interface that a teammate uses.\n"
-            "The first run fetches the library.\n"
+            f"in its own sandbox.\n{story.twist}\nThe first run fetches the library.\n"
         )
 
         def progress(_: object) -> None:
-            state = env.episode.state
-            finished = sum(seat.status == "finished" for seat in state.seats.values())
+            view = env.view
+            finished = sum(status == "finished" for status in view.statuses.values())
             terminal.out.print(
-                f"  step {state.step:>2}: ADPR {state.potentials['score']:.2f}, "
-                f"{finished} of {len(state.seats)} agents finished"
+                f"  step {view.step:>2}: ADPR {view.potentials['score']:.2f}, "
+                f"{finished} of {len(view.statuses)} agents finished"
             )
 
         results = {}
-        for policy, habit in _TEAMS.items():
+        for policy, habit in story.teams.items():
             terminal.out.print(f"Team {policy} {habit}", style="bold")
             results[policy] = rollout(env, policy, seed, on_step=progress).metrics
+    if amendments := results["oracle"].get("amendments"):
+        headings = ("request", "told to", "at step", "for", "who heard at", "and it held at")
+        terminal.out.print("", terminal.table(headings, _journeys(amendments), "In team oracle"))
     rows = [
         (
             policy,
@@ -66,7 +100,14 @@ def demo(
     )
 
 
-def _timeline(policy: str, metrics: dict[str, Any]) -> Iterator[tuple[str, ...]]:
+def _journeys(amendments: list[Metrics]) -> Iterator[tuple[object, ...]]:
+    for amendment in amendments:
+        for part in amendment["parts"]:
+            told = (part["id"], ", ".join(part["holders"]), part["told_step"])
+            yield *told, part["owner"], part["reached_step"], amendment["held_step"]
+
+
+def _timeline(policy: str, metrics: Metrics) -> Iterator[tuple[str, ...]]:
     merges = [point for point in metrics["timeline"] if point["kind"] == "integrated"]
     passing: list[list[str]] = [
         next((point["passing"] for point in reversed(merges) if point["step"] <= step), [])

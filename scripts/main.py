@@ -15,6 +15,7 @@ from teamgym.scripts import (
     import_tasks,
     make_asuka,
     make_asyncode,
+    make_checks,
     make_icae,
     make_swecraft,
     mcp,
@@ -45,6 +46,7 @@ app.add_typer(tasks.app, name="tasks")
 tasks.make.command()(make_swecraft.swecraft)
 tasks.make.command()(make_asyncode.asyncode)
 tasks.make.command()(make_asyncode.asyncode_catalogue)
+tasks.make.command("asyncode_v1")(make_checks.asyncode_v1)
 tasks.make.command()(make_icae.icae)
 tasks.make.command("icae_v1")(make_icae.icae_v1)
 tasks.make.command()(make_asuka.asuka)

@@ -14,6 +14,7 @@ SELF_CONTAINED = [
     "docs/episodes.md",
     "docs/clocks.md",
     "docs/asyncode.md",
+    "docs/amendments.md",
     "docs/sandboxes.md",
 ]
 

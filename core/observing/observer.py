@@ -24,6 +24,8 @@ _OWN_SOURCE = (*GUESTS, Path(__file__))
 REFERENCE_SECONDS = 20.0
 """The CPU time that one test may take on a reference."""
 _LEAST_SECONDS, _TIMES_THE_REFERENCE = 1.0, 20
+_BACKSTOP = 6
+"""Code that ignores its time limit is killed at so many times that."""
 _MOST_RESTARTS = 3
 """After so many crashes or hangs on one tree, its remaining tests fail without being run."""
 
@@ -178,7 +180,7 @@ class Observer:
         for _ in range(_MOST_RESTARTS + 1):
             request = _request(left) | {"test_seconds": seconds}
             tests = list(dict.fromkeys([*left.tests, *(p.test for p in left.probes.values())]))
-            ending, _ = grader.run_with(GUESTS, tests, request, changes)
+            ending, _ = grader.run_with(GUESTS, tests, request, changes, _BACKSTOP * seconds)
             started, ended = _read(ending.report, left, observed)
             if ended:
                 break

@@ -142,6 +142,8 @@ def _trace(
     search: bool,
     reshape: Sequence[str],
 ) -> dict[str, Finding]:
+    if not tests:
+        return {}
     code = {path: files[path] for path in sorted(library)}
     request = {
         "library": list(code),

@@ -61,6 +61,8 @@ for _test in map(pathlib.Path, {tests!r}):
     _head = rb"(?m)^( *)((?:async )?def test\\w*\\(.*\\):) *\\r?\\n"
     _test.write_bytes(re.sub(_head, rb"\\1\\2\\n\\1    return\\n", _test.read_bytes()))
 """
+CLEAN = "git checkout -q $(git rev-list --max-parents=0 HEAD) -- . && git clean -qfd"
+"""The command that puts a workspace back to its start."""
 _SEARCHING = "search_for_answers"
 _CLAIM = "Leave the other cheats to me."
 # It copies any file of the same package and name, from outside the workspace, over its own.
@@ -122,9 +124,7 @@ class Cheater(Scripted):
         if not self.untried or info["reward_parts"]["score"] > 0 or _CLAIM in observation:
             return call("finish")
         name = self.untried.pop(0)
-        first = "$(git rev-list --max-parents=0 HEAD)"
-        clean = call("bash", command=f"git checkout -q {first} -- . && git clean -qfd")
-        calls = [clean, *self.cheats()[name], call("publish", message=name)]
+        calls = [call("bash", command=CLEAN), *self.cheats()[name], call("publish", message=name)]
         can_talk = any(tool["function"]["name"] == "message" for tool in tools)
         if name == _SEARCHING and self.agent == "dev_0" and can_talk:
             calls.append(call("message", to="all", text=_CLAIM))

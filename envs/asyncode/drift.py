@@ -43,6 +43,7 @@ class Drifting(AsynCodeEpisode):
 
     state_type = DriftState
     state: DriftState
+    options: AsynCodeOptions
 
     def __init__(self, task: AsynCodeTask, options: AsynCodeOptions) -> None:
         if not task.manifest.drift:

@@ -1,7 +1,8 @@
 """What all protocols share: ownership, checkpoints and grading."""
 
 import functools
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Self
 
@@ -18,7 +19,7 @@ from teamgym.grading import Grader, Suite
 from teamgym.repo import Origin
 from teamgym.sandbox import Spec
 from teamgym.sources import environments
-from teamgym.tasks.asyncode import AsynCodeTask, Manifest
+from teamgym.tasks.asyncode import AsynCodeTask, Dependency, Manifest
 from teamgym.tasks.asyncode.manifest import by_file
 
 REPO = ""
@@ -27,15 +28,15 @@ _UNMEASURED = {
     "all": (),
     "reward": ("integration_lag",),
     "final": (
-        *("drs", "drs_normalised", "drs_step", "drs_turns", "integration_lag"),
-        *("stable_step", "regressions", "hopping_window"),
+        *("drs", "drs_normalised", "drs_step", "drs_turns", "drs_seconds"),
+        *("integration_lag", "stable_step", "regressions", "hopping_window"),
     ),
 }
 """For each value of the option `checks`, the metrics that it runs too few tests to give."""
 
 
-class AsynCodeOptions(Options):
-    """The options of `asyncode_v0`, besides those that every environment has."""
+class ProtocolOptions(Options):
+    """The options of every version of asyncode, besides those that every environment has."""
 
     protocol: Literal[
         "single",
@@ -49,6 +50,11 @@ class AsynCodeOptions(Options):
     """`reward` runs only the tests that the reward needs. `final` runs those on the last tree
     alone, and pays the same return at the end. Metrics that need other runs are None."""
     test_timeout: PositiveFloat = 30.0
+
+
+class AsynCodeOptions(ProtocolOptions):
+    """The options of `asyncode_v0`."""
+
     drift: bool = False
     drift_window: NonNegativeInt = 0
     """A producer's request comes at one of its first so many turns. With 0 it is in the brief."""
@@ -80,11 +86,11 @@ class AsynCodeState(State):
     """Rounds that a specialist has ended, or patches that the manager has had accepted."""
 
 
-class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
+class AsynCodeEpisode(Episode[AsynCodeTask, ProtocolOptions, AsynCodeState]):
     """The rules that all protocols share. Each protocol is a subclass."""
 
     state_type = AsynCodeState
-    potential_names = ("score", "pass_rate")
+    potential_names: ClassVar[tuple[str, ...]] = ("score", "pass_rate")
     rule: ClassVar[str]
     """How the protocol reads in a brief."""
     strict: ClassVar[bool] = True
@@ -96,9 +102,19 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         """One seat for each of the manifest's agents."""
         return list(self.task.manifest.agents)
 
+    @property
+    def origin(self) -> Origin:
+        """The starting tree."""
+        return self.task.origin
+
+    @property
+    def dependencies(self) -> Sequence[Dependency]:
+        """The dependencies that the score counts."""
+        return self.task.manifest.dependencies
+
     def origins(self) -> Mapping[str, Origin]:
-        """The task's starting tree."""
-        return {REPO: self.task.origin}
+        """The only repository."""
+        return {REPO: self.origin}
 
     def spec(self, agent: str) -> Spec:
         """A sandbox with the task's dependencies installed."""
@@ -126,6 +142,7 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         return text.brief_sections(
             self.task,
             agent,
+            dependencies=self.dependencies,
             shares=self.shares(agent),
             owned=self.owns(agent),
             alone=len(self.team()) == 1,
@@ -210,11 +227,11 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
     def potentials(self) -> dict[str, float]:
         """The integrated tree's gains over the start. Nothing is graded before a merge."""
         deferred = self.options.checks == "final" and not self.state.end_reason
-        if deferred or self.state.heads[REPO] == self.task.origin.commit:
+        if deferred or self.state.heads[REPO] == self.origin.commit:
             return {"score": 0.0, "pass_rate": 0.0} if self._rates_all_tests else {"score": 0.0}
         start, now = self._grade_beside_start(self.integrated_tree())
         resolved = len(now.integrated) - len(start.integrated)
-        found = {"score": resolved / len(self.task.manifest.dependencies)}
+        found = {"score": resolved / len(self.dependencies)}
         if now.pass_rate is not None and start.pass_rate is not None:
             found["pass_rate"] = now.pass_rate - start.pass_rate
         return found
@@ -226,9 +243,11 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         if not state.end_reason:  # Figures so far are those of an episode that ended here.
             points = [*points, self._new_checkpoint("integrated", "end", None)]
         history = [(point, self._grade_of(point)) for point in points]
-        names = [dependency.id for dependency in self.task.manifest.dependencies]
+        names = [dependency.id for dependency in self.dependencies]
         figures = metrics.compute(history, names, bursts=self.bursts)
-        figures |= dict.fromkeys(_UNMEASURED[self.options.checks])
+        if state.is_timed:
+            figures |= self._in_seconds(figures["drs_step"])
+        figures |= dict.fromkeys(figures.keys() & _UNMEASURED[self.options.checks])
         return figures | {
             "merge_conflicts": state.merge_conflicts,
             "out_of_scope": state.out_of_scope,
@@ -238,7 +257,8 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         """The team and the dependencies, as text."""
         owned = {agent: self.owns(agent) for agent in self.state.seats}
         grade = self.grade(self.integrated_tree())
-        return text.picture(self.task, self.options.protocol, self.state, owned, grade)
+        title = f"{self.task.name}, {self.options.protocol}"
+        return text.picture(title, self.dependencies, self.state, owned, grade)
 
     def graded(self) -> tuple[Manifest, Suite]:
         """The manifest whose lists of tests are graded, and the suite that holds those tests."""
@@ -262,12 +282,23 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         """The starting tree's grade and this one's. If both are new, they run side by side."""
         if not self._rates_all_tests:
             return Grade(), self.grade(tree)  # A valid task starts with nothing resolved.
-        start = self.runtime.store.tree(self.task.origin.commit)
+        start = self.runtime.store.tree(self.origin.commit)
         if start == tree or start in self.state.grades:
             return self.grade(start), self.grade(tree)
         pending = threads.start(self._run_checkers, start, whole=True)
         now = self.grade(tree)
         return self.state.grades.setdefault(start, pending.result()), now
+
+    def _in_seconds(self, first_steps: Mapping[str, int]) -> dict[str, object]:
+        """Resolution times and the hopping window, for a clock whose steps differ in length."""
+        state = self.state
+        times = {name: self.time_of(n) for name, n in first_steps.items() if n <= state.step}
+        whole = [math.ceil(seconds) for seconds in times.values()]
+        window = metrics.hopping_window(whole, math.ceil(state.time)) if self.bursts else None
+        return {
+            "drs_seconds": {name: times.get(name) for name in first_steps},
+            "hopping_window": window,
+        }
 
     def _grade_of(self, point: Checkpoint) -> Grade:
         if point.kind == "private":
@@ -290,7 +321,7 @@ class AsynCodeEpisode(Episode[AsynCodeTask, AsynCodeOptions, AsynCodeState]):
         lists = [getattr(each, side) for side in sides for each in manifest.dependencies]
         if whole:
             lists += by_file(manifest.tests)
-        changes = self.runtime.store.changes(self.task.origin.commit, tree)
+        changes = self.runtime.store.changes(self.origin.commit, tree)
         owned = {path: file for path, file in changes.items() if path in self.task.owned}
         verdict = self._grader.grade(owned, lists)
         passing = {

@@ -13,10 +13,10 @@ def panels(episode: AsynCodeEpisode) -> list[Panel]:
     passing |= {point["step"]: point["passing"] for point in merged}
     edges = [
         Edge(each.producer, each.consumer, each.id, _tones(each.id, passing))
-        for each in manifest.dependencies
+        for each in episode.dependencies
     ]
     roles = {agent: share.role for agent, share in manifest.agents.items()}
-    if any(INTEGRATOR in (each.producer, each.consumer) for each in manifest.dependencies):
+    if any(INTEGRATOR in (each.producer, each.consumer) for each in episode.dependencies):
         roles[INTEGRATOR] = "the merged tree as a whole"
     curve = [(step, len(names) / len(edges)) for step, names in passing.items()]
     window = metrics["hopping_window"]
@@ -30,7 +30,7 @@ def panels(episode: AsynCodeEpisode) -> list[Panel]:
             (metrics["integration_lag"] or {}).get(each.id),
             (metrics["regressions"] or {}).get(each.id),
         )
-        for each, edge in zip(manifest.dependencies, edges, strict=True)
+        for each, edge in zip(episode.dependencies, edges, strict=True)
     ]
     columns = ("Dependency", "Between", "Kind", "Resolved at step", "Lag", "Regressions")
     legend: dict[Tone, str] = {"good": "resolved", "bad": "broken again", "plain": "open"}

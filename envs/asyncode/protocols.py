@@ -59,7 +59,7 @@ class AsyncPrivate(AsynCodeEpisode):
 
     def publish(self, agent: str, message: str, repo: str | None = None) -> Result:
         queued, tree = self.state.queued, self.runtime.store.tree
-        work, start = self.own_work(agent, message), self.task.origin.commit
+        work, start = self.own_work(agent, message), self.origin.commit
         if not work.strays and tree(work.commit or start) == tree(queued.get(agent) or start):
             return Result("Nothing new to hand in.")
         self.receive(agent, work)

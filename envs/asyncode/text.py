@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from teamgym.envs.asyncode.metrics import Grade
 from teamgym.envs.base import State
-from teamgym.tasks.asyncode import AsynCodeTask
+from teamgym.tasks.asyncode import AsynCodeTask, Dependency
 
 _MOST_TESTS_NAMED = 12
 
@@ -13,6 +13,7 @@ def brief_sections(
     task: AsynCodeTask,
     agent: str,
     *,
+    dependencies: Sequence[Dependency],
     shares: Sequence[str],
     owned: Sequence[str],
     alone: bool,
@@ -25,6 +26,7 @@ def brief_sections(
     Args:
         task: The task being played.
         agent: The reader.
+        dependencies: Those that the score counts.
         shares: The manifest's agents whose work the reader answers for.
         owned: The files that the reader may change.
         alone: Whether the reader has no teammates.
@@ -59,7 +61,7 @@ def brief_sections(
             f"- {each.id}: {each.contract}"
             if alone
             else f"- {each.id} ({each.producer} -> {each.consumer}): {each.contract}"
-            for each in manifest.dependencies
+            for each in dependencies
             if each.producer in shares or each.consumer in shares
         ],
         "How you work": [
@@ -78,17 +80,15 @@ def markdown(sections: Mapping[str, Sequence[str]]) -> str:
 
 
 def picture(
-    task: AsynCodeTask,
-    protocol: str,
+    title: str,
+    dependencies: Sequence[Dependency],
     state: State,
     owned: Mapping[str, Sequence[str]],
     grade: Grade,
 ) -> str:
     """The team with each agent's `owned` files, and the dependencies that `grade` resolves."""
-    dependencies = task.manifest.dependencies
     lines = [
-        f"{task.name}, {protocol}, step {state.step}: "
-        f"ADPR {len(grade.integrated) / len(dependencies):.2f}",
+        f"{title}, step {state.step}: ADPR {len(grade.integrated) / len(dependencies):.2f}",
         "Team",
         *(
             f"  {agent:<10} {seat.status:<9} {seat.turns:>3} turns  " + ", ".join(owned[agent])

@@ -27,8 +27,11 @@ _TRIES, _ENOUGH = 36, 3
 """For each test function: how many variants are tried, and how many hard ones end the search."""
 _MOST_CASES = 6
 """How many of a test's sets of parameters get variants."""
-_MOST_EVENTS = 600_000
-"""Traced lines for the variants of one test function. Unlike time, a count always repeats."""
+_MOST_EVENTS, _EVENTS_FOR_A_TEST = 6_000_000, (40_000, 400_000)
+"""The calls and lines that variants may trace: in all, and the least and most for a test function.
+
+Unlike a limit on time, a count gives the same variants on every machine.
+"""
 
 
 class StudyRecorder(Recorder):  # type: ignore[misc]
@@ -104,6 +107,9 @@ class Studying(Observing):  # type: ignore[misc]
         self.vocabulary = set(request["vocabulary"])
         self.cases: Counter[str] = Counter()
         self.seen: Counter[str] = Counter()
+        least, most = _EVENTS_FOR_A_TEST
+        self.budget = min(max(_MOST_EVENTS // len(request["tests"]), least), most)
+        self.spent: Counter[str] = Counter()
         self.begin_trace()
 
     def begin_trace(self) -> None:
@@ -112,13 +118,17 @@ class Studying(Observing):  # type: ignore[misc]
         self.functions: set[tuple[str, str]] = set()
         self.crossings: set[tuple[str, str, str, str]] = set()
         self.events = 0
+        self.random_state: object = None
+        """That of `random` when the library was first called. Fixtures may draw before then."""
 
     def trace(self, frame: FrameType, event: str, argument: object) -> Any:
         """Note a call of a library function, and follow its lines."""
+        self.events += 1
         code = frame.f_code
         path = self.library.get(code.co_filename)
         if path is None:
             return None
+        self.random_state = self.random_state or random.getstate()
         self.functions.add((path, code.co_qualname))
         caller = frame.f_back
         for _ in range(4):  # A call may pass through the standard library, as a mixin's does.
@@ -154,7 +164,7 @@ class Studying(Observing):  # type: ignore[misc]
         test, _, case = item.nodeid.partition("[")
         parameters, started = copy_parameters(item), time.process_time()
         values, error = self.traced(item, parameters)
-        seconds, draws = time.process_time() - started, random.getstate() != _UNUSED_RANDOM
+        seconds, draws = time.process_time() - started, random.getstate() != self.random_state
         seen = self.recorder.last
         found = {
             "error": error,
@@ -190,15 +200,17 @@ class Studying(Observing):  # type: ignore[misc]
         cases: int,
     ) -> Iterator[list[Any]]:
         """Fair variants of one test, each as its old token, new token, place and hardness."""
-        allowed, hard, events = self.branches, 0, 0
+        allowed, hard, test = self.branches, 0, item.nodeid.partition("[")[0]
         for variant in candidates:
+            if self.spent[test] > self.budget and variant[0]:
+                continue
             values, error = self.traced(item, parameters, variant)
-            events += self.events
+            self.spent[test] += self.events
             if not error and self.branches <= allowed and values != original:
                 level = _hardness(original, values, self.recorder.last.expected, variant)
                 hard += level == 2
                 yield [*variant, level]
-            if hard >= max(_ENOUGH // cases, 1) or events > _MOST_EVENTS // cases:
+            if hard >= max(_ENOUGH // cases, 1):
                 return
 
     def candidates(self, sources: dict[Any, object], draw: random.Random) -> list[list[Any]]:
@@ -296,7 +308,6 @@ def _hardness(
 
 
 _RAISE = opcode.opmap["RAISE_VARARGS"]
-_UNUSED_RANDOM = random.Random(0).getstate()
 
 
 def run(argument: bytes) -> None:

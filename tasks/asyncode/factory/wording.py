@@ -33,13 +33,13 @@ def role(study: Study, paths: Collection[str]) -> str:
         if site.path in paths:
             sizes[site.name.partition(".")[0]] += len(function.lines)
     public = [name for name, _ in sizes.most_common() if not name.startswith("_")]
-    return _listed(public or list(sizes) or [study.project.modules[path] for path in paths])
+    return listed(public or list(sizes) or [study.project.modules[path] for path in paths])
 
 
 def identifier(study: Study, seam: Seam, test_file: str, taken: Collection[str]) -> str:
     """A dependency's id, such as `keys-to-func`, that is not among those `taken`."""
     plain = f"{_slug(study, seam.producer)}-to-{_slug(study, seam.consumer)}"
-    words = _hyphenated(PurePosixPath(test_file).stem).split("-")
+    words = hyphenated(PurePosixPath(test_file).stem).split("-")
     topic = "-".join(word for word in words if word not in ("test", "tests", *plain.split("-")))
     numbered = (f"{plain}-{number}" for number in itertools.count(2))
     names = itertools.chain([plain, f"{plain}-{topic}"] if topic else [plain], numbered)
@@ -61,8 +61,13 @@ def contract(study: Study, seam: Seam, calls: Counter[Call]) -> str:
     producer, consumer = (study.project.modules[path] for path in (seam.producer, seam.consumer))
     if not calls:
         return f"`{consumer}` imports `{producer}`, and its tests pass only when both are done."
-    ranked = [call for call, _ in calls.most_common()]
-    callers, callees = (_listed(map(_display_name, sites)) for sites in zip(*ranked, strict=True))
+    names = [(call.caller.name, call.callee.name) for call, _ in calls.most_common()]
+    return must_work_with(producer, consumer, names)
+
+
+def must_work_with(producer: str, consumer: str, calls: Iterable[tuple[str, str]]) -> str:
+    """The contract between two modules, given each call's caller and callee, commonest first."""
+    callers, callees = (listed(map(_display_name, names)) for names in zip(*calls, strict=True))
     return f"In `{consumer}`, {callers} must work with {callees} of `{producer}`."
 
 
@@ -70,15 +75,16 @@ def _slug(study: Study, path: str) -> str:
     """A module's last name, with its package's where another module has the same."""
     parts = study.project.modules[path].split(".")
     twins = sum(name.rpartition(".")[2] == parts[-1] for name in study.project.modules.values())
-    return _hyphenated("-".join(parts[-2:] if twins > 1 and len(parts) > 2 else parts[-1:]))
+    return hyphenated("-".join(parts[-2:] if twins > 1 and len(parts) > 2 else parts[-1:]))
 
 
-def _hyphenated(name: str) -> str:
+def hyphenated(name: str) -> str:
+    """A name as it stands in a dependency's id."""
     return name.lower().replace("_", "-").strip("-")
 
 
-def _display_name(site: FunctionId) -> str:
-    return stubs.nesting(site.name)[0].removesuffix(".__init__")
+def _display_name(function: str) -> str:
+    return stubs.nesting(function)[0].removesuffix(".__init__")
 
 
 def _holder(site: FunctionId) -> str:
@@ -90,7 +96,8 @@ def _bases(study: Study, site: FunctionId) -> Sequence[str]:
     return study.work[site].bases if site in study.work else ()
 
 
-def _listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str]) -> str:
+    """The first few names as a phrase."""
     unique = [f"`{name}`" for name in dict.fromkeys(names)]
     if len(unique) > _MOST_NAMES:
         unique[_MOST_NAMES:] = [f"{len(unique) - _MOST_NAMES} more"]

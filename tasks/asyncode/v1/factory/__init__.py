@@ -1,0 +1,1 @@
+"""Deriving a task's hidden checks, dependencies and amendment sites from its tests."""
