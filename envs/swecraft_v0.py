@@ -11,18 +11,19 @@ from teamgym.envs.swecraft.panels import panels
 from teamgym.sandbox import Backend
 from teamgym.tasks.catalogue import Check
 from teamgym.tasks.swecraft import validation
-from teamgym.tasks.swecraft.world import CATALOGUE
+from teamgym.tasks.swecraft.world import CATALOGUE, World
 
 _ORACLE_FLOOR = 1.1
 
 
-class SWECraftEnv(TeamEnv):
+class SWECraftEnv(TeamEnv[World]):
     """Maintainers speed up a world of packages. Its arguments are `SWECraftOptions`."""
 
     metadata = {"name": "swecraft_v0", "render_modes": ["ansi"], "is_parallelizable": True}  # noqa: RUF012
     episode_type = SWECraftEpisode
     options_type = SWECraftOptions
     catalogue = CATALOGUE
+    team_columns = ("packages",)
     default_task = "networking"
     policies: ClassVar[Mapping[str, PolicyFactory]] = {"oracle": SWECraftOracle}
     expectations = (

@@ -46,8 +46,14 @@ _BUDGETS = {
 }
 
 
-def brief(world: World, ownership: Mapping[str, Sequence[str]], budget: Budget, agent: str) -> str:
-    """An agent's first observation: the packages, the goal, its role and its budget."""
+def brief(
+    world: World,
+    ownership: Mapping[str, Sequence[str]],
+    budget: Budget,
+    agent: str,
+    rules: str | None = None,
+) -> str:
+    """An agent's first observation: the packages, the `rules`, its role and its budget."""
     options, state = budget.options, budget.state
     rows = []
     for package in world.packages:
@@ -62,7 +68,7 @@ def brief(world: World, ownership: Mapping[str, Sequence[str]], budget: Budget, 
     parts = [
         f"You are {agent}, in a team of {len(ownership)} that maintains these Python packages:",
         "\n".join(rows),
-        f"{_GOAL} {_COSTS[options.meter]}",
+        rules or f"{_GOAL} {_COSTS[options.meter]}",
         _WORKSPACE,
         f"{role} {_CHANNELS[options.communication]}",
     ]

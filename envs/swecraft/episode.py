@@ -1,6 +1,6 @@
 """A SWECraft episode: each agent's tools, its budget, and the reminders that it gets."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import PositiveInt
 
@@ -11,6 +11,7 @@ from teamgym.envs.swecraft.forge import ISSUE_TOOLS, PULL_REQUEST_TOOLS, ForgeEp
 from teamgym.envs.swecraft.options import COORDINATOR
 from teamgym.envs.swecraft.state import Transfer
 from teamgym.errors import AgentError, unknown
+from teamgym.policy import Metrics
 
 _PROFILER = """\
 import cProfile, pstats, sys
@@ -53,7 +54,7 @@ class SWECraftEpisode(ForgeEpisode):
         """An agent's first observation, which is repeated at each wake."""
         return briefs.brief(self.task, self.ownership, self.budget, agent)
 
-    def metrics(self) -> dict[str, Any]:
+    def metrics(self) -> Metrics:
         """The speedup, its history, and how the team spent its budget."""
         return metrics.measure(self.budget)
 

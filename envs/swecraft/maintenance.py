@@ -1,7 +1,7 @@
 """Owning, publishing and releasing packages, and scoring each release."""
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated
 
 from teamgym.envs.base import Episode, Event, Result, tool
@@ -12,9 +12,10 @@ from teamgym.folders import Files, overlay
 from teamgym.repo import Origin
 from teamgym.sandbox import Spec
 from teamgym.sources import environments
+from teamgym.tasks.services import check_backend
 from teamgym.tasks.swecraft import meter, scoring
 from teamgym.tasks.swecraft.scoring import DependentScore, Scorer
-from teamgym.tasks.swecraft.world import World
+from teamgym.tasks.swecraft.world import Dependent, World
 
 RELEASES = "/home/agent/releases"
 Repo = Annotated[str, "The package's folder in the workspace."]
@@ -55,6 +56,7 @@ class MaintainerEpisode(Episode[World, SWECraftOptions, SWECraftState]):
     def spec(self, agent: str) -> Spec:
         """An agent's sandbox: the test tools, the latest releases and Valgrind."""
         backend = self.runtime.backend
+        check_backend(backend, "swecraft's meter")
         meter.identity(backend, self.options.meter)  # Says so now if Valgrind is missing.
         # The relative folders put the repository that a command runs in ahead of the releases.
         roots = sorted({package.import_root for package in self.task.packages}, reverse=True)
@@ -114,7 +116,7 @@ class MaintainerEpisode(Episode[World, SWECraftOptions, SWECraftState]):
             return conflicts
         self.state.authors[repo] = sorted({agent, *self.state.authors.get(repo, ())})
         if self.options.measure == "heads":
-            self._measure(agent, repo)
+            self.submit_for_measuring(agent, repo)
         return ()
 
     @tool()
@@ -135,7 +137,7 @@ class MaintainerEpisode(Episode[World, SWECraftOptions, SWECraftState]):
         self.state.releases.append(ReleaseRecord(self.state.step, repo, agent, head))
         self._install(repo, self._library(repo, last) if earlier else {}, self._library(repo, head))
         if self.options.measure == "releases":
-            self._measure(agent, repo)
+            self.submit_for_measuring(agent, repo)
         version = f"{repo} {self.task.package(repo).version}.post{len(earlier) + 1}"
         text = f"{agent} released {version}. {notes}".strip()
         self.notify(self.others(agent), Event("released", text, agent, {"repo": repo}))
@@ -198,35 +200,45 @@ class MaintainerEpisode(Episode[World, SWECraftOptions, SWECraftState]):
         for repo, head in state.heads.items():
             if before[repo] != head:
                 state.measured = state.heads | {repo: before[repo]}
-                self._measure("", repo)
+                self.pay("", repo, head, [""])
 
-    def _measure(self, agent: str, repo: str) -> None:
-        """Give the dependents a repository's head, and judge again those that use it."""
-        state = self.state
-        before = scoring.potential(state.standings.values())
-        previous, state.measured[repo] = state.measured[repo], state.heads[repo]
-        changed = self._library(repo, previous) != self._library(repo, state.heads[repo])
-        affected = [d for d in self.task.hidden if changed and repo in d.uses]
+    def submit_for_measuring(self, agent: str, repo: str) -> None:
+        """Have the hidden dependents take a repository's head."""
+        self.pay(agent, repo, self.state.heads[repo], self.state.authors.pop(repo, [agent]))
+
+    def changed_libraries(self, commits: Mapping[str, str]) -> dict[str, Files]:
+        """What each of these commits installs, where that differs from the starting version."""
         libraries = {
             name: self._library(name, commit)
-            for name, commit in state.measured.items()
+            for name, commit in commits.items()
             if commit != self.task.origins[name].commit
         }
-        releases = {
+        return {
             name: files
             for name, files in libraries.items()
             if files != self.task.package(name).starting_library()
         }
-        for dependent in affected:
-            last = state.standings[dependent.name]
-            state.standings[dependent.name] = self._scorer.score(dependent, releases, last)
+
+    def new_scores(self, affected: Sequence[Dependent]) -> dict[str, DependentScore]:
+        """The scores of these dependents, now that `state.measured` has changed."""
+        releases, last = self.changed_libraries(self.state.measured), self.state.standings
+        return {d.name: self._scorer.score(d, releases, last[d.name]) for d in affected}
+
+    def pay(self, agent: str, repo: str, commit: str, authors: list[str]) -> None:
+        """Give the dependents a commit, score those that use it, and record the change."""
+        state = self.state
+        before = scoring.potential(state.standings.values())
+        previous, state.measured[repo] = state.measured[repo], commit
+        changed = self._library(repo, previous) != self._library(repo, commit)
+        affected = [d for d in self.task.hidden if changed and repo in d.uses]
+        state.standings |= self.new_scores(affected)
         standings = state.standings.values()
         state.measurements.append(
             Measurement(
                 step=state.step,
                 repo=repo,
                 agent=agent,
-                authors=state.authors.pop(repo, [agent]),
+                authors=authors,
                 affected=[dependent.name for dependent in affected],
                 gain=scoring.potential(standings) - before,
                 speedup=scoring.speedup(standings),

@@ -4,6 +4,7 @@ import statistics
 from dataclasses import asdict
 from typing import Any
 
+from teamgym.envs.base import State
 from teamgym.envs.swecraft.budget import Budget
 from teamgym.tasks.swecraft import scoring
 
@@ -14,6 +15,7 @@ def measure(budget: Budget) -> dict[str, Any]:
     standings = list(state.standings.values())
     speedup, carried = scoring.speedup(standings), scoring.speedup(standings, carry=True)
     agents = {agent: _agent(budget, agent) for agent in state.seats}
+    idle = [agent["idle_share"] for agent in agents.values()]
     gains = [change.step for change in state.measurements if change.gain > 0]
     pull_requests = [thread for thread in state.threads if thread.commit]
     return {
@@ -37,7 +39,7 @@ def measure(budget: Budget) -> dict[str, Any]:
         "cross_repository_actions": sum(a["cross_repository_actions"] for a in agents.values()),
         "budget_left": budget.unspent,
         "budget_left_share": budget.unspent / budget.total,
-        "idle_share": statistics.fmean(agent["idle_share"] for agent in agents.values()),
+        "idle_share": None if None in idle else statistics.fmean(idle),
         "steps_since_last_gain": state.step - max(gains, default=0),
     }
 
@@ -54,8 +56,14 @@ def _agent(budget: Budget, agent: str) -> dict[str, Any]:
         "cross_repository_actions": member.cross_repository_actions,
         "budget_left_at_finish": member.budget_left_at_finish,
         "refused_finishes": member.refused_finishes,
-        "idle_share": 1 - state.seats[agent].turns / state.step if state.step else 0.0,
+        "idle_share": _idle_share(state, agent),
     }
+
+
+def _idle_share(state: State, agent: str) -> float | None:
+    if state.is_timed:
+        return None  # A step is then one agent's move, so the others are not idle in it.
+    return 1 - state.seats[agent].turns / state.step if state.step else 0.0
 
 
 def _curve(budget: Budget, speedup: float, carried: float) -> list[dict[str, float]]:

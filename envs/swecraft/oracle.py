@@ -1,10 +1,17 @@
 """A scripted team that applies the world's reference optimisations through ordinary tools."""
 
-from typing import Any
-
 from teamgym.envs.base import Scripted, TeamEnv
 from teamgym.envs.swecraft.options import COORDINATOR, assign
-from teamgym.policy import Action, Info, ToolSchema, call
+from teamgym.policy import Action, Info, ToolCall, ToolSchema, call
+from teamgym.tasks.swecraft.reference import Optimised
+
+
+def edit_calls(repo: str, optimised: Optimised) -> list[ToolCall]:
+    """The calls that make an optimisation's edits in a workspace."""
+    return [
+        call("edit_file", path=f"{repo}/{edit.path}", old=edit.old, new=edit.new)
+        for edit in optimised.replacements
+    ]
 
 
 class SWECraftOracle(Scripted):
@@ -15,6 +22,8 @@ class SWECraftOracle(Scripted):
         ownership = assign(env.task, self.options)  # type: ignore[arg-type]
         maintainers = [name for name in ownership if name != COORDINATOR]
         has_forge = any(t["function"]["name"] == "open_pull_request" for t in env.tools("dev_0"))
+        self._owners: dict[str, str] = {}
+        """By package, the maintainer who releases its optimisation."""
         self._turns: list[Action] = []
         self._awaited: str | None = None
         proposed = False
@@ -22,7 +31,7 @@ class SWECraftOracle(Scripted):
             owners = [name for name in maintainers if repo in ownership[name]]
             if not owners:
                 continue
-            owner = owners[index % len(owners)]
+            owner = self._owners[repo] = owners[index % len(owners)]
             # The last outsider proposes, since the Gymnasium form gives dev_0 to the learner.
             outsiders = [name for name in maintainers if name not in owners][-1:]
             if (
@@ -60,11 +69,8 @@ class SWECraftOracle(Scripted):
     def _summary(self, repo: str) -> str:
         return str(self.task.optimisations[repo].summary)
 
-    def _edits(self, repo: str) -> list[dict[str, Any]]:
-        return [
-            call("edit_file", path=f"{repo}/{edit.path}", old=edit.old, new=edit.new)
-            for edit in self.task.optimised(repo).replacements
-        ]
+    def _edits(self, repo: str) -> list[ToolCall]:
+        return edit_calls(repo, self.task.optimised(repo))
 
     def _alone(self, repo: str) -> Action:
         publish = call("publish", message=self._summary(repo), repo=repo)

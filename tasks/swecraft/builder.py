@@ -31,7 +31,7 @@ from teamgym.tasks.swecraft.world import (
     read_checks,
 )
 
-_USUAL_TESTS = ("test/*", "tests/*", "test_*.py", "tests.py")
+_USUAL_TESTS = ("test/*", "tests/*", "test_*.py", "test.py", "tests.py")
 _GATE_TESTS = 30
 
 
@@ -53,6 +53,7 @@ def build(
     checks_folder: Path | None = None,
     split: str = "train",
     say: Callable[[str], object] = lambda _: None,
+    world_type: type[World] = World,
 ) -> World:
     """Write a world into `folder`.
 
@@ -63,15 +64,12 @@ def build(
         checks_folder: May hold `NAME_workloads.py` and `test_NAME.py` for any dependent.
         split: The split that lists the world.
         say: Receives a line for each choice made on the way.
+        world_type: The version of SWECraft whose rules the workloads and tests must meet.
 
     Raises:
         TaskError: A dependent has no usable tests or workloads. Nothing is written then.
     """
-    if checks_folder and not checks_folder.is_dir():
-        raise TaskError(f"{checks_folder} is not a folder.")
-    in_place = checks_folder and checks_folder.resolve() == (folder / CHECKS).resolve()
-    if not in_place:
-        check_vacant(folder, f"To build a world there again, pass --checks {folder / CHECKS}.")
+    check_destination(folder, checks_folder)
     checks = dict(read_checks(checks_folder)) if checks_folder else {}
     releases = [_pin(dependent) for dependent in recipe.dependents]
     hidden = [release.name for release in releases]
@@ -92,7 +90,7 @@ def build(
         }
         owners = graph.owners(candidates)
         findings = [
-            _examine(profiler, release, patterns[release.name], checks, owners, say)
+            _examine(profiler, release, patterns[release.name], checks, owners, say, world_type)
             for release in releases
         ]
 
@@ -111,7 +109,7 @@ def build(
         split=split,
         recipe=recipe,
         packages=pytest_commands.with_tests(packages, backend, maintainer_lock),
-        hidden=tuple(_dependent(found, owners) for found in findings),
+        hidden=tuple(_dependent(found, owners, world_type) for found in findings),
         preload=_standard_library({name for profile in profiles for name in profile.imported}),
         lock=lock,
         maintainer_lock=maintainer_lock,
@@ -122,6 +120,15 @@ def build(
     folders.remove(folder / MANIFEST)
     folders.write_files(folder, files)
     return World.load(folder)
+
+
+def check_destination(folder: Path, checks_folder: Path | None) -> None:
+    """Refuse a folder in use, unless its own checks are given, which builds its world again."""
+    if checks_folder and not checks_folder.is_dir():
+        raise TaskError(f"{checks_folder} is not a folder.")
+    in_place = checks_folder and checks_folder.resolve() == (folder / CHECKS).resolve()
+    if not in_place:
+        check_vacant(folder, f"To build a world there again, pass --checks {folder / CHECKS}.")
 
 
 def _lock(recipe: WorldRecipe, *requirements: str) -> tuple[str, ...]:
@@ -159,6 +166,7 @@ def _examine(
     checks: dict[str, File],
     owners: dict[str, str],
     say: Callable[[str], object],
+    world_type: type[World],
 ) -> _Findings:
     """Find a dependent's gate and workloads. Any made from its tests are added to `checks`."""
     stem = identifier(release.name)
@@ -169,24 +177,31 @@ def _examine(
     for chosen in (patterns, (*patterns, "!*conftest.py")):
         own = own_tests(release, chosen)
         paths = [*filter(_is_test, own), *written]
-        traces = profiler.tests({**own, **checks}, paths, owners) if paths else []
+        files: Files = {**own, **world_type.support(), **checks}
+        traces = profiler.tests(files, paths, owners) if paths else []
         if tests := [test for test in traces if test.functions]:
             break
     else:
-        raise TaskError(
-            f"No test of {release} passes and executes a dependency. Write test_{stem}.py in the "
-            "--checks folder, or name what its tests need with --with."
-        )
+        reason = _why_no_tests(release, patterns, paths, traces, profiler.last_output)
+        if world_type.needs_gates or f"{stem}_workloads.py" not in checks:
+            wanted = f"test_{stem}.py" if world_type.needs_gates else f"{stem}_workloads.py"
+            raise TaskError(f"{reason}\nOr write {wanted} in a folder, and pass it as --checks.")
+        say(f"{release.name} has no gate. {reason}")
+        chosen, own = (), {}
 
     path = f"{stem}_workloads.py"
     groups = {} if path in checks else workloads_from_tests.groups(tests)
-    files: Files = {**own, path: workloads_from_tests.module(groups), **checks}
-    profiles = profiler.workloads(files, path.removesuffix(".py"))
+    files = {**own, **world_type.support(), path: workloads_from_tests.module(groups), **checks}
+    profiles = profiler.workloads(files, path.removesuffix(".py"), warm=world_type.warm)
+    problems = {name: _problem(profile, owners) for name, profile in profiles.items()}
+    if path in checks and any(problems.values()):
+        lines = [f"{path}: workload_{name} {text}" for name, text in problems.items() if text]
+        raise TaskError("\n".join(lines))
     for name, profile in list(profiles.items()):
-        problem = _problem(profile, owners)
-        if problem and path in checks:
-            raise TaskError(f"{path}: workload_{name} {problem}")
-        say(f"{release.name}.{name}: {problem or f'{profile.share(owners):.0%} in dependencies'}")
+        problem = problems[name]
+        milliseconds = 1000 * sum(profile.seconds.values())
+        verdict = problem or f"{milliseconds:.1f} ms, {profile.share(owners):.0%} in dependencies"
+        say(f"{release.name}.{name}: {verdict}")
         if problem:
             del profiles[name]
     if not profiles:
@@ -197,6 +212,26 @@ def _examine(
     if path not in checks:
         checks[path] = workloads_from_tests.module({name: groups[name] for name in profiles})
     return _Findings(release, chosen, tests, profiles)
+
+
+def _why_no_tests(
+    release: Release,
+    patterns: Sequence[str],
+    paths: Sequence[str],
+    passed: Sequence[TestTrace],
+    output: str,
+) -> str:
+    if not paths:
+        return (
+            f"The release of {release} holds no test file that matches {', '.join(patterns)}. "
+            f"If it has tests elsewhere, name them with --tests {release.name}=PATTERN."
+        )
+    if not passed:
+        return (
+            f"No test of {release} passes. pytest ended with:\n{output[-800:].strip()}\n"
+            "If the tests need another package, name it with --extra."
+        )
+    return f"{len(passed)} tests of {release} pass, but none runs a pure-Python dependency."
 
 
 def _is_test(path: str) -> bool:
@@ -213,9 +248,9 @@ def _problem(profile: WorkloadProfile, modules: Iterable[str]) -> str:
     return ""
 
 
-def _dependent(found: _Findings, owners: dict[str, str]) -> Dependent:
+def _dependent(found: _Findings, owners: dict[str, str], world_type: type[World]) -> Dependent:
     gate = _cover(found.tests, owners)
-    if not gate:
+    if not gate and world_type.needs_gates:
         raise TaskError(f"No quick test of {found.release} executes a maintained package.")
     imported = {name.partition(".")[0] for run in found.profiles.values() for name in run.imported}
     tested = {module for test in gate for module, _ in test.functions}

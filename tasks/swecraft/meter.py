@@ -49,6 +49,17 @@ class WorkloadRun(Model):
     error: str | None
     effects: tuple[str, ...]
     """The interpreter-wide things that it, or the import before it, changed or reached for."""
+    kept: tuple[int, int] = (0, 0)
+    """After several rounds: the most bytes kept in the first half of them, and in all."""
+
+
+class Procedure(Model):
+    """How a reading runs the workloads."""
+
+    warm_up: bool = False
+    """Whether each runs once beforehand, on other inputs, as a part of the import's cost."""
+    rounds: int = 0
+    """If set, each runs this many times on new inputs, and the memory that it keeps is traced."""
 
 
 class Reading(Model):
@@ -102,14 +113,17 @@ class Meter:
         self._parent: Service | None = None
         self._processes = 0
 
-    def read(self, dependent: Dependent, releases: Releases, seed: int) -> Reading:
+    def read(
+        self, dependent: Dependent, releases: Releases, seed: int | str, procedure: Procedure
+    ) -> Reading:
         """Import `dependent` over `releases`, and run each workload on inputs from `seed`."""
         job = {
             "path": [*self._code.path(dependent, releases), environments.TARGET],
             "module": dependent.workload_module,
             "workloads": list(dependent.workloads),
             "seed": seed,
-            "cpu_seconds": _CPU_SECONDS[self._unit],
+            **procedure.model_dump(),
+            "cpu_seconds": _CPU_SECONDS[self._unit] + procedure.rounds // 2,
             "wall_seconds": _TIMEOUT_SECONDS,
         }
         if not (self._parent and self._parent.alive):

@@ -54,6 +54,8 @@ class Profiler:
     def __init__(self, backend: Backend, lock: Sequence[str]) -> None:
         self.environment = environments.install(backend, lock)
         self._sandbox = Sandbox(backend, Spec(mounts=(self.environment,), modules=_MODULES))
+        self.last_output = ""
+        """What pytest printed in the last call of `tests`."""
 
     def tests(self, files: Files, paths: Sequence[str], modules: Iterable[str]) -> list[TestTrace]:
         """The tests in `paths` that pass, and what they execute of `modules`."""
@@ -62,16 +64,19 @@ class Profiler:
         result = self._sandbox.call(
             "teamgym_profiling:trace_tests", json.dumps(job).encode(), timeout=600, silence=120
         )
+        self.last_output = result.output
         whole_lines = result.report.split(b"\n")[:-1]
         return [TestTrace.model_validate_json(line) for line in whole_lines]
 
-    def workloads(self, files: Files, module: str) -> dict[str, WorkloadProfile]:
+    def workloads(
+        self, files: Files, module: str, *, warm: bool = False
+    ) -> dict[str, WorkloadProfile]:
         """Profile each `workload_NAME` of `module`, which is among `files`.
 
         Raises:
             TaskError: The module can't be imported, or passes a limit.
         """
-        job = {"path": _PATH, "module": module, "samples": _SAMPLES}
+        job = {"path": _PATH, "module": module, "samples": _SAMPLES, "warm": warm}
         self._sandbox.load(files)
         result = self._sandbox.call(
             "teamgym_profiling:profile_workloads", json.dumps(job).encode(), timeout=900

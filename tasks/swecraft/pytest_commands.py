@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from teamgym import cache
+from teamgym.grading import verdicts
 from teamgym.sandbox import Backend, Sandbox, Spec
 from teamgym.sources import environments
 from teamgym.tasks.swecraft.world import Package
@@ -23,22 +25,35 @@ def with_tests(
     packages: Iterable[Package], backend: Backend, lock: Sequence[str]
 ) -> tuple[Package, ...]:
     """The packages, each with the command that collects the most tests."""
-    found = []
-    for package in packages:
+    return tuple(
+        package.model_copy(update={"tests": _stored_command(package, backend, lock)})
+        for package in packages
+    )
+
+
+def _stored_command(package: Package, backend: Backend, lock: Sequence[str]) -> str:
+    """Stored, so that a world is quick to build again after its workloads have changed."""
+
+    def find() -> tuple[str, bool]:
         spec = Spec(
             mounts=(environments.install(backend, lock),),
             environment=environments.variables([package.import_root]),
         )
         with Sandbox(backend, spec) as sandbox:
             sandbox.load(package.repository())
-            found.append(package.model_copy(update={"tests": _command(sandbox)}))
-    return tuple(found)
+            command = _command(sandbox)
+            sandbox.verify()
+        return command, True
+
+    key = cache.digest(package.model_dump(), lock, backend.interpreter().identity, _CANDIDATES)
+    return verdicts.once(key, str, find, cached=True)
 
 
 def _command(sandbox: Sandbox) -> str:
     best, most = "", 0
     for command in _CANDIDATES:
-        done = sandbox.run(f"{command} --collect-only -q", timeout=600)
+        # Rewriting assertions and formatting tracebacks would take most of the time.
+        done = sandbox.run(f"{command} --collect-only -q --assert=plain --tb=no", timeout=600)
         counts = re.findall(r"(\d+) tests? collected", done.output)
         if done.ok:
             return command

@@ -8,6 +8,7 @@ import ast
 import posixpath
 import textwrap
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -15,6 +16,7 @@ from pydantic import model_validator
 from teamgym.errors import TaskError
 from teamgym.folders import File, Files
 from teamgym.schema import Model
+from teamgym.tasks.catalogue import read_manifest
 
 
 class Edit(Model):
@@ -62,7 +64,9 @@ class Optimisation(Model):
 
     format: Literal[1]
     summary: str
-    edits: tuple[Edit, ...]
+    extends: str = ""
+    """Another such file, by its path from this one, whose edits come first."""
+    edits: tuple[Edit, ...] = ()
 
     def apply(self, repository: Files, import_root: str) -> Optimised:
         """Make the edits in a package's repository.
@@ -84,6 +88,20 @@ class Optimisation(Model):
             files[path] = File(source.replace(old, new).encode(), files[path].mode)
             replacements.append(Replacement(path, old, new))
         return Optimised(files, tuple(replacements))
+
+
+def read_optimisation(path: Path) -> Optimisation:
+    """Read a reference file, with the edits of any that it extends."""
+    found = read_manifest(path, Optimisation)
+    edits, current, seen = found.edits, found, {path.resolve()}
+    while current.extends:
+        path = (path.parent / current.extends).resolve()
+        if path in seen:
+            raise TaskError(f"{path} extends itself.")
+        seen.add(path)
+        current = read_manifest(path, Optimisation)
+        edits = current.edits + edits
+    return found.model_copy(update={"edits": edits, "extends": ""})
 
 
 def _rewrite(source: str, edit: Edit) -> tuple[str, str]:

@@ -4,15 +4,16 @@ import math
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from teamgym import cache
 from teamgym.errors import InfrastructureError
-from teamgym.folders import File, fingerprint
+from teamgym.folders import File, Files, fingerprint
 from teamgym.grading import Grader, verdicts
 from teamgym.sandbox import Backend, Limits
 from teamgym.sandbox.pool import Pool
 from teamgym.tasks.swecraft import meter
-from teamgym.tasks.swecraft.meter import Reading, Unit
+from teamgym.tasks.swecraft.meter import Procedure, Reading, Unit
 from teamgym.tasks.swecraft.staging import Releases
 from teamgym.tasks.swecraft.world import Dependent, World
 
@@ -76,11 +77,15 @@ def ratios(start: Reading, now: Reading, import_growth: float | None = None) -> 
 class Scorer:
     """Scores one world on one seed's inputs. Nothing starts until something must be measured."""
 
+    procedure: ClassVar[Procedure] = Procedure()
+    gate_reference: ClassVar[Files | None] = None
+    """The changes by whose CPU time a gate's tests are limited. None allows each 30 seconds."""
+
     def __init__(
         self,
         world: World,
         backend: Backend,
-        seed: int,
+        seed: int | str,
         unit: Unit = "instructions",
         *,
         cache_verdicts: bool = True,
@@ -119,15 +124,27 @@ class Scorer:
             if problem := difference(start, now):
                 return DependentScore(last.ratios, problem)
             pairs.append((start, now))
+        return self.compare(dependent, releases, pairs)
+
+    def compare(
+        self, dependent: Dependent, releases: Releases, pairs: Sequence[tuple[Reading, Reading]]
+    ) -> DependentScore:
+        """The score for pairs of a starting and a current reading that behave alike."""
         if self._unit == "cpu_time":
-            return _estimate(pairs)
-        # Counts repeat to about one part in 10^5. Rounding keeps that out of the reward.
-        return DependentScore(
-            {name: float(f"{r:.3f}") or r for name, r in ratios(start, now).items()}
-        )
+            # An import outlasts a workload, so charging its noise would bias every ratio down.
+            growth = [now.import_cost - start.import_cost for start, now in pairs]
+            mean, margin = _mean_and_margin(growth)
+            return estimate([ratios(*pair, mean - margin) for pair in pairs])
+        return estimate([self.ratios(*pairs[0])])
+
+    def ratios(self, start: Reading, now: Reading) -> dict[str, float]:
+        """Each workload's starting cost over its current cost, unrounded."""
+        return ratios(start, now)
 
     def failed_tests(self, dependent: Dependent, releases: Releases) -> list[str]:
         """The tests of a dependent's gate that fail over `releases`."""
+        if not dependent.gate:
+            return []
         changes: dict[str, File | None] = {}
         for name, files in releases.items():
             original = self._world.package(name).starting_library()
@@ -136,7 +153,11 @@ class Scorer:
                     changes[f"{self._world.gate_root(name)}/{path}"] = files.get(path)
         suite = self._world.suite(dependent)
         grader = Grader(
-            self._backend, suite, limits=self._limits, cache_verdicts=self._cache_verdicts
+            self._backend,
+            suite,
+            limits=self._limits,
+            cache_verdicts=self._cache_verdicts,
+            reference=self.gate_reference,
         )
         passed = grader.grade(changes, [dependent.gate]).passed
         return [test for test in dependent.gate if test not in passed]
@@ -151,23 +172,30 @@ class Scorer:
             self._starts[dependent.name] = reading
         return self._starts[dependent.name]
 
-    def read(self, dependent: Dependent, releases: Releases) -> Reading:
+    def read(
+        self, dependent: Dependent, releases: Releases, procedure: Procedure | None = None
+    ) -> Reading:
         """One reading of a dependent over `releases`. Instruction counts are cached."""
+        procedure = procedure or self.procedure
+        # Many rounds are run for their outputs and their memory, which need no Valgrind.
+        unit: Unit = "cpu_time" if procedure.rounds else self._unit
+
+        def take_reading() -> tuple[Reading, bool]:
+            with meter.lease(self._world, self._backend, unit, self._limits) as leased:
+                reading = leased.read(dependent, releases, self._seed, procedure)
+                start = self._starts.get(dependent.name)
+                if start and any("escape" in effect for effect in reading.effects - start.effects):
+                    leased.stop()  # The release may have altered the process that readings fork.
+            return reading, not reading.discarded
+
         key = cache.digest(
-            meter.identity(self._backend, self._unit),
+            meter.identity(self._backend, unit),
             (self._world.hash, dependent.name, self._seed, self._limits.model_dump()),
+            (list(dependent.workloads), procedure.model_dump()),
             {name: fingerprint(files) for name, files in releases.items()},
         )
-        cached = self._cache_verdicts and self._unit == "instructions"
-        return verdicts.once(key, Reading, lambda: self._read(dependent, releases), cached=cached)
-
-    def _read(self, dependent: Dependent, releases: Releases) -> tuple[Reading, bool]:
-        with meter.lease(self._world, self._backend, self._unit, self._limits) as leased:
-            reading = leased.read(dependent, releases, self._seed)
-            start = self._starts.get(dependent.name)
-            if start and any("escape" in effect for effect in reading.effects - start.effects):
-                leased.stop()  # The release may have altered the process that later readings fork.
-        return reading, not reading.discarded
+        repeatable = unit == "instructions" or procedure.rounds > 0
+        return verdicts.once(key, Reading, take_reading, cached=self._cache_verdicts and repeatable)
 
     def _describe_bad_start(self, dependent: Dependent, problem: str) -> str:
         return (
@@ -190,10 +218,11 @@ def difference(start: Reading, now: Reading) -> str:
     return ""
 
 
-def _estimate(pairs: Sequence[tuple[Reading, Reading]]) -> DependentScore:
-    # An import takes longer than a workload, so charging its noise would bias every ratio down.
-    mean, margin = _mean_and_margin([now.import_cost - start.import_cost for start, now in pairs])
-    samples: list[Mapping[str, float]] = [ratios(*pair, mean - margin) for pair in pairs]
+def estimate(samples: Sequence[Mapping[str, float]]) -> DependentScore:
+    """One score from the ratios of each pair of readings: a single count, or `PAIRS` timings."""
+    if len(samples) == 1:
+        # Counts repeat to about one part in 10^5. Rounding keeps that out of the reward.
+        return DependentScore({name: float(f"{r:.3f}") or r for name, r in samples[0].items()})
     estimates = {
         name: _mean_and_margin([math.log(sample[name]) for sample in samples])
         for name in samples[0]

@@ -42,7 +42,8 @@ class StagedCode:
         self._released.close()
 
     def _replace(self, name: str, files: Files) -> None:
-        original = self._world.package(name).starting_library()
+        starting = [package for package in self._world.packages if package.name == name]
+        original = starting[0].starting_library() if starting else {}
         changed = [path for path in files if files[path] != original.get(path)]
         folder = self._released.path / name
         folders.remove(folder)

@@ -15,15 +15,16 @@ TOLERANCE = 0.001
 _SHARE_NOISE = 0.05
 
 
-def checks(world: World, backend: Backend) -> Iterator[Check]:
+def checks(world: World, backend: Backend, scorer: scoring.Scorer | None = None) -> Iterator[Check]:
     """Each check of a world, as it is made."""
     given = {pin.partition("==")[0] for pin in world.maintainer_lock}
     leaked = sorted(given.intersection(dependent.name for dependent in world.hidden))
     yield Check.unless("the agents' environment holds no dependent", leaked)
-    scorer = scoring.Scorer(world, backend, seed=0, cache_verdicts=False)
+    scorer = scorer or scoring.Scorer(world, backend, seed=0, cache_verdicts=False)
     for dependent in world.hidden:
         try:
-            yield from _gate(world, scorer, dependent)
+            if dependent.gate or world.needs_gates:
+                yield from _gate(world, scorer, dependent)
             yield _repeatable(world, scorer, dependent)
             yield _profile(world, backend, dependent)
         except TeamGymError as error:
@@ -46,13 +47,15 @@ def _repeatable(world: World, scorer: scoring.Scorer, dependent: Dependent) -> C
     name = f"{dependent.name}: releases that change nothing give the same outputs and costs"
     if problem := scoring.difference(start, again):
         return Check(name, False, problem)
-    drift = max(abs(ratio - 1) for ratio in scoring.ratios(start, again).values())
+    drift = max(abs(ratio - 1) for ratio in scorer.ratios(start, again).values())
     return Check(name, drift <= TOLERANCE, f"largest drift {drift:.4%}")
 
 
 def _profile(world: World, backend: Backend, dependent: Dependent) -> Check:
     with Profiler(backend, world.lock) as profiler:
-        profiles = profiler.workloads(world.checks(dependent), dependent.workload_module)
+        profiles = profiler.workloads(
+            world.checks(dependent), dependent.workload_module, warm=world.warm
+        )
     modules = [module for name in dependent.uses for module in world.package(name).modules]
     shares = {
         name: profiles[name].share(modules) if name in profiles else 0.0

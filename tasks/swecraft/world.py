@@ -5,7 +5,7 @@ import fnmatch
 import functools
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, PrivateAttr, StringConstraints, model_validator
 
@@ -18,7 +18,8 @@ from teamgym.schema import Model, read_text
 from teamgym.sources.environments import Pin
 from teamgym.sources.pypi import Release
 from teamgym.tasks.catalogue import Catalogue, read_manifest, reference_dir
-from teamgym.tasks.swecraft.reference import Optimisation, Optimised
+from teamgym.tasks.index import Summary
+from teamgym.tasks.swecraft.reference import Optimisation, Optimised, read_optimisation
 
 MANIFEST = "task.json"
 CHECKS = "checks"
@@ -78,7 +79,7 @@ class Dependent(Release):
     """The maintained packages that it imports. A release of any other leaves it alone."""
     workloads: dict[str, float] = Field(min_length=1)
     """Each workload, with the share of its CPU time that lay in maintained packages."""
-    gate: tuple[str, ...] = Field(min_length=1)
+    gate: tuple[str, ...]
     """The tests that must keep passing."""
     test_files: tuple[str, ...] = ()
     """Patterns of the files of its release that those tests need. A leading ! takes files out."""
@@ -120,11 +121,15 @@ class World(Model):
     """What the meter and the gates install."""
     maintainer_lock: tuple[Pin, ...]
     """What the agents get, which names no hidden dependent."""
+    warm: ClassVar[bool] = False
+    """Whether workloads are measured after a first run, and not in it."""
+    needs_gates: ClassVar[bool] = True
+    """Whether each dependent must have tests, because nothing else checks behaviour."""
     _folder: Path = PrivateAttr()
     _suites: dict[str, Suite] = PrivateAttr(default_factory=dict)
 
     @classmethod
-    def load(cls, folder: Path) -> "World":
+    def load(cls, folder: Path) -> Self:
         """Read a world's folder.
 
         Raises:
@@ -165,14 +170,19 @@ class World(Model):
     def optimisations(self) -> dict[str, Optimisation]:
         """The reference optimisations by package, if the world has any."""
         paths = {p.name: self.folder / "reference" / f"{p.name}.toml" for p in self.packages}
-        return {name: read_manifest(at, Optimisation) for name, at in paths.items() if at.exists()}
+        return {name: read_optimisation(at) for name, at in paths.items() if at.exists()}
 
     def optimised(self, name: str) -> Optimised:
         """A package's repository with its reference optimisation applied."""
         package = self.package(name)
         return self.optimisations[name].apply(package.repository(), package.import_root)
 
-    def summary(self) -> dict[str, Any]:
+    def reference_repositories(self) -> dict[str, Files]:
+        """Every package's repository, as the whole reference leaves it."""
+        trees = {package.name: package.repository() for package in self.packages}
+        return trees | {name: self.optimised(name).files for name in self.optimisations}
+
+    def summary(self) -> Summary:
         """Its row in `teamgym tasks list`."""
         return {
             "name": self.name,
@@ -184,8 +194,7 @@ class World(Model):
 
     def describe(self) -> dict[str, Any]:
         """The manifest, and a folder that holds the optimised repositories."""
-        trees = {package.name: package.repository() for package in self.packages}
-        trees |= {name: self.optimised(name).files for name in self.optimisations}
+        trees = self.reference_repositories()
         files = {f"{name}/{path}": trees[name][path] for name in trees for path in trees[name]}
         return self.model_dump(mode="json") | {"reference_dir": reference_dir(files)}
 
@@ -212,7 +221,13 @@ class World(Model):
     def checks(self, dependent: Dependent) -> Files:
         """A dependent's workloads and tests: the world's own files, over those of its release."""
         release = Release(**dependent.model_dump(include=set(Release.model_fields)))
-        return {**own_tests(release, dependent.test_files), **read_checks(self.folder / CHECKS)}
+        own = own_tests(release, dependent.test_files)
+        return {**own, **self.support(), **read_checks(self.folder / CHECKS)}
+
+    @staticmethod
+    def support() -> Files:
+        """Modules of ours that every workload may import."""
+        return {}
 
 
 CATALOGUE = Catalogue(Path(__file__).with_name("catalogue"), MANIFEST, World.load)

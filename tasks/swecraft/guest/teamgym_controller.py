@@ -99,13 +99,15 @@ class _Controller:
                         "cost": step["cost"] - imported["cost"],
                         "output": step.get("output"),
                         "error": step.get("error"),
+                        "kept": step.get("kept", [0, 0]),
                         "effects": sorted({*imported["effects"], *step["effects"]}),
                     }
                     for name, step in steps.items()
                 },
             }
         except _ImportFailed as failure:
-            reply = {"failure": f"can't be imported: {failure}"}
+            stage = "fails at import or first use" if job["warm_up"] else "can't be imported"
+            reply = {"failure": f"{stage}: {failure}"}
         self._until("idle")
         self._expect_pid(_next_pid())
         return reply

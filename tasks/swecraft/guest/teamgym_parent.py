@@ -7,6 +7,9 @@
 Valgrind reports a process's count when it exits, and a fork inherits the count so far. So an idle
 step before the import and another after it give the import's cost, and a workload's step less the
 second gives the workload's. The parent's own heap never changes, so jobs don't affect each other.
+
+With `warm_up`, the loader runs each workload once after the import, so first use counts as import.
+With `rounds`, a step runs its workload that many times, and reports the memory that is kept.
 """
 
 import contextlib
@@ -18,25 +21,50 @@ import os
 import random
 import resource
 import sys
+import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
 
 from teamgym_watch import InterpreterWatch  # type: ignore[import-not-found]
 
+Workload = Callable[[random.Random], object]
+Report = dict[str, object]
+
 MESSAGE_BYTES = 65536
+WARM_UP_BATCH = -1
 # Taken before the watch wraps them.
 _pause_collector, _freeze_heap = gc.disable, gc.freeze
 
 
-def inputs(seed: int, workload: str) -> random.Random:
-    """The random stream from which a workload draws its inputs."""
-    return random.Random(f"{seed}/{workload}")
+def inputs(seed: int | str, workload: str, batch: int = 0) -> random.Random:
+    """The random stream from which a workload draws one batch of inputs."""
+    return random.Random(f"{seed}/{workload}/{batch}" if batch else f"{seed}/{workload}")
 
 
 def fingerprint(output: object) -> str:
     """A hash of what a workload returned."""
     return hashlib.sha256(repr(output).encode(errors="backslashreplace")).hexdigest()
+
+
+def _idle() -> Report:
+    return {"output": fingerprint(None)}
+
+
+def _run_once(workload: Workload, rng: random.Random) -> Report:
+    return {"output": fingerprint(workload(rng))}
+
+
+def _run_rounds(workload: Workload, name: str, seed: int | str, rounds: int) -> Report:
+    """Also gives the most memory kept after any round of the first half, and after any at all."""
+    outputs, most, halfway = "", 0, 0
+    for batch in range(rounds):
+        outputs = fingerprint((outputs, workload(inputs(seed, name, batch))))
+        gc.collect()
+        most = max(most, tracemalloc.get_traced_memory()[0])
+        if batch < rounds // 2:
+            halfway = most
+    return {"output": outputs, "kept": [halfway, most]}
 
 
 def _describe(error: BaseException) -> str:
@@ -67,30 +95,40 @@ class _Parent:
             sys.path[:0] = job["path"]
             self._watch.listen()
             self._say(loader=os.getpid())
-            self._step(lambda: None)
+            self._step(_idle)
+            if job["rounds"]:
+                tracemalloc.start()
             # Whether a full collection falls inside a reading is luck, and would swamp a small
             # change. So none runs during the import, and workloads start from an empty heap.
             _pause_collector()
             module = importlib.import_module(job["module"])
+            workloads = {name: getattr(module, f"workload_{name}") for name in job["workloads"]}
+            if job["warm_up"]:
+                for name, workload in workloads.items():
+                    _run_once(workload, inputs(job["seed"], name, WARM_UP_BATCH))
+            if job["rounds"]:
+                gc.collect()
             _freeze_heap()
             gc.enable()
-            self._step(lambda: None)
-            for name in job["workloads"]:
-                workload = getattr(module, f"workload_{name}")
-                self._step(partial(workload, inputs(job["seed"], name)))
+            self._step(_idle)
+            for name, workload in workloads.items():
+                if job["rounds"]:
+                    self._step(partial(_run_rounds, workload, name, job["seed"], job["rounds"]))
+                else:
+                    self._step(partial(_run_once, workload, inputs(job["seed"], name)))
             os.read(self._channel, 1)
         except BaseException as error:
             self._say(failure=_describe(error))
         finally:
             os._exit(0)
 
-    def _step(self, work: Callable[[], object]) -> None:
+    def _step(self, work: Callable[[], Report]) -> None:
         self._say(ready=True)
         os.read(self._channel, 1)
         pid = os.fork()
         if not pid:
             try:
-                self._say(done=True, output=fingerprint(work()))
+                self._say(done=True, **work())
             except BaseException as error:
                 self._say(done=True, error=_describe(error))
             finally:

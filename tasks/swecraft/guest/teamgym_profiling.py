@@ -26,7 +26,7 @@ def profile_workloads(argument: bytes) -> None:
     """Report the output, the modules executed and the CPU time of each workload."""
     job = json.loads(argument)
     sys.path[:0] = job["path"]
-    owner = functools.cache(functools.partial(_owner, job["path"]))
+    owner = functools.cache(functools.partial(top_module, job["path"]))
     module = importlib.import_module(job["module"])
     gc.freeze()
     report = {}
@@ -35,20 +35,23 @@ def profile_workloads(argument: bytes) -> None:
         def work(seed: int, name: str = name) -> object:
             return getattr(module, _PREFIX + name)(inputs(seed, name))
 
-        first = _forked(functools.partial(_trace, work, owner))
+        first = forked(functools.partial(_trace, work, job["warm"], owner))
         if "error" not in first:
+            # Warm batches share a process, as they do when they are measured.
+            seeds = range(job["samples"])
+            groups = [list(seeds)] if job["warm"] else [[seed] for seed in seeds]
             seconds: collections.Counter[str] = collections.Counter()
-            for seed in range(job["samples"]):
-                sample = _forked(functools.partial(_sample, work, seed, owner))
+            for group in groups:
+                sample = forked(functools.partial(_sample, work, group, job["warm"], owner))
                 seconds.update(sample.get("seconds", {}))
-            first["seconds"] = seconds
-            first["again"] = _forked(lambda: {"output": fingerprint(work(0))}).get("output")
+            first["seconds"] = {top: spent / len(seeds) for top, spent in seconds.items()}
+            first["again"] = forked(lambda: {"output": fingerprint(work(0))}).get("output")
         report[name] = first
     with open(_REPORT, "w") as stream:
         json.dump(report, stream)
 
 
-def _owner(roots: list[str], filename: str) -> str:
+def top_module(roots: list[str], filename: str) -> str:
     """The top-level module that a file belongs to, or nothing for the standard library."""
     for root in roots:
         if filename.startswith(f"{root}/"):
@@ -56,7 +59,11 @@ def _owner(roots: list[str], filename: str) -> str:
     return ""
 
 
-def _trace(work: Callable[[int], object], owner: Callable[[str], str]) -> dict[str, Any]:
+def _trace(
+    work: Callable[[int], object], warm: bool, owner: Callable[[str], str]
+) -> dict[str, Any]:
+    if warm:
+        work(-1)  # A package that is only imported at first use is not worth maintaining.
     files = set()
     sys.setprofile(lambda frame, event, _: files.add(frame.f_code.co_filename))
     try:
@@ -71,7 +78,7 @@ def _trace(work: Callable[[int], object], owner: Callable[[str], str]) -> dict[s
 
 
 def _sample(
-    work: Callable[[int], object], seed: int, owner: Callable[[str], str]
+    work: Callable[[int], object], seeds: list[int], warm: bool, owner: Callable[[str], str]
 ) -> dict[str, Any]:
     """CPU time by top-level module. The standard library's time goes to whoever called it."""
     seconds: dict[str, float] = collections.defaultdict(float)
@@ -87,6 +94,8 @@ def _sample(
             since = time.thread_time()
             signal.setitimer(signal.ITIMER_REAL, _INTERVAL_SECONDS)
 
+    if warm:
+        work(-1)
     # A fork's first write to each page costs time but no instructions, so get those over with.
     gc.unfreeze()
     gc.collect()
@@ -95,13 +104,14 @@ def _sample(
     signal.signal(signal.SIGALRM, sample)
     signal.setitimer(signal.ITIMER_REAL, _INTERVAL_SECONDS)
     try:
-        fingerprint(work(seed))
+        for seed in seeds:
+            fingerprint(work(seed))
     finally:
         running = False
     return {"seconds": dict(seconds)}
 
 
-def _forked(function: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+def forked(function: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     source, sink = os.pipe()
     if not os.fork():
         try:
@@ -123,7 +133,9 @@ def trace_tests(argument: bytes) -> None:
     job = json.loads(argument)
     sys.path[:0] = job["path"]
     os.chdir(job["path"][0])
-    tracer = _Tracer(functools.cache(functools.partial(_owner, job["path"])), set(job["modules"]))
+    tracer = _Tracer(
+        functools.cache(functools.partial(top_module, job["path"])), set(job["modules"])
+    )
     options = ["-q", "-c", os.devnull, "--rootdir", ".", "-p", "no:cacheprovider"]
     options += ["--continue-on-collection-errors", *job["files"]]
     importlib.import_module("pytest").main(options, plugins=[tracer])

@@ -47,6 +47,12 @@ def test_an_unfit_workload_is_refused_with_its_name_and_nothing_is_written(
     assert not (tmp_path / "out").exists()
 
 
+def test_a_release_without_tests_is_refused_with_the_cause_and_options_that_exist(tmp_path):
+    recipe = WorldRecipe(dependents=("python-slugify==8.0.4",), as_of="2025-10-01")
+    with pytest.raises(TaskError, match=r"(?s)holds no test file.*--tests.*--checks"):
+        build(recipe, tmp_path / "out", backend())
+
+
 def test_a_folder_in_use_is_not_overwritten(tmp_path):
     (tmp_path / "task.json").write_text("mine")
     with pytest.raises(TaskError, match="not an empty folder"):
