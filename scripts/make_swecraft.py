@@ -1,5 +1,6 @@
-"""`teamgym tasks make swecraft`."""
+"""`teamgym tasks make swecraft`, and `swecraft_v1`."""
 
+import importlib
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +9,15 @@ import typer
 from teamgym.scripts import tasks, terminal
 from teamgym.scripts.terminal import SandboxName
 
+BUILDERS = {
+    "swecraft": "teamgym.tasks.swecraft.builder",
+    "swecraft_v1": "teamgym.tasks.swecraft.v1.builder",
+}
+"""By the command's name, the module that builds its worlds."""
+
 
 def swecraft(
+    context: typer.Context,
     dependents: Annotated[list[str], typer.Argument(help="Each hidden dependent: name==version.")],
     out: Annotated[Path, typer.Option(help="The world's folder. Its name is the world's name.")],
     checks: Annotated[
@@ -37,13 +45,13 @@ def swecraft(
 ) -> None:
     """Build a world of the packages that these dependents execute, and validate it."""
     from teamgym.sandbox import backend
-    from teamgym.tasks.swecraft.builder import build
     from teamgym.tasks.swecraft.world import WorldRecipe
 
+    environment = context.info_name or "swecraft"
     lists = {"tests": tests, "fixed": fixed, "extra": extra, "tools": tool}
     given = {name: values for name, values in lists.items() if values}
     recipe = WorldRecipe.parse({"dependents": dependents, "as_of": as_of, **given}, "The arguments")
-    build(
+    importlib.import_module(BUILDERS[environment]).build(
         recipe,
         out,
         backend(sandbox or "auto"),
@@ -51,4 +59,4 @@ def swecraft(
         split=split,
         say=lambda line: terminal.out.print(terminal.plain(line), soft_wrap=True),
     )
-    tasks.validate("swecraft", [str(out.absolute())], sandbox=sandbox)
+    tasks.validate(environment, [str(out.absolute())], sandbox=sandbox)
