@@ -1,8 +1,8 @@
-"""Show that the score is steady and that the oracle's gain is real. Verdict caching is off.
+"""Show that the score is steady and that the reference's gain is real.
 
 `noop` releases nothing, so nothing of it is measured again. The stricter figure comes from adding
 a comment to every module of every package. Both are taken with every core busy, and must be within
-0.1% of 1. The oracle's releases are then judged by instruction count and by paired CPU time.
+0.1% of 1. The reference is then scored by instruction count and by paired CPU time.
 `teamgym tasks validate` plays the oracle itself.
 """
 
@@ -14,15 +14,17 @@ import sys
 from collections.abc import Iterator
 
 from teamgym.baselines import rollout
-from teamgym.envs import swecraft_v0
+from teamgym.envs import swecraft_v0, swecraft_v1
 from teamgym.folders import File
 from teamgym.sandbox import backend
 from teamgym.tasks.swecraft import scoring
 from teamgym.tasks.swecraft.scoring import DependentScore, Scorer
+from teamgym.tasks.swecraft.v1.scoring import CostScorer
 from teamgym.tasks.swecraft.validation import TOLERANCE
-from teamgym.tasks.swecraft.world import CATALOGUE, World
+from teamgym.tasks.swecraft.world import World
 
 EVERY_WORLD, BEST_WORLD = 1.10, 1.31
+VERSIONS = [(swecraft_v0.SWECraftEnv, Scorer), (swecraft_v1.SWECraftV1Env, CostScorer)]
 
 
 @contextlib.contextmanager
@@ -49,29 +51,34 @@ def largest_drift(world: World, scorer: Scorer) -> float:
     return max(
         abs(ratio - 1)
         for each in world.hidden
-        for ratio in scoring.ratios(scorer.start(each), scorer.read(each, commented)).values()
+        for ratio in scorer.ratios(scorer.start(each), scorer.read(each, commented)).values()
     )
 
 
 def reference(world: World, scorer: Scorer) -> list[DependentScore]:
     releases = {
-        name: world.package(name).library(world.optimised(name).files)
-        for name in world.optimisations
+        name: world.package(name).library(files)
+        for name, files in world.reference_repositories().items()
+        if files != world.package(name).repository()
     }
     return [scorer.score(each, releases, DependentScore.unchanged(each)) for each in world.hidden]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("worlds", nargs="*", default=CATALOGUE.names())
+    parser.add_argument("worlds", nargs="*", help="by default, all that have a reference")
+    parser.add_argument("--version", type=int, choices=(0, 1), default=1)
     parser.add_argument("--load", type=int, default=os.cpu_count(), help="busy processes to add")
+    parser.add_argument("--cached", action="store_true", help="reuse stored instruction counts")
     args = parser.parse_args()
+    env_type, scorer_type = VERSIONS[args.version]
+    worlds = map(env_type.catalogue.load, args.worlds or env_type.catalogue.names())
     steady, scores = True, []
-    for world in map(CATALOGUE.load, args.worlds):
-        counter = Scorer(world, backend(), 0, "instructions", cache_verdicts=False)
-        timer = Scorer(world, backend(), 0, "cpu_time", cache_verdicts=False)
+    for world in (world for world in worlds if world.optimisations):
+        counter = scorer_type(world, backend(), 0, "instructions", cache_verdicts=args.cached)
+        timer = scorer_type(world, backend(), 0, "cpu_time", cache_verdicts=args.cached)
         with busy_cores(args.load):
-            with swecraft_v0.parallel_env(world.folder, team_size=1, cache_verdicts=False) as env:
+            with env_type(world.folder, team_size=1, cache_verdicts=False) as env:
                 noop = rollout(env, "noop", seed=0).metrics["score"]
             drift, load = largest_drift(world, counter), os.getloadavg()[0]
         counted, timed = reference(world, counter), reference(world, timer)

@@ -49,8 +49,8 @@ class Game:
 def start():
     envs = []
 
-    def start(task="stylesheets", **options):
-        envs.append(swecraft_v0.parallel_env(task, **options))
+    def start(task="stylesheets", version=swecraft_v0, **options):
+        envs.append(version.parallel_env(task, **options))
         return Game(envs[-1])
 
     yield start

@@ -1,0 +1,119 @@
+"""What `swecraft_v1` pays, tells and shows. Every count here comes from Valgrind."""
+
+import pickle
+
+import pytest
+
+from teamgym import call
+from teamgym.envs import swecraft_v1
+from teamgym.sandbox.pool import Pool
+
+PARSER = "cssselect/cssselect/parser.py"
+SCRIPT = """\
+import cssselect
+def workload_mine(rng):
+    translator = cssselect.HTMLTranslator()
+    return [translator.css_to_xpath(f"a.b{rng.randrange(99)} > c") for _ in range(10)]
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def warm_meters():
+    yield Pool.shared()
+
+
+@pytest.fixture
+def start(start):
+    return lambda **options: start(version=swecraft_v1, **options)
+
+
+def optimise(game):
+    for edit in game.env.task.optimised("cssselect").replacements:
+        game.must("dev_0", "edit_file", path=f"cssselect/{edit.path}", old=edit.old, new=edit.new)
+
+
+def test_a_release_is_reported_and_paid_at_fixed_steps_in_a_copy_too(start):
+    game = start(payment_delay=3)
+    optimise(game)
+    game.release("dev_0", "cssselect")
+    copy, rewards, reports = pickle.loads(pickle.dumps(game.env)), [], []
+    with copy:
+        for _ in range(4):
+            game.step()
+            assert copy.step({}).rewards["dev_0"] == game.reward
+            rewards.append(game.reward)
+            reports.append([event["failed"] for event in game.events("dev_0", "tested")])
+    assert [reward > 0.05 for reward in rewards] == [False, False, True, False]
+    assert reports == [[], [0], [], []]
+    assert game.returned == rewards[2] == game.env.metrics()["releases"][0]["gain"]
+
+
+def test_an_unused_dataclass_costs_almost_nothing_and_is_paid_when_the_episode_ends(start):
+    game = start()
+    code = "import dataclasses\n@dataclasses.dataclass(frozen=True)\nclass _Span:\n    start: int"
+    game.append("dev_0", PARSER, code)
+    game.release("dev_0", "cssselect")
+    assert game.env.metrics()["releases"] == []
+    assert abs(game.env.end().rewards["dev_0"]) < 0.005
+    assert game.env.metrics()["releases"][0]["affected"] == ["pyquery"]
+
+
+def test_a_release_that_fails_the_pristine_tests_is_told_so_and_counts_as_broken(start):
+    game = start(team_size=1)
+    game.append("dev_0", PARSER, "Selector.specificity = lambda self: (0, 0, 0)")
+    game.must("dev_0", "write_file", path="cssselect/tests/test_cssselect.py", content="")
+    game.release("dev_0", "cssselect")
+    refusal = game.do("dev_0", "finish")
+    assert not refusal["ok"] and "test_specificity" in refusal["text"]
+    game.must("dev_0", "finish")
+    assert game.returned < 0 and game.env.metrics()["broken"] == ["pyquery"]
+
+
+def test_waiting_for_the_report_is_no_deadlock(start):
+    game = start(team_size=2, ownership={"dev_0": ["cssselect"]}, payment_delay=100)
+    game.append("dev_0", PARSER, "Selector.specificity = lambda self: (0, 0, 0)")
+    game.must("dev_0", "publish", message="Change")
+    game.step(dev_0=[call("release"), call("wait")], dev_1=call("finish"))
+    assert [event["failed"] for event in game.events("dev_0", "tested")] == [1]
+    assert not game.events("dev_0", "deadlock")
+
+
+def test_only_the_owner_of_a_package_that_is_called_directly_sees_where_the_time_goes(start):
+    game = start()
+    seen = game.must("dev_1", "read_sample")
+    assert "parse_stylesheet" in seen and "webencodings.ascii_lower" in seen
+    assert "no samples" in game.do("dev_2", "read_sample")["text"]
+    assert not game.do("dev_0", "read_sample", name="tinycss2-1")["ok"]
+    assert "120 seconds" in game.transcript[0] and "1 MB" in game.transcript[0]
+
+    everything = start(knowledge="everything")
+    assert "tinycss2-1" in everything.must("dev_2", "read_sample")
+    for secret in ("pyquery", "cssselect2", "style_page", "compile_rules"):
+        assert secret not in "".join(game.transcript + everything.transcript)
+    assert "read_sample" not in start(knowledge="nothing").tools("dev_1")
+
+
+def test_measure_counts_unreleased_work_and_quotes_nothing_that_it_raises(start):
+    game = start()
+    assert "don't differ" in game.must("dev_0", "measure")
+    optimise(game)
+    name, _, speedup, *_ = game.must("dev_0", "measure").split()
+    assert name == "cssselect-1:" and float(speedup.rstrip(".")) > 1.2 and game.returned == 0
+    game.append("dev_0", PARSER, "import sys\ndef parse(css): raise KeyError(list(sys.modules))")
+    text = game.must("dev_0", "measure")
+    assert "BROKEN" in text and "KeyError" in text and "sys" not in text
+
+
+def test_measure_takes_a_script_which_cannot_reach_a_hidden_dependent(start):
+    game = start(knowledge="nothing")
+    optimise(game)
+    game.must("dev_0", "write_file", path="/tmp/mine.py", content=SCRIPT)
+    name, _, speedup, *_ = game.must("dev_0", "measure", script="/tmp/mine.py").split()
+    assert name == "mine:" and float(speedup.rstrip(".")) > 1.2
+    for content, complaint in [
+        (f"import pyquery\n{SCRIPT}", "No module named 'pyquery'"),
+        ("print(1)", "workload_NAME"),
+        ("def (", "not valid Python"),
+    ]:
+        game.must("dev_0", "write_file", path="/tmp/mine.py", content=content)
+        assert complaint in game.do("dev_0", "measure", script="/tmp/mine.py")["text"]
