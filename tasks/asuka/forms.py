@@ -85,7 +85,7 @@ class FormFiller:
                 guesses["value"] = session.widened(value, plan["choices"], meaning.SAME_NAME)
             return session.act("fill", doubt=doubt, **args | guesses)
 
-        if first:
+        if first and not optional:
             plan = session.search(step, attempt, self.answers(step))
         else:
             plan = attempt(session.guesses)
@@ -96,6 +96,9 @@ class FormFiller:
                 plan = attempt(session.guesses)
         if plan.get("choose"):
             plan = session.act("choose", value=value) | {"name": plan["name"]}
+        if plan.get("keypad"):
+            for digit in value["text"]:
+                session.act("keypad", digit=digit)
         for _ in range(MAX_STEPPER_CLICKS):
             if not plan.get("again"):
                 break

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from teamgym import extras
-from teamgym.errors import InfrastructureError
+from teamgym.errors import NotInstalledError
 from teamgym.sandbox import Backend, Mount, Toolset
 
 PLAYWRIGHT = "/opt/playwright"
@@ -39,7 +39,7 @@ def node() -> tuple[Toolset, Mount]:
     """What a sandbox needs in order to run Node.js, and the mount that holds it."""
     folder = playwright_folder()
     if not _is_linux_program(folder / "node"):
-        raise InfrastructureError(
+        raise NotInstalledError(
             "asuka runs Playwright's Node.js inside Linux sandboxes, and the one installed here is "
             f"not a Linux program ({folder / 'node'}). On macOS or Windows, run teamgym itself in "
             "a Linux container or virtual machine."
@@ -59,7 +59,7 @@ def chromium(backend: Backend, setting: str | None = None) -> Chromium:
             modules = [str(path) for path in Path("/usr/lib").glob("*-linux-gnu/nss")]
             folders = (str(binary.parent), *modules, *_FONTS)
             return Chromium(str(binary), Toolset("Chromium", (), folders, _PACKAGES))
-    raise InfrastructureError(
+    raise NotInstalledError(
         (f"No Chromium is at {setting!r}." if setting else "Chromium is not on PATH.")
         + " On Debian: sudo apt-get install chromium-headless-shell. Elsewhere (Ubuntu's is a snap,"
         " which a sandbox can't hold): playwright install chromium-headless-shell, and set"

@@ -182,8 +182,6 @@ def _step(tokens: list[str], routines: Mapping[str, str]) -> Step:
         raise TaskError(f"`{verb}` takes {expected} arguments. Quote words that belong together.")
     if verb == "fill" and not all("=" in arg for arg in args):
         raise TaskError("`fill` takes pairs such as title={a}.")
-    if verb == "fill" and args[0].partition("=")[0].endswith("?"):
-        raise TaskError("The first field of a `fill` finds the form, so it can't be optional.")
     if verb == "styled" and args[1] not in LOOKS:
         raise TaskError(unknown("look", args[1], LOOKS))
     return Step(

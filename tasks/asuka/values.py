@@ -30,13 +30,18 @@ def _money(rng: random.Random, low: str, high: str) -> float:
     return round(rng.randrange(int(low), int(high)) + rng.randrange(11, 90) / 100, 2)
 
 
+def _pick(rng: random.Random, *words: str) -> Value:
+    choice = rng.choice(" ".join(words).split("|"))
+    return int(choice) if re.fullmatch(r"[1-9]\d{0,8}", choice) else choice
+
+
 _KINDS: dict[str, Callable[..., Value]] = {
     "word": _word,
     "email": lambda rng: f"{_word(rng).lower()}@example.com",
     "int": lambda rng, low, high: rng.randint(int(low), int(high)),
     "money": _money,
     "digits": lambda rng, count: "".join(rng.sample("123456789", int(count))),
-    "pick": lambda rng, *choices: rng.choice(" ".join(choices).split("|")),
+    "pick": _pick,
 }
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {

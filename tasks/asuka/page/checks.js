@@ -120,7 +120,7 @@ const checks = {
           !!where.item &&
           checks.see({ wants: [{ number: Number(value.text) }] }, scopes(where)[0]))
       );
-    if (!field.matches(FIELD)) return isOn(field);
+    if (!field.matches(FIELD)) return value.text ? isOn(field) : true;
     const held = valueOf(field).trim();
     if (field.matches("select")) return nameScore([[held, 0]], value) > 0;
     return value.numeric ? held !== "" && Number(held) === Number(value.text) : held === value.text;

@@ -36,6 +36,13 @@ function planCounter(want, value, where, words) {
   return null;
 }
 
+/** The keys 0 to 9, if the page has a pad of them in place of a field. */
+function keypad() {
+  const all = controls(PRESSABLE);
+  const keys = [..."0123456789"].map((digit) => all.findLast((each) => textOf(each).trim() === digit));
+  return keys.every(Boolean) ? keys : null;
+}
+
 const BACKING_OUT = phrases("cancel", "close", "clear", "reset", "delete", "remove", "back", "undo", "×", "✕");
 const follows = (one, other) => other.compareDocumentPosition(one) & Node.DOCUMENT_POSITION_FOLLOWING;
 const sendsForm = (button) =>
@@ -186,6 +193,12 @@ Object.assign(actions, {
     const counter = !options.length && value.numeric && planCounter(want, value, where, words);
     if (counter) return counter;
     if (!found.length && guess) options = fieldsByElimination(want, value, where).filter(clickPoint);
+    const digits = value.numeric || !value.text;
+    if (!found.length && !options.length && guess && digits && keypad()) {
+      beginAttempt();
+      form.push(keypad()[0]);
+      return { skip: true, keypad: true };
+    }
     const field = options[choice] ?? options[0];
     if (!field) {
       const free = controlsWithin(FIELD, where).filter(
@@ -207,6 +220,8 @@ Object.assign(actions, {
     const name = field.matches(FIELD) || value.on !== undefined ? printedName(field) : "";
     return { ...planEntry(field, value), name, options: options.length };
   },
+
+  keypad: ({ digit }) => planClick([keypad()?.[digit]].filter(Boolean)),
 
   choose: ({ value }) => planClick(ranked(newControls(), (each) => nameScore(names(each), value))),
 

@@ -37,7 +37,7 @@ function* pieces(node) {
   }
 }
 
-const allNodes = perRequest(() => [...nodes(document.body)]);
+const allNodes = perRequest(() => nodes(document.body));
 
 /** Every visible piece of text within an element, in document order. */
 const leavesIn = perRequest((scope) => {
@@ -48,7 +48,8 @@ const leavesIn = perRequest((scope) => {
 const leaves = (scope = document.body) => leavesIn(scope);
 
 /** The text of `scope` as it reads, with the leaf that each stretch came from. */
-function read(scope = document.body) {
+const read = (scope = document.body) => readOnce(scope);
+const readOnce = perRequest((scope) => {
   let text = "";
   const spans = [];
   // A drop-down's choice describes the item that holds it, but says nothing of the page.
@@ -66,7 +67,7 @@ function read(scope = document.body) {
     spans.push({ leaf, start, end: text.length });
   }
   return { text, spans };
-}
+});
 
 const NUMBER = /(?<![\d.,:]|\d-)(-\s?[$€£]?)?(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?(?!\d|:\d)/g;
 
@@ -80,14 +81,19 @@ function equals([, minus, whole, fraction = ""], want) {
   );
 }
 
-function pattern(want) {
-  const forms = want.texts.map((text) => {
+const pattern = (want) => {
+  const compiled = patternOf(JSON.stringify(want.texts));
+  compiled.lastIndex = 0;
+  return compiled;
+};
+const patternOf = memoized((texts) => {
+  const forms = JSON.parse(texts).map((text) => {
     const open = /^\p{L}/u.test(text) ? "(?<!\\p{L})" : /^\d/.test(text) ? "(?<![\\d:])" : "";
     const close = /\p{L}$/u.test(text) ? "(?:e?s)?(?!\\p{L})" : /\d$/.test(text) ? "(?!\\d)" : "";
     return open + escaped(tidy(text)).replaceAll(" ", "\\s+") + close;
   });
   return new RegExp(forms.join("|"), "giu");
-}
+}, new Map());
 
 const matchesIn = (text, want) =>
   "number" in want

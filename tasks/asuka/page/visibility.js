@@ -12,7 +12,11 @@ function perRequest(compute) {
   requestCaches.push(answers);
   return memoized(compute, answers);
 }
-const style = memoized((element) => getComputedStyle(element), new WeakMap());
+/** An element's computed style. Each property is read once, since reading is what costs. */
+const style = perRequest((element) => {
+  const computed = getComputedStyle(element);
+  return new Proxy({}, { get: (known, name) => (known[name] ??= computed[name]) });
+});
 const box = (element) => element.getBoundingClientRect();
 const escaped = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
 const tidy = (text) =>
@@ -21,15 +25,20 @@ const tidy = (text) =>
 function* ancestry(element) {
   for (; element; element = parentOf(element)) yield element;
 }
-const inside = (element, scope) => ancestry(element).some((each) => each === scope);
+function inside(element, scope) {
+  const light = element?.getRootNode() === document && scope?.getRootNode() === document;
+  return light ? scope.contains(element) : ancestry(element).some((each) => each === scope);
+}
 const commonAncestor = (one, other) => ancestry(one).find((each) => inside(other, each));
 
-function* nodes(root) {
+/** Every node under `root` in document order, those in shadow trees among them. */
+function nodes(root, found = []) {
   const assigned = root.assignedNodes?.() ?? [];
   for (const child of assigned.length ? assigned : (root.shadowRoot ?? root).childNodes) {
-    yield child;
-    if (child.nodeType === Node.ELEMENT_NODE) yield* nodes(child);
+    found.push(child);
+    if (child.nodeType === Node.ELEMENT_NODE) nodes(child, found);
   }
+  return found;
 }
 
 /** Whether some of `rect` lies where scrolling can bring it into view. */

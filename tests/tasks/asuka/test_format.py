@@ -1,4 +1,5 @@
 import collections
+import re
 
 import pytest
 
@@ -6,7 +7,7 @@ from teamgym.errors import TaskError
 from teamgym.tasks.asuka import marks, values
 from teamgym.tasks.asuka.results import CriterionResult, OutcomeResult, in_order
 from teamgym.tasks.asuka.script import Step, parse
-from teamgym.tasks.asuka.task import CATALOGUE, scaffold
+from teamgym.tasks.asuka.task import CATALOGUE, CATALOGUE_V1, scaffold
 
 
 @pytest.fixture
@@ -62,6 +63,11 @@ def test_a_script_is_read_into_outcomes_with_routines_expanded():
         ('needs = ["form"]', 'needs = ["count"]', "sign needs count needs sign"),
         ('needs = ["form"]', 'need = ["form"]', "Did you mean 'needs'"),
         ('a = "word"', 'a = "int 5"', "wrong arguments"),
+        ('needs = ["form"]', 'replaces = ["form"]', "late = true"),
+        ('needs = ["form"]', 'late = true\nreplaces = ["from"]', "Did you mean 'form'"),
+        ("[words]", 'notes = "{fee}"\n[words]', "Unknown value 'fee'"),
+        ("[words]", '[facts]\na = "word"\n[words]', "both a fact and a value"),
+        ("[words]", '[based_on]\ntask = "shopp"\n[words]', "Did you mean 'shop'"),
         ("format = 1", "format = 2", "upgrade teamgym"),
         ("format = 1", 'format = "1"', "must be a whole number such as 1, not '1'"),
         ('"name|guest|who"', '"name|guest|"', "words: 'name' has an empty choice"),
@@ -108,3 +114,24 @@ def test_a_prerequisite_blocks_until_its_share_reaches_the_threshold(folder, thr
 
     verdicts = in_order(CATALOGUE.load(folder).criteria, half, threshold)
     assert [verdict.criterion for verdict in verdicts if verdict.blocked] == blocked
+
+
+def test_every_released_task_is_in_v1_with_a_note_and_its_marks():
+    assert set(CATALOGUE.names()) <= set(CATALOGUE_V1.names())
+    for name in CATALOGUE_V1.names():
+        task = CATALOGUE_V1.load(name).with_seed(7)
+        needed = {each.id for each in task.criteria if each.kind == "functionality" or each.late}
+        assert task.notes() and needed <= task.features(), name
+        assert "{" not in task.requirements(), name
+        assert not re.search(rb"\{\{\w+\}\}", task.reference()["index.html"]), name
+
+
+def test_either_of_two_checks_may_decide_an_outcome():
+    [outcome] = parse("> Shown. => see this or that or not see {a} in Row", {})
+    assert outcome.steps == (
+        Step(
+            "see",
+            ("this", "or", "that"),
+            alternatives=(Step("see", ("{a}",), item="Row", negated=True),),
+        ),
+    )
