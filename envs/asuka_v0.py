@@ -16,13 +16,13 @@ from teamgym.tasks.asuka.task import CATALOGUE, AsukaTask
 from teamgym.tasks.catalogue import Check
 
 
-def pass_rates(metrics: Metrics) -> list[float]:
+def _pass_rates(metrics: Metrics) -> list[float]:
     """The task pass rate of each round that was played."""
     return [each["task_pass_rate"] for each in metrics["by_round"].values() if each["played"]]
 
 
 def _rises(metrics: Metrics) -> bool:
-    pairs = list(itertools.pairwise(pass_rates(metrics)))
+    pairs = list(itertools.pairwise(_pass_rates(metrics)))
     return bool(pairs) and all(before < after for before, after in pairs)
 
 
@@ -43,7 +43,7 @@ class AsukaEnv(TeamEnv[AsukaTask]):
             "responsive",
             "rises each round",
             _rises,
-            detail=lambda metrics: ", ".join(f"{score:.2f}" for score in pass_rates(metrics)),
+            detail=lambda metrics: ", ".join(f"{score:.2f}" for score in _pass_rates(metrics)),
         ),
     )
     report_columns: ClassVar[Mapping[str, str]] = {

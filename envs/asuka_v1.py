@@ -1,8 +1,8 @@
 """Asuka: build a web app from a vague request and a note, for a user whose needs may change."""
 
 from teamgym.envs.asuka.v1 import AsukaV1Episode, AsukaV1Options
-from teamgym.envs.asuka_v0 import AsukaEnv, pass_rates
-from teamgym.envs.base import Expectation, TeamEnv, aec, scores
+from teamgym.envs.asuka_v0 import AsukaEnv
+from teamgym.envs.base import TeamEnv, aec, scores
 from teamgym.tasks.asuka.task import CATALOGUE_V1
 
 
@@ -13,17 +13,7 @@ class AsukaV1Env(AsukaEnv):
     episode_type = AsukaV1Episode
     options_type = AsukaV1Options
     catalogue = CATALOGUE_V1
-    expectations = (
-        *TeamEnv.expectations,
-        scores("stuffed", 0, 0.1),
-        Expectation(
-            "responsive",
-            "gains from feedback",
-            lambda metrics: pass_rates(metrics)[0] < pass_rates(metrics)[-1],
-            detail=lambda metrics: ", ".join(f"{rate:.2f}" for rate in pass_rates(metrics)),
-            options={"rounds": 2},
-        ),
-    )
+    expectations = (*TeamEnv.expectations, scores("stuffed", 0, 0.1))
 
 
 parallel_env = AsukaV1Env

@@ -15,6 +15,7 @@ from teamgym.folders import SYMLINK
 from teamgym.policy import Metrics
 from teamgym.repo import Origin
 from teamgym.sandbox import Spec
+from teamgym.tasks import services
 from teamgym.tasks.asuka import builder, moves, programs
 from teamgym.tasks.asuka.browser import BrokenPage
 from teamgym.tasks.asuka.evaluation import Evaluator
@@ -85,6 +86,7 @@ class AsukaEpisode(RoundsEpisode[AsukaTask, AsukaOptions, AsukaState]):
 
     def begin(self) -> None:
         # A missing browser should stop the episode before an agent has spent anything on it.
+        services.check_backend(self.runtime.backend, "asuka's tester")
         programs.chromium(self.runtime.backend, self.options.chromium)
         super().begin()
 

@@ -62,8 +62,10 @@ class FormFiller:
                     )
                     raise session.failure(message, step, f"fill {name}", "field")
                 if not missing:
+                    # A field is named the first time, and after that only when it is left blank.
+                    named = plan.get("name") and not (name in self._set and value["text"].strip())
+                    label = f" as {narration.quoted(plan['name'])}" if named else ""
                     self._set.add(name)
-                    label = f" as {narration.quoted(plan['name'])}" if plan.get("name") else ""
                     entries.append(narration.quoted(value["text"]) + label)
         finally:
             if entries:

@@ -29,6 +29,8 @@ class BasedOn(Model):
     task: str
     edits: tuple[tuple[str, str], ...] = ()
     """Pairs of a text in that reference, and what replaces it everywhere."""
+    additions: str = ""
+    """JavaScript for further features, which runs inside `additions.js` after each render."""
 
 
 class AsukaManifest(Model):

@@ -42,6 +42,12 @@ def quoted(text: str) -> str:
     return f"“{line[:80]}…”" if len(line) > 80 else f"“{line}”"
 
 
+def duration(seconds: float) -> str:
+    """A length of time, in days if it is a whole number of them."""
+    days, rest = divmod(seconds, 86400)
+    return f"{days:g} day(s)" if days and not rest else f"{seconds:g} seconds"
+
+
 def place(step: Step, words: Vocabulary) -> str:
     """Where a step applies, as in ` for “Milk” under “Cart”`."""
     item = f" for {words.said(step.item)}" if step.item else ""

@@ -64,7 +64,7 @@ class ScriptPlayer:
                 self.upload(step)
             case "wait":
                 browser.wait(round(float(args[0]) * 1000))
-                session.deeds.append(f"waited {args[0]} seconds")
+                session.deeds.append(f"waited {narration.duration(float(args[0]))}")
             case "reload":
                 self._keep_file()
                 browser.reload()

@@ -153,6 +153,8 @@ class AsukaTask:
             if not any(old in source for source in sources.values()):
                 raise TaskError(f"{self.folder / FILENAME}: the reference has no {old!r} to edit.")
             sources = {name: source.replace(old, new) for name, source in sources.items()}
+        if base and base.additions:
+            sources["index.html"] = _with_additions(sources["index.html"], base.additions)
 
         def fact(match: re.Match[str]) -> str:
             return str(self.facts.get(match[1], match[0]))
@@ -177,6 +179,14 @@ def scaffold(folder: Path) -> None:
         write_files(folder, read_files(_HERE / "template"))
     except OSError as error:
         raise TaskError(f"Cannot write {folder}: {error.strerror}.") from None
+
+
+def _with_additions(page: str, additions: str) -> str:
+    code = read_text(_HERE / "additions.js").replace("  // ADDITIONS", additions.rstrip())
+    page = page.replace(
+        "function render() {", "function render() {\n  queueMicrotask(renderAdditions);"
+    )
+    return page.replace("</script>", f"{code}</script>")
 
 
 def _draw(folder: Path, manifest: AsukaManifest, seed: int) -> AsukaTask:

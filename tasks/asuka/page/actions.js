@@ -98,7 +98,10 @@ const actions = {
     if (!found.length && !options.length && guess) options = guesses(want, where, previous);
     const control = options[choice] ?? options[0];
     if (!control) {
-      const names = namesOf(controlsWithin(PRESSABLE, where));
+      // An entry's buttons are no guess for something that concerns the whole page.
+      const all = controlsWithin(PRESSABLE, where);
+      const repeated = (each) => all.some((other) => other !== each && printedName(other) === printedName(each));
+      const names = namesOf(all.filter((each) => where.item || !(each.closest(ROW) || repeated(each))));
       return { missing: true, covered: found.length > 0, names, absent: !scopes(where).length };
     }
     if (!sending) beginAttempt();

@@ -18,6 +18,7 @@ new MutationObserver((records) => (mutations += records.length)).observe(documen
 
 /** The page's lines before the attempt's first input. */
 let linesBefore = null;
+let storedBefore = null;
 /** The page's lines and storage just before its last input, the click or key that sends it. */
 let beforeSending = null;
 /** What was said in answer to earlier attempts. It may still be there when the next is refused. */
@@ -34,6 +35,7 @@ function beginAttempt() {
   if (!answer.changed) for (const line of answer.said) earlierAnswers.add(line.text);
   refused = false;
   linesBefore = pageTexts();
+  storedBefore = stored();
   beforeSending = null;
 }
 

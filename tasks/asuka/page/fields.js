@@ -68,7 +68,10 @@ function scoredFields(want, value, where) {
   if (value?.on !== undefined)
     return scored(controlsWithin(`${TOGGLE}, [aria-pressed], input[type=radio]`, where), named);
   const typeable = controlsWithin(FIELD, where).filter((each) => !each.readOnly);
+  // What an editor lacks is not to be set in the form for a new item.
+  const editor = form.find((each) => editors.includes(each) && each.isConnected);
   const score = (control) => {
+    if (editor && !inside(control, formAround(editor))) return 0;
     if (form.includes(control) && control.type !== "datetime-local") return 0;
     let points;
     if (!control.matches(FIELD)) points = choiceScore(control, want, value, where);

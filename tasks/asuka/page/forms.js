@@ -81,11 +81,11 @@ function submitButtons(want, field) {
       follows(each, field) && distance(field, each) <= 3 && !claimed(each, want) && !isFilter(each),
   );
   // A keypad or a row of chips is many buttons side by side. A form's own button stands apart.
-  const crowd = (each) => Math.min(controls(PRESSABLE, parentOf(each)).length, 4);
+  const crowd = (each) => controls(PRESSABLE, parentOf(each)).length;
   return {
     named: named.map(([each]) => each).slice(0, 2),
     own: own.slice(-1),
-    nearby: ranked(nearby, (each) => 20 - distance(field, each) - crowd(each)).slice(0, 2),
+    nearby: ranked(nearby, (each) => crowd(each) < 9 && 20 - distance(field, each) - crowd(each)).slice(0, 2),
   };
 }
 
@@ -271,6 +271,9 @@ Object.assign(actions, {
     const options = sure && !choice ? likely.length : ways.length;
     if (way !== line) return { ...planClick([way]), options, sure };
     line.focus();
-    return { press: line.matches("input") ? "Enter" : "Tab", options };
+    // A field that has taken effect while it was typed into needs no button.
+    const typed = valueOf(line).trim();
+    const echoed = typed && beyond(pageTexts(), linesBefore ?? []).some((text) => text.includes(typed));
+    return { press: line.matches("input") ? "Enter" : "Tab", options, sure: echoed || storedBefore !== stored() };
   },
 });

@@ -146,10 +146,13 @@ function anchors(want, scope) {
 /** The visible text of `scope`, with a line for each block. */
 function lines(scope = document.body) {
   const blocks = [];
+  let previous;
   for (const leaf of leaves(scope).filter((each) => !each.choice || scope !== document.body)) {
     const block = blockOf(leaf.element);
-    if (blocks.at(-1)?.block === block) blocks.at(-1).text += ` ${leaf.text}`;
+    const gap = leaf.element === previous?.element ? "" : " ";
+    if (blocks.at(-1)?.block === block) blocks.at(-1).text += gap + leaf.text;
     else blocks.push({ block, element: leaf.element, text: leaf.text });
+    previous = leaf;
   }
   return blocks.map((each) => ({ ...each, text: tidy(each.text).trim() }));
 }

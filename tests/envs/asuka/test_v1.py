@@ -85,6 +85,13 @@ def test_a_failed_prerequisite_blocks_only_what_cannot_go_on(guestbook):
         assert "A guest can sign" in feedback and "how many have signed" not in feedback
 
 
+def test_feedback_alone_leads_to_a_complete_app(guestbook):
+    with asuka_v1.parallel_env(guestbook) as env:
+        metrics = rollout(env, "responsive", seed=0).metrics
+    assert metrics["by_round"]["1"]["task_pass_rate"] < 0.5
+    assert metrics["completed"]
+
+
 def test_it_forks_and_replays(changing):
     testing.check_fork(asuka_v1, "oracle", task=changing)
     testing.check_replay(asuka_v1, "oracle", task=changing)

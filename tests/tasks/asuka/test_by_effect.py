@@ -92,7 +92,7 @@ def test_filter_buttons_are_not_a_form(released):
 @pytest.mark.parametrize(
     "form",
     [
-        "<input id=t aria-label=Title><div style='cursor:pointer' onclick='add(t.value)'>Jot it</div>",
+        "<input id=t aria-label=Title><b onclick='add(t.value)'>Jot it</b>",
         "<input id=t aria-label='What did you buy?' onchange='add(value)'>",
         "<form onsubmit='add(t.value); return false'><input id=t aria-label=Title>"
         "<input required type=email aria-label=Contact><button>Off we go</button></form>",
@@ -117,7 +117,7 @@ ICON = "<svg width=16 height=16 {}></svg>"
         f"{ICON.format('')}</button>",
         "<span class=x>✕</span><script>document.querySelector('.x').addEventListener('click', "
         "(event) => event.target.parentNode.remove())</script>",
-        f"<button onclick='this.parentNode.outerHTML = ``'>{ICON.format('class=icon-trash')}</button>",
+        f"<button onclick='parentNode.remove()'>{ICON.format('class=trash')}</button>",
         "<button onclick='parentNode.remove()'>Erase</button>",
     ],
     ids=["unnamed icons", "plain span", "named icon", "like meaning"],
