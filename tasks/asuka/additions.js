@@ -9,7 +9,10 @@ function renderAdditions() {
   const action = (textContent, change) =>
     addedPanel.append(element("button", { textContent, onclick: () => (change(), render()) }));
   const download = (name, rows) =>
-    element("a", { download: name, href: URL.createObjectURL(new Blob([rows.join("\n")])) }).click();
+    element("a", {
+      download: name,
+      href: URL.createObjectURL(new Blob([rows.join("\n")])),
+    }).click();
   const added = (some, size) => some.reduce((total, each) => total + size(each), 0);
   const undoable = (state, restore) => {
     if (earlierStates.at(-1) !== JSON.stringify(state)) earlierStates.push(JSON.stringify(state));

@@ -62,7 +62,8 @@ async function guarded(request) {
     const dead = state.tab;
     state.tab = null;
     await dead?.context.close().catch(() => {});
-    if (error instanceof Broken) return { broken: error.message, errors: state.visit.errors.splice(0) };
+    if (error instanceof Broken)
+      return { broken: error.message, errors: state.visit.errors.splice(0) };
     if (/crash/i.test(error.message)) return { broken: "crashed", errors: [] };
     if (state.browser.isConnected() && /context|navigat|closed/i.test(error.message))
       return { broken: "went away while I was using it", errors: [] };

@@ -28,7 +28,8 @@ function serve(route) {
     name =
       [name, `${name}.html`, path.join(name, "index.html")].find((each) => state.files.has(each)) ??
       "index.html";
-    headers["server-timing"] = `start;desc="${state.visit.now}:${state.visit.seed + state.visit.loads++}"`;
+    headers["server-timing"] =
+      `start;desc="${state.visit.now}:${state.visit.seed + state.visit.loads++}"`;
   }
   if (!state.files.has(name))
     return route.fulfill({ status: 404, contentType: "text/html", body: "", headers });

@@ -13,7 +13,7 @@ const program = (...names) => `(() => {${names.map((name) => source(`${name}.js`
 const CLOCK = program("clock", "files");
 const TESTER = program(
   ...["visibility", "text", "scopes", "names", "controls", "fields", "attempts"],
-  ...["actions", "forms", "navigation", "figures", "checks", "questions"],
+  ...["actions", "forms", "sending", "navigation", "figures", "checks", "questions"],
 );
 
 const launch = () =>
@@ -30,10 +30,12 @@ const launch = () =>
 
 function answer(dialog) {
   const type = dialog.type();
-  if (type !== "beforeunload") state.visit.dialogs.push({ type, text: dialog.message().slice(0, 500) });
+  if (type !== "beforeunload")
+    state.visit.dialogs.push({ type, text: dialog.message().slice(0, 500) });
   if (type !== "beforeunload" && !state.visit.touched)
     return state.visit.fail("opened a pop-up dialog before I had done anything");
-  if (state.visit.dialogs.length > MAX_DIALOGS) return state.visit.fail("kept opening pop-up dialogs");
+  if (state.visit.dialogs.length > MAX_DIALOGS)
+    return state.visit.fail("kept opening pop-up dialogs");
   return dialog.accept(
     type === "prompt" ? (state.visit.answers.shift() ?? dialog.defaultValue()) : undefined,
   );
@@ -57,7 +59,8 @@ async function newTab() {
   const self = { context, page, cdp, world: null, busy: new Set(), events: 0, wake: () => {} };
   const quietly = (handler) => (value) =>
     Promise.resolve(state.tab === self && handler(value)).catch(() => {});
-  const log = (line) => state.visit.errors.length < 20 && state.visit.errors.push(line.slice(0, 500));
+  const log = (line) =>
+    state.visit.errors.length < 20 && state.visit.errors.push(line.slice(0, 500));
   const begin = (key) => (self.events++, self.busy.add(key));
   const end = (key) => (self.busy.delete(key), self.wake());
   await context.route("**/*", (route) =>

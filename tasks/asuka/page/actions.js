@@ -10,7 +10,8 @@ let clicked = null;
 let controlsBefore = new Map();
 const contents = () => JSON.stringify([read(document.body).text, controls(FIELD).map(valueOf)]);
 const everyControl = () => [...controls(PRESSABLE), ...controls(FIELD)];
-const newControls = () => everyControl().filter((each) => controlsBefore.get(each) !== textOf(each));
+const newControls = () =>
+  everyControl().filter((each) => controlsBefore.get(each) !== textOf(each));
 
 /** Plan a click on the first of `candidates` that nothing covers. */
 function planClick(candidates) {
@@ -100,8 +101,11 @@ const actions = {
     if (!control) {
       // An entry's buttons are no guess for something that concerns the whole page.
       const all = controlsWithin(PRESSABLE, where);
-      const repeated = (each) => all.some((other) => other !== each && printedName(other) === printedName(each));
-      const names = namesOf(all.filter((each) => where.item || !(each.closest(ROW) || repeated(each))));
+      const repeated = (each) =>
+        all.some((other) => other !== each && printedName(other) === printedName(each));
+      const names = namesOf(
+        all.filter((each) => where.item || !(each.closest(ROW) || repeated(each))),
+      );
       return { missing: true, covered: found.length > 0, names, absent: !scopes(where).length };
     }
     if (!sending) beginAttempt();
@@ -128,7 +132,10 @@ const actions = {
       return { skip: true };
     // Rows that were only drawn again ask nothing, even if each has a "Cancel".
     const tally = (said, one) => said.filter((each) => each === textOf(one)).length;
-    const [earlier, present] = [[...controlsBefore.values()], everyControl().map((each) => textOf(each))];
+    const [earlier, present] = [
+      [...controlsBefore.values()],
+      everyControl().map((each) => textOf(each)),
+    ];
     if (fresh.every((each) => tally(present, each) <= tally(earlier, each))) return { skip: true };
     // Some buttons ask by changing their own label.
     if (fresh.includes(clicked) && /\bsure\b|confirm|really|click again/i.test(textOf(clicked)))
@@ -141,7 +148,11 @@ const actions = {
     if (agreeing.length) return planClick(agreeing);
     // Of two new buttons in a dialog, the one that doesn't back out goes on, whatever its words.
     const asks = back && beside.length === 1 && floats(back) && fresh.length <= 3;
-    const question = asks && ancestry(back).take(4).some((each) => read(each).text.includes("?"));
+    const question =
+      asks &&
+      ancestry(back)
+        .take(4)
+        .some((each) => read(each).text.includes("?"));
     return question ? planClick(beside) : { skip: true };
   },
 

@@ -66,7 +66,8 @@ const currentAnswer = perRequest(() => {
   const fresh = added.filter(couldBeMessage);
   const standing = pageLines().filter((line) => earlierAnswers.has(line.text));
   const before = beforeSending ?? { texts: linesBefore, stored: stored() };
-  const isNews = (line) => !fresh.includes(line) && !line.element.closest("button") && /[\p{L}\d]/u.test(line.text);
+  const isNews = (line) =>
+    !fresh.includes(line) && !line.element.closest("button") && /[\p{L}\d]/u.test(line.text);
   const news = beyond(pageLines(), before.texts, (line) => line.text).filter(isNews);
   const changed = before.stored !== stored() || news.length > 0 || fresh.length > 6;
   return { said: [...new Set([...fresh, ...standing])], fresh, changed };
@@ -90,7 +91,8 @@ function refusal(alerts, scope) {
   if (refused || alerts.some((text) => COMPLAINT.test(text))) return { refused: true };
   // Figures may follow the typing, or a draft be saved, while the entry itself is turned down.
   if (changed) {
-    const plain = (line) => COMPLAINT.test(line.text) && (alarming(line) || !line.element.closest(ROW));
+    const plain = (line) =>
+      COMPLAINT.test(line.text) && (alarming(line) || !line.element.closest(ROW));
     const unsure = fresh.filter(within).filter((line) => plain(line) || alarming(line));
     const sure = unsure.some((line) => plain(line) && alarming(line));
     return { refused: sure, messages: unsure.map((line) => line.text), changed };

@@ -52,7 +52,11 @@ function hasField(want, where) {
   }
   const grouped = (each) => nameScore(groupNames(each).slice(0, 3), want) >= 60;
   const choices = controls("[type=radio], [role=radio], [aria-pressed], [role=group] button");
-  const all = [...fields(want, null, where), ...fields(want, { on: true }, where), ...choices.filter(grouped)];
+  const all = [
+    ...fields(want, null, where),
+    ...fields(want, { on: true }, where),
+    ...choices.filter(grouped),
+  ];
   return all.some((each) => narrows(want) || !isFilter(each));
 }
 
@@ -98,7 +102,8 @@ const checks = {
   offers: ({ wants: [want], values, where }) =>
     values.every((value) => {
       form = [];
-      const lists = (each) => !each.matches(TEXT_FIELD) || (each.list && optionFor(each.list, value));
+      const lists = (each) =>
+        !each.matches(TEXT_FIELD) || (each.list && optionFor(each.list, value));
       // The buttons that filter a list are not the choices of a form.
       return fields(want, value, where).some(
         (each) => lists(each) && (narrows(want) || !isFilter(each)),
@@ -133,14 +138,17 @@ const checks = {
 
   error: ({ alerts }, scope) => refusal(alerts, scope).refused,
   exported: ({ wants }) =>
-    exported === null ? null : wants.every((want) => matchesIn(exported.text.replaceAll(",", ", "), want).length),
+    exported === null
+      ? null
+      : wants.every((want) => matchesIn(exported.text.replaceAll(",", ", "), want).length),
   focused({ wants: [want] }) {
     const focus = document.activeElement;
     if (!focus || focus === document.body) return false;
     return nameScore(names(focus), want) > 0 || filledFor(want).includes(focus);
   },
 
-  empty: (_, scope) => lines(scope).some((line) => !line.element.closest(`label, ${FIELD}`) && EMPTY.test(line.text)),
+  empty: (_, scope) =>
+    lines(scope).some((line) => !line.element.closest(`label, ${FIELD}`) && EMPTY.test(line.text)),
   sane: (_, scope) =>
     leaves(scope).length
       ? !/\b(NaN|undefined|null|Infinity|Invalid Date)\b|\[object /.test(read(scope).text)

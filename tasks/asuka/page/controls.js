@@ -6,7 +6,9 @@ function clickTarget(control) {
   const label = [...(control.labels ?? [])].find(shown);
   if (label && control.matches("[type=checkbox], [type=radio]")) return label;
   // A transparent control, as in a row that shows its buttons on hover, still takes a click.
-  return rendered(control, false) && rendered(parentOf(parentOf(control))) && onPage(control, box(control))
+  return rendered(control, false) &&
+    rendered(parentOf(parentOf(control))) &&
+    onPage(control, box(control))
     ? control
     : null;
 }

@@ -37,7 +37,11 @@ function optionFor(select, value) {
   const options = [...select.options];
   const named = ranked(options, (option) => nameScore([[option.text, 0]], value))[0];
   // The choice that narrows nothing has many wordings, and comes first.
-  if (!named && /^all$/i.test(value.text) && (EVERYTHING.test(options[0]?.text) || !options[0]?.value))
+  if (
+    !named &&
+    /^all$/i.test(value.text) &&
+    (EVERYTHING.test(options[0]?.text) || !options[0]?.value)
+  )
     return options[0];
   return named;
 }
@@ -124,7 +128,9 @@ const nameless = (field) =>
 function fieldsByElimination(want, value, where) {
   if (narrows(want) || value.on !== undefined) return [];
   const known = fieldOfSameForm(want, where);
-  const within = known ? controls(TEXT_FIELD, formAround(known)) : controlsWithin(TEXT_FIELD, where);
+  const within = known
+    ? controls(TEXT_FIELD, formAround(known))
+    : controlsWithin(TEXT_FIELD, where);
   const all = within.filter((each) => !each.readOnly && !isFilter(each));
   const free = all.filter(
     (each) =>

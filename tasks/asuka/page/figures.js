@@ -47,8 +47,15 @@ function captionOf(element, scope) {
   if (heading) return heading;
   for (const each of ancestry(element).take(3)) {
     if (each !== element && each === scope) break;
-    const own = leaves(each).filter((leaf) => !leaf.element.closest("button") || each.closest("button"));
-    const words = tidy(own.map((leaf) => leaf.text).join(" ").replace(/[\d.,$€£%:]+/g, " ")).trim();
+    const own = leaves(each).filter(
+      (leaf) => !leaf.element.closest("button") || each.closest("button"),
+    );
+    const words = tidy(
+      own
+        .map((leaf) => leaf.text)
+        .join(" ")
+        .replace(/[\d.,$€£%:]+/g, " "),
+    ).trim();
     if (worded(words)) return each === element || words.length <= 40 ? words.slice(0, 60) : "";
   }
   return "";

@@ -2,7 +2,8 @@
 const VIEW =
   "[role=tab], nav a, nav button, nav li, nav div, a[href^='#'], a[href$='.html'], " +
   "[data-view], [data-tab], [data-page], [class*=tab], [class*=tab] > *, [class*=nav] > *";
-const FOLDED = "details:not([open]) > summary, [aria-expanded=false]:not([aria-haspopup], [role=combobox])";
+const FOLDED =
+  "details:not([open]) > summary, [aria-expanded=false]:not([aria-haspopup], [role=combobox])";
 
 const viewControls = () =>
   controls(PRESSABLE).filter(
@@ -17,14 +18,19 @@ const viewControls = () =>
       !disabled(each),
   );
 /** A tab's name without its badge, which changes as entries are added. */
-const viewName = (control) => printedName(control).replace(/[\d()]/g, "").trim();
+const viewName = (control) =>
+  printedName(control)
+    .replace(/[\d()]/g, "")
+    .trim();
 
 /** The tabs and folded sections that may hold more of the app, and a sketch of the one in view. */
 function views() {
   const all = viewControls();
   const tabs = all.filter((each) => !each.matches(FOLDED));
   const current = tabs.find(isOn);
-  const headings = [...document.querySelectorAll(HEADING)].filter(shown).map((each) => each.textContent);
+  const headings = [...document.querySelectorAll(HEADING)]
+    .filter(shown)
+    .map((each) => each.textContent);
   return {
     others: [...new Set(all.filter((each) => each !== current).map(viewName))].slice(0, 7),
     folded: all.filter((each) => each.matches(FOLDED)).map(viewName),
@@ -51,7 +57,8 @@ function middleOf(element) {
 
 /** Where to take hold of an item: its handle, or else its name. */
 function grip(item, where) {
-  const grabs = (each) => each.matches?.("[draggable=true]") || (each.matches && /grab|move/.test(style(each).cursor));
+  const grabs = (each) =>
+    each.matches?.("[draggable=true]") || (each.matches && /grab|move/.test(style(each).cursor));
   const whole = ancestry(item).take(3).some(grabs);
   const handle = whole ? null : nodes(item).find(grabs);
   return { element: handle ?? anchors(where.item, item)[0] ?? item, marked: whole || !!handle };
@@ -78,10 +85,14 @@ Object.assign(actions, {
     if (!from) return { missing: true, covered: true };
     beginAttempt();
     beginSending();
-    if (above) return { drag: [from, { x: from.x, y: box(target).top + Math.min(box(target).height / 5, 8) }] };
+    if (above)
+      return {
+        drag: [from, { x: from.x, y: box(target).top + Math.min(box(target).height / 5, 8) }],
+      };
     // A column's list of cards, which takes the drop, is the tallest of its parts.
     const tallest = ranked(childrenOf(target), (each) => box(each).height)[0];
-    const list = tallest && !tallest.matches(HEADING) && !tallest.querySelector(HEADING) ? tallest : target;
+    const list =
+      tallest && !tallest.matches(HEADING) && !tallest.querySelector(HEADING) ? tallest : target;
     return { drag: [from, middleOf(list)] };
   },
 
@@ -107,12 +118,17 @@ Object.assign(actions, {
     const extension = file.name.split(".").at(-1);
     const [input] = ranked(
       [...document.querySelectorAll("input[type=file]")].filter((each) => rendered(parentOf(each))),
-      (each) => (!each.accept || each.accept.includes(extension) ? 100 + nameScore(names(each), want) : 0),
+      (each) =>
+        !each.accept || each.accept.includes(extension) ? 100 + nameScore(names(each), want) : 0,
     );
     if (!input) return { missing: true };
     beginAttempt();
     beginSending();
-    controlsBefore = new Map(everyControl().filter((each) => !disabled(each)).map((each) => [each, textOf(each)]));
+    controlsBefore = new Map(
+      everyControl()
+        .filter((each) => !disabled(each))
+        .map((each) => [each, textOf(each)]),
+    );
     form = [input];
     input.click();
     return { done: true };

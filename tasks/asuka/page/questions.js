@@ -11,7 +11,8 @@ const textsOf = (scope) => lines(scope).map((line) => line.text);
 function evidence(name, { wants = [], where, alerts = [], count }, areas) {
   if (!areas.length) return { part: "absent", text: "" };
   if (name === "fits") return { part: "width", text: String(document.documentElement.scrollWidth) };
-  if (name === "exported") return { part: "file", text: quote([exported?.text.replace(/\s+/g, " ")]) };
+  if (name === "exported")
+    return { part: "file", text: quote([exported?.text.replace(/\s+/g, " ")]) };
   if (name === "board") {
     const tiles = board(count) ?? [];
     return { part: "board", text: tiles.map((tile) => read(tile).text.trim() || ".").join(" ") };
@@ -28,17 +29,23 @@ function evidence(name, { wants = [], where, alerts = [], count }, areas) {
   if (name === "order") {
     const spots = wants.flatMap((want) => mentions(want, areas[0]).slice(0, 1));
     spots.sort((one, other) => one.rect.top - other.rect.top || one.rect.left - other.rect.left);
-    if (spots.length > 1) return { part: "order", text: quote(spots.map((each) => read(each.element).text)) };
+    if (spots.length > 1)
+      return { part: "order", text: quote(spots.map((each) => read(each.element).text)) };
   }
   if (["number", "no", "count", "styled", "see"].includes(name)) {
     const sought = name === "number" ? wants.slice(0, 1) : wants;
     const found = sought.map((want) => anchors(want, areas[0])[0]);
     const around = (element) =>
       name === "number"
-        ? (ancestry(element).take(3).find((each) => /\d/.test(read(each).text)) ?? element)
+        ? (ancestry(element)
+            .take(3)
+            .find((each) => /\d/.test(read(each).text)) ?? element)
         : itemAround(element);
     if (name === "see" ? found.every(Boolean) : found.some(Boolean))
-      return { part: "page", text: quote([...new Set(found.filter(Boolean).map(around))].flatMap(textsOf)) };
+      return {
+        part: "page",
+        text: quote([...new Set(found.filter(Boolean).map(around))].flatMap(textsOf)),
+      };
   }
   if (where.region) return { part: "region", text: quote(textsOf(areas[0])) };
   if (!linesBefore) return { part: "page", text: quote(pageTexts()) };
@@ -68,7 +75,9 @@ const questions = {
     const absence = name === "no" || negated;
     const good = (answer) => answer !== null && Boolean(answer) !== negated;
     // Nothing is proved absent by a blank page, or from an item that isn't there.
-    const holds = absence ? areas.length > 0 && leaves().length > 0 && answers.every(good) : answers.some(good);
+    const holds = absence
+      ? areas.length > 0 && leaves().length > 0 && answers.every(good)
+      : answers.some(good);
     const telling = areas.filter((_, index) => good(answers[index]) === holds);
     return {
       holds,
@@ -83,11 +92,15 @@ const questions = {
     if (!areas.length || !leaves().length) return null;
     const all = areas.flatMap((scope) => lines(scope));
     const skipped = prose ? `button, a, label, th, h1, ${FIELD}` : "textarea";
-    return all.filter((line) => !line.element.closest(skipped)).map((line) => line.text).slice(0, 400);
+    return all
+      .filter((line) => !line.element.closest(skipped))
+      .map((line) => line.text)
+      .slice(0, 400);
   },
   /** Whether a click to edit opened an editor. `strict` wants a field that holds the item's name. */
   editable({ where, strict }) {
-    if (strict) return controls(TEXT_FIELD).some((each) => matchesIn(valueOf(each), where.item).length);
+    if (strict)
+      return controls(TEXT_FIELD).some((each) => matchesIn(valueOf(each), where.item).length);
     return (
       contents() !== unedited ||
       newControls().length > 0 ||

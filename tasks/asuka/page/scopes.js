@@ -85,7 +85,8 @@ function regions(want) {
 }
 
 const isChoice = (element) =>
-  element.matches("select") || (!!element.closest("form label, form button") && !element.closest(ROW));
+  element.matches("select") ||
+  (!!element.closest("form label, form button") && !element.closest(ROW));
 
 /** Where a step applies: the items or regions that it names, else the whole page. */
 function scopes({ item, region }) {

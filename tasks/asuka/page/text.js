@@ -130,7 +130,8 @@ function occurrences(want, scope = document.body) {
       read(blockOf(element))
         .text.split("\n")
         .find((line) => line.includes(match[0])) ?? "";
-    const announced = element.closest("[role=status], [role=alert], [aria-live]") || floats(element);
+    const announced =
+      element.closest("[role=status], [role=alert], [aria-live]") || floats(element);
     const notice = isNotice(element, announced ? `${rest} ${around.replace(match[0], " ")}` : rest);
     return [{ element, rect: hit[0].leaf.rect, notice, extra: rest.length }];
   });

@@ -1,5 +1,6 @@
-// Whether a person could see an element. All files here but clock.js and files.js run in an isolated
-// world, where the app can neither read what is being looked for nor patch the DOM methods that look.
+// Whether a person could see an element.
+// All files here but clock.js and files.js run in an isolated world, where the app can neither read
+// what is being looked for nor patch the DOM methods that look.
 const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host ?? null;
 /** `compute`, with each answer stored in the map `answers`. */
 function memoized(compute, answers) {
