@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import re
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -22,6 +23,7 @@ Site = Mapping[str, bytes]
 LOAD_PAUSE = 1000
 ACTION_PAUSE = 400
 _REPLY_SECONDS = 400
+_CODE = re.compile(rb"<script|\bon[a-z]+\s*=|javascript:", re.IGNORECASE)
 _HERE = Path(__file__).parent
 _PROGRAM = tuple(sorted([*_HERE.glob("driver/*.js"), *_HERE.glob("page/*.js")]))
 
@@ -57,6 +59,10 @@ class Browser:
         self._site = site
         if self._driver and self._driver.alive:
             self._send_site()
+
+    def has_code(self) -> bool:
+        """Whether the app has any script or event handler."""
+        return any(_CODE.search(data) for data in self._site.values())
 
     def open(self, seed: int) -> None:
         """Go to the app with clean storage, the clock at its start and randomness from `seed`."""

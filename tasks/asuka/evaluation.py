@@ -56,15 +56,15 @@ class BrowserSetup:
         """The files to serve. Raises `BuildError` if the app cannot be built."""
         return builder.build(self.backend, files, self.limits)
 
+    def new_browser(self) -> Browser:
+        """A browser of one's own, which starts on first use."""
+        return Browser(self.backend, self.chromium, self.limits)
+
     @contextlib.contextmanager
     def browser(self) -> Iterator[Browser]:
         """Borrow a warm browser. If `MAX_BROWSERS` are at work, wait for one."""
         slots = _slots.setdefault(os.getpid(), threading.Semaphore(MAX_BROWSERS))
-
-        def start() -> Browser:
-            return Browser(self.backend, self.chromium, self.limits)
-
-        with slots, _BROWSERS.lease(self, start) as browser:
+        with slots, _BROWSERS.lease(self, self.new_browser) as browser:
             yield browser
             browser.park()
 
@@ -84,16 +84,19 @@ class Evaluator:
 
     def evaluate(self, files: Mapping[str, bytes], seed: str) -> Evaluation:
         """Build the app in `files` and test it, with values drawn from `seed`."""
-        with self.setup.browser() as browser:
-            key = cache.digest(
-                folders.fingerprint({path: folders.File(data) for path, data in files.items()}),
-                (self.task.name, self.task.hash, seed, self.threshold),
-                (dict(self.task.facts), self.round_number > 1),
-                (browser.identity(), builder.identity(), source_digest(_SOURCES)),
-            )
-            return verdicts.once(
-                key, Evaluation, lambda: self._test(browser, files, seed), cached=self.cached
-            )
+        key = cache.digest(
+            folders.fingerprint({path: folders.File(data) for path, data in files.items()}),
+            (self.task.name, self.task.hash, seed, self.threshold),
+            (dict(self.task.facts), self.round_number > 1),
+            (self.setup.new_browser().identity(), builder.identity(), source_digest(_SOURCES)),
+        )
+
+        def judge() -> tuple[Evaluation, bool]:
+            # Giving the browser back checks the disk and the cache, so that comes before storing.
+            with self.setup.browser() as browser:
+                return self._test(browser, files, seed)
+
+        return verdicts.once(key, Evaluation, judge, cached=self.cached)
 
     def _test(
         self, browser: Browser, files: Mapping[str, bytes], seed: str

@@ -34,21 +34,38 @@ class _Try(NamedTuple):
 
 def play(browser: Browser, task: AsukaTask, criterion: Criterion, seed: str) -> CriterionResult:
     """Test one criterion on the app that `browser` has loaded, with values drawn from `seed`."""
+    return _best_try(browser, task, criterion, seed, len(criterion.outcomes))
+
+
+def play_to_failure(
+    browser: Browser, task: AsukaTask, criterion: Criterion, seed: str, first: int = 1
+) -> CriterionResult:
+    """Like `play`, but stop at the first failure from outcome number `first` on.
+
+    The outcomes up to there get the verdicts that `play` gives them. Later ones may be left out.
+    """
+    return _best_try(browser, task, criterion, seed, first)
+
+
+def _best_try(
+    browser: Browser, task: AsukaTask, criterion: Criterion, seed: str, stop_from: int
+) -> CriterionResult:
     key = f"{seed}/{task.name}/{criterion.id}"
     words = Vocabulary.of(task, criterion, key)
     try:
-        best = _play_once(browser, words, criterion, key, {})
+        best = _play_once(browser, words, criterion, key, {}, stop_from)
     except BrokenPage as error:
         return failing(criterion, f"The page {error}.")
     tried = [best.choices]
-    for _ in range(MAX_RETRIES):
+    # On a page without code, one control does as little as another.
+    for _ in range(MAX_RETRIES if best.others and browser.has_code() else 0):
         choices = next((each for each in best.others if each not in tried), None)
         if choices is None:
             break
         logger.debug("Trying %s of %s again with %s", criterion.id, task.name, choices)
         tried.append(choices)
         try:
-            other = _play_once(browser, words, criterion, key, choices, to_beat=best.result)
+            other = _play_once(browser, words, criterion, key, choices, stop_from, best.result)
         except BrokenPage:
             break
         if _progress(other.result) > _progress(best.result):
@@ -68,6 +85,7 @@ def _play_once(
     criterion: Criterion,
     key: str,
     choices: Mapping[str, int],
+    stop_from: int,
     to_beat: CriterionResult | None = None,
 ) -> _Try:
     """Play the script from clean storage. Give up if it gets no further than `to_beat`."""
@@ -84,6 +102,8 @@ def _play_once(
                 doubts = dict(session.options)
                 if to_beat and len(findings) <= _progress(to_beat) + 1:
                     break
+            if not findings[-1].passed and len(findings) >= stop_from:
+                break
     except StepFailed as error:
         stopped_at, did = error.control, narration.did(session.deeds)
         rest = criterion.outcomes[len(findings) :]

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from teamgym.tasks.asuka.browser import Browser
 from teamgym.tasks.asuka.builder import BuildError
 from teamgym.tasks.asuka.evaluation import BrowserSetup, Evaluator
+from teamgym.tasks.asuka.results import pass_rate
 from teamgym.tasks.asuka.task import AsukaTask, Criterion
-from teamgym.tasks.asuka.tester import play
+from teamgym.tasks.asuka.tester import play_to_failure
 from teamgym.tasks.catalogue import Check
 
 # The seed of the first round of an episode with seed 0, which validation has the oracle play.
@@ -38,6 +39,18 @@ def stuffed(task: AsukaTask) -> dict[str, bytes]:
         *(f"<p>{line}</p>" for line in (*words["text"], *html.escape(prose).splitlines())),
     ]
     return {"index.html": "\n".join(["<!doctype html>", *body]).encode()}
+
+
+def stuffed_check(task: AsukaTask, setup: BrowserSetup, most: float) -> Check:
+    """The `stuffed` page must score at most `most` on the first round's criteria."""
+    criteria = task.wanted(1)
+    with setup.browser() as browser:
+        browser.load(stuffed(task))
+        results = [play_to_failure(browser, task, each, _SEED) for each in criteria]
+    score = pass_rate(criteria, results)
+    passing = ", ".join(result.criterion for result in results if result.passed) or "nothing"
+    detail = f"scored {score:.4g}, passing {passing}"
+    return Check(f"stuffed scores from 0 to {most:g}", score <= most, detail)
 
 
 def checks(task: AsukaTask, setup: BrowserSetup, threshold: float) -> Iterator[Check]:
@@ -80,7 +93,7 @@ def _mark_checks(
         except BuildError as error:
             yield Check(name, False, str(error))
             continue
-        verdict = play(browser, task, criterion, _SEED)
+        verdict = play_to_failure(browser, task, criterion, _SEED, int(number or 1))
         crashed = list(browser.errors)
         if verdict.broken:
             crashed.append("the page broke")

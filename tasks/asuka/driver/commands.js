@@ -37,10 +37,11 @@ async function send(self, plan) {
 }
 
 const call = (self, name, args) =>
-  evaluate(self, `tester.call(${JSON.stringify(name)}, ${JSON.stringify(args)})`);
+  evaluate(self, `tester.call("${name}", JSON.parse(${JSON.stringify(JSON.stringify(args))}))`);
 
 const commands = {
   async load(request) {
+    state.freezes = 0;
     state.files = new Map(
       Object.entries(request.files).map(([name, data]) => [name, Buffer.from(data, "base64")]),
     );
@@ -85,9 +86,10 @@ const commands = {
   ask: ({ name, args }) => call(state.tab, name, args),
   async act({ name, args, answers, pause }) {
     const self = state.tab;
+    // Setting a field needs no input from here, and may itself bring up a dialog.
+    Object.assign(state.visit, { touched: true, answers });
     const plan = await call(self, name, args);
     if (plan.missing || plan.skip) return plan;
-    Object.assign(state.visit, { touched: true, answers });
     try {
       await send(self, plan);
     } catch (error) {

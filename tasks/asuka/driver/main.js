@@ -9,6 +9,8 @@ const { newTab } = require("./tab");
 
 // A loop is recognised by the CPU time that it uses, which a busy machine doesn't stretch.
 const CPU_SECONDS = 5;
+// An app that has frozen twice gets less, or it would hold a browser that long for each criterion.
+const CPU_SECONDS_AFTER_FREEZES = 0.5;
 const MAX_MEGABYTES = Number(process.argv[4]);
 
 async function rendererUsage() {
@@ -46,7 +48,8 @@ async function guarded(request) {
   state.tab ??= await newTab();
   const { fail } = state.visit;
   // Simulating a long wait is honest work for the page.
-  const allowed = CPU_SECONDS + (request.pause ?? 0) / 20000;
+  const limit = state.freezes < 2 ? CPU_SECONDS : CPU_SECONDS_AFTER_FREEZES;
+  const allowed = limit + (request.pause ?? 0) / 20000;
   let start;
   let ticks = 0;
   const watchdog = setInterval(async () => {
@@ -61,6 +64,7 @@ async function guarded(request) {
   } catch (error) {
     const dead = state.tab;
     state.tab = null;
+    if (error.message === "froze") state.freezes++;
     await dead?.context.close().catch(() => {});
     if (error instanceof Broken)
       return { broken: error.message, errors: state.visit.errors.splice(0) };

@@ -13,6 +13,8 @@ const state = {
   visit: null,
   /** The app's files, by path. */
   files: new Map(),
+  /** How often this app has frozen. */
+  freezes: 0,
 };
 
 module.exports = {

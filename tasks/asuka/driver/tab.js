@@ -23,8 +23,11 @@ const launch = () =>
     args: [
       "--disable-gpu",
       "--disable-quic",
+      // Keep the frame from one page to the next. The second feature is Playwright's own choice.
+      "--enable-features=RenderDocument:level/crashed-frame,CDPScreenshotNewSurface",
       "--host-resolver-rules=MAP * ~NOTFOUND",
-      "--js-flags=--max-old-space-size=512",
+      // Pages live too briefly to repay the middle tier of optimisation.
+      "--js-flags=--max-old-space-size=512 --no-maglev",
     ],
   });
 
@@ -102,6 +105,8 @@ async function newTab() {
   });
   await cdp.send("Page.enable");
   await cdp.send("Page.addScriptToEvaluateOnNewDocument", { source: CLOCK });
+  // Given in this way, the tester's code is compiled once and not for each page.
+  await cdp.send("Page.addScriptToEvaluateOnNewDocument", { source: TESTER, worldName: WORLD });
   self.frameId = (await cdp.send("Page.getFrameTree")).frameTree.frame.id;
   return self;
 }
@@ -113,7 +118,7 @@ async function evaluate(self, expression) {
       worldName: WORLD,
     });
     self.world = world.executionContextId;
-    await evaluate(self, `void (globalThis.tester ?? ${TESTER})`);
+    if (!(await evaluate(self, "!!globalThis.tester"))) await evaluate(self, `void ${TESTER}`);
   }
   const contextId = self.world;
   if (!contextId) throw new Error("The page navigated.");

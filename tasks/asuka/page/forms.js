@@ -12,6 +12,19 @@ function setValue(field, text) {
   return { done: true };
 }
 
+/** Put `text` in as one edit, which is far quicker than typing. Key handlers hear its last key. */
+function insert(field, text) {
+  const [, start, key] = text.match(/^(.*?)([^\n]?)$/su);
+  const heard = (type, code) => {
+    const init = { key, keyCode: code, which: code, bubbles: true, cancelable: true, composed: true };
+    return !key || field.dispatchEvent(new KeyboardEvent(type, init));
+  };
+  const code = /\w/.test(key) ? key.toUpperCase().charCodeAt(0) : 0;
+  const taken = heard("keydown", code) && heard("keypress", key.charCodeAt(0)) ? text : start;
+  if (taken) document.execCommand("insertText", false, taken);
+  heard("keyup", code);
+}
+
 /** With no field for a number, a person uses the row of stars or the plus and minus buttons. */
 function planCounter(want, value, where, words) {
   const titles = where.item
@@ -81,10 +94,9 @@ function planEntry(field, value) {
   if (field.select) field.select();
   else getSelection().selectAllChildren(field);
   typing = field;
-  // Pasting all but the last character is quick, and key handlers still get their event.
-  const [, pasted, last] = value.text.match(/^(.*?)([^\n]?)$/su);
-  if (pasted) document.execCommand("insertText", false, pasted);
-  return pasted && !last ? { done: true } : { type: last };
+  if (!value.text) return { type: "" };
+  insert(field, value.text);
+  return { done: true };
 }
 
 Object.assign(actions, {
