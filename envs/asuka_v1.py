@@ -21,7 +21,7 @@ class AsukaV1Env(AsukaEnv):
     expectations = TeamEnv.expectations
 
     def checks(self, backend: Backend) -> Iterator[Check]:
-        """Validation's checks of the reference app, and of a page that has only the task's words."""
+        """Validation's checks of the reference app, and of a page with only the task's words."""
         yield validation.stuffed_check(self.task, self.options.browser_setup(backend), most=0.1)
         yield from super().checks(backend)
 
