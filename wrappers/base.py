@@ -2,17 +2,25 @@
 
 import copy
 from collections.abc import Mapping
-from typing import Any, Self, TypeAlias
+from typing import Any, Generic, Self, TypeAlias, cast
 
 from pettingzoo import ParallelEnv
 from pettingzoo.utils.wrappers.base_parallel import BaseParallelWrapper
+from typing_extensions import TypeVar
 
-from teamgym.envs.base import TeamEnv, awaiting
+from teamgym.envs.base import Outcome, Start, TeamEnv, awaiting
 from teamgym.errors import TaskError
+from teamgym.policy import Action
+
+ActionT = TypeVar("ActionT", default=Action | None)
+StartT = TypeVar("StartT", default=Start)
+OutcomeT = TypeVar("OutcomeT", default=Outcome)
 
 
-class TeamWrapper(BaseParallelWrapper[str, Any, Any]):
+class TeamWrapper(BaseParallelWrapper[str, Any, Any], Generic[ActionT, StartT, OutcomeT]):
     """The base class of wrappers. What a subclass doesn't override goes to the wrapped `env`.
+
+    One that changes the actions or the observations gives its own types as the three parameters.
 
     Args:
         env: An environment in the parallel form, or another wrapper.
@@ -21,7 +29,8 @@ class TeamWrapper(BaseParallelWrapper[str, Any, Any]):
         TaskError: `env` is in another form.
     """
 
-    env: Any
+    env: TeamEnv
+    """What it wraps. Another wrapper has the same methods, so it passes for an environment."""
 
     def __init__(self, env: "AnyTeamEnv") -> None:
         if not isinstance(env, ParallelEnv):
@@ -37,21 +46,21 @@ class TeamWrapper(BaseParallelWrapper[str, Any, Any]):
     def max_cycles(self, value: int) -> None:
         self.env.max_cycles = value
 
-    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Any:
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> StartT:  # type: ignore[override]
         """Start an episode, as `TeamEnv.reset` does. A wrapper may change the observations."""
-        return self.env.reset(seed=seed, options=options)
+        return cast(StartT, self.env.reset(seed=seed, options=options))
 
-    def step(self, actions: Mapping[str, Any]) -> Any:
+    def step(self, actions: Mapping[str, ActionT]) -> OutcomeT:  # type: ignore[override]
         """Play a step, as `TeamEnv.step` does. A wrapper may take other actions."""
-        return self.env.step(actions)
+        return cast(OutcomeT, self.env.step(cast(Mapping[str, Action], actions)))
 
     async def areset(
         self, seed: int | None = None, options: Mapping[str, object] | None = None
-    ) -> Any:
+    ) -> StartT:
         """This wrapper's `reset`, awaitable."""
         return await awaiting.in_thread(lambda: self.reset(seed=seed, options=options))
 
-    async def astep(self, actions: Mapping[str, Any]) -> Any:
+    async def astep(self, actions: Mapping[str, ActionT]) -> OutcomeT:
         """This wrapper's `step`, awaitable. Cancelling it stops its commands."""
         return await awaiting.in_thread(lambda: self.step(actions), unwrap(self).interrupt)
 
@@ -90,7 +99,7 @@ class TeamWrapper(BaseParallelWrapper[str, Any, Any]):
 AnyTeamEnv: TypeAlias = TeamEnv | TeamWrapper
 
 
-def unwrap(env: AnyTeamEnv) -> TeamEnv:
+def unwrap(env: TeamEnv | TeamWrapper[ActionT, StartT, OutcomeT]) -> TeamEnv:
     """The environment inside all the wrappers."""
     inner = env.unwrapped
     assert isinstance(inner, TeamEnv)

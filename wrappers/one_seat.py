@@ -2,8 +2,9 @@
 
 import copy
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import gymnasium
 
@@ -54,7 +55,7 @@ class OneSeat(gymnasium.Env[str, Action | None]):
         """What happened while a seat that starts out waiting had not yet acted."""
 
     def reset(  # type: ignore[override]
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | None = None, options: Mapping[str, object] | None = None
     ) -> tuple[str, Info]:
         """Start an episode with new teammates, and return the seat's first observation and info.
 
@@ -87,7 +88,7 @@ class OneSeat(gymnasium.Env[str, Action | None]):
         return self._advance(self._team.step(self.env, {self.agent: action}))
 
     async def areset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | None = None, options: Mapping[str, object] | None = None
     ) -> tuple[str, Info]:
         """`reset`, awaitable."""
         return await awaiting.in_thread(lambda: self.reset(seed=seed, options=options))
@@ -122,7 +123,7 @@ class OneSeat(gymnasium.Env[str, Action | None]):
         """Write the integrated work as git repositories into a new folder, and return its path."""
         return self.env.export(folder)
 
-    def render(self) -> Any:
+    def render(self) -> str | None:
         """The team's progress as text, under `render_mode="ansi"`."""
         return self.env.render()
 
@@ -173,7 +174,9 @@ def _divides_reward(env: AnyTeamEnv) -> bool:
     return isinstance(env, Credit) or (isinstance(env, TeamWrapper) and _divides_reward(env.env))
 
 
-def make(env: str, agent: str = "dev_0", teammates: Players = "oracle", **options: Any) -> OneSeat:
+def make(
+    env: str, agent: str = "dev_0", teammates: Players = "oracle", **options: object
+) -> OneSeat:
     """What `gymnasium.make` calls."""
     return OneSeat(registry.environment(env)(**options), agent, teammates)
 

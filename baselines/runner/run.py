@@ -9,7 +9,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from teamgym import cache, extras, registry, threads
 from teamgym.baselines.llm import LLM
@@ -49,14 +48,14 @@ def run(
     task: TaskName | Sequence[TaskName] | None = None,
     *,
     policy: Players = "llm",
-    model: ChatModel | Mapping[str, Any] | str | None = None,
+    model: ChatModel | Mapping[str, object] | str | None = None,
     split: str | None = None,
     catalogue: TaskName | None = None,
     seeds: int | Iterable[int] = 1,
     clock: str = "steps",
     out: str | os.PathLike[str] | None = None,
-    sweep: Mapping[str, Sequence[Any]] | None = None,
-    options: Mapping[str, Any] | None = None,
+    sweep: Mapping[str, Sequence[object]] | None = None,
+    options: Mapping[str, object] | None = None,
     workers: int | None = None,
     address: str | None = None,
     concurrency: int = 8,

@@ -1,5 +1,7 @@
 """Small operations on git's objects, shared by origins and stores."""
 
+import hashlib
+import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -103,3 +105,11 @@ def _read_and_delete(scratch: Path) -> File:
     data = scratch.read_bytes()
     scratch.unlink()
     return File(data)
+
+
+def is_sound(name: str, compressed: bytes) -> bool:
+    """Whether a loose object has the hash that its name, such as `3f/a9...`, gives."""
+    try:
+        return hashlib.sha1(zlib.decompress(compressed)).hexdigest() == name.replace("/", "")
+    except zlib.error:
+        return False

@@ -12,6 +12,7 @@ import pygit2
 from pygit2.enums import FileMode
 
 from teamgym import cache, disk
+from teamgym.errors import TaskError
 from teamgym.folders import File, Files, write_files
 from teamgym.repo import objects
 from teamgym.repo.blobs import Blobs
@@ -170,10 +171,16 @@ class Store:
         return {name: Path(self._objects + name).read_bytes() for name in names}
 
     def load(self, dump: Mapping[str, bytes]) -> None:
-        """Add the objects that `dump` returned, in this store or another."""
+        """Add the objects that `dump` returned, in this store or another.
+
+        Raises:
+            TaskError: An object is damaged. Nothing is added then.
+        """
+        new = [name for name in dump if not os.path.exists(self._objects + name)]
+        if not all(objects.is_sound(name, dump[name]) for name in new):
+            raise TaskError("The snapshot is damaged (in a git object). Use an earlier one.")
         self._loaded.update(dump)
         self._sizes.update((name, len(data)) for name, data in dump.items())
-        new = [name for name in dump if not os.path.exists(self._objects + name)]
         with self._writing():
             write_files(Path(self._objects), {name: File(dump[name]) for name in new})
 

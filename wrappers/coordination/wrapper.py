@@ -39,7 +39,7 @@ NumericOutcome: TypeAlias = tuple[
 ]
 
 
-class Coordination(TeamWrapper):
+class Coordination(TeamWrapper[object, tuple[Vectors, dict[str, Info]], NumericOutcome]):
     """Asyncode with `Move`s for actions and `Features` for observations.
 
     Rewards and infos pass through. To record the game, put `Record` inside this wrapper.

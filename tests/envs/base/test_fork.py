@@ -113,6 +113,20 @@ def test_a_snapshot_from_a_newer_release_or_another_task_is_refused(env):
     assert sh(env, "dev_0", "echo unharmed") == "unharmed\n"
 
 
+def test_a_damaged_snapshot_is_refused_and_spoils_no_later_restore(env):
+    sh(env, "dev_0", "echo kept > new")
+    env.step({"dev_0": call("publish", message="m")})
+    saved = env.snapshot()
+    cut = {name: data[:-5] for name, data in saved.objects.items()}
+    with shell_v0.ShellEnv() as other:
+        for damage in ({"state": saved.state[:-5]}, {"objects": cut}):
+            with pytest.raises(TaskError, match=r"damaged.*earlier one"):
+                other.restore(dataclasses.replace(saved, **damage))
+        other.restore(saved)
+        other.step({"dev_1": call("sync")})
+        assert sh(other, "dev_1", "cat new") == "kept\n"
+
+
 def test_a_pickled_environment_goes_on_by_itself(env):
     sh(env, "dev_0", "echo 1 > new")
     with pickle.loads(pickle.dumps(env)) as copied:
