@@ -48,6 +48,8 @@ class Change(Model):
     """A Python program that calls `observe(value)` on what the amended library computes."""
     outdates: tuple[str, ...] = ()
     """The ids of the visible tests that no longer hold. They are named, and not graded."""
+    tasks: tuple[str, ...] = ()
+    """The tasks that it is for, if not all those of its package."""
 
     @model_validator(mode="after")
     def _check_secrets(self) -> Self:

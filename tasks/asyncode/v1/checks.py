@@ -44,8 +44,7 @@ def checks(task: CheckedTask, backend: Backend) -> Iterator[Check]:
         [test for test in tests if len(tests[test].needs) > 1 and test not in integrated],
     )
     for change in task.changes:
-        if all(edit.file in task.owned for edit in change.edits):
-            yield _change(task, change, observer)
+        yield _change(task, change, observer)
 
 
 def _change(task: CheckedTask, change: Change, observer: Observer) -> Check:

@@ -34,18 +34,12 @@ def draw_amendments(
     result = Amendments(needed_by={each.id: [] for each in dependencies})
     used: set[tuple[str, str]] = set()
     pairs: list[tuple[str, str]] = []
-    changes = [
-        change
-        for change in task.changes
-        if len({task.owner_of.get(edit.file) for edit in change.edits} - {None}) > 1
-        and all(edit.file in task.owned for edit in change.edits)
-    ]
     for number in range(count):
         name = f"R{number + 1}"
         pairs.append(_next_pair(dependencies, pairs, draw) if number % 2 == 0 else pairs[-1][::-1])
         owner, holder = pairs[-1]
-        if number == 0 and changes:
-            amendment = kinds.realistic(task, draw.choice(changes), name, draw)
+        if number == 0 and task.changes:
+            amendment = kinds.realistic(task, draw.choice(task.changes), name, draw)
         elif number % 4 == 2 and (site := _site(task, holder, ["keyword"], used, draw)):
             amendment = kinds.threaded(task, _file(task, owner, draw), site, name, draw)
         elif site := _site(task, owner, ["keyword", "exception", "special_case"], used, draw):

@@ -39,8 +39,8 @@ class CheckedTask(AsynCodeTask):
         self.manifest = base.manifest.model_copy(
             update={"dependencies": checks.dependencies, "tests": tuple(checks.tests), "drift": ()}
         )
-        self.changes = changes.read(folder, base.package)
-        """The realistic amendments that were written for its library."""
+        self.changes = tuple(filter(self._can_take, changes.read(folder, base.package)))
+        """The realistic amendments that were written for its library, and cross its owners."""
         self.hash = cache.digest(
             checks.model_dump(mode="json", exclude_defaults=True),
             [change.model_dump() for change in self.changes],
@@ -114,6 +114,10 @@ class CheckedTask(AsynCodeTask):
         """The removable functions that a test runs on the reference."""
         bits = int(self.checks.tests[test].runs, 16)
         return [name for place, name in enumerate(self.checks.functions) if bits >> place & 1]
+
+    def _can_take(self, change: changes.Change) -> bool:
+        owners = {self.owner_of.get(edit.file) for edit in change.edits}
+        return None not in owners and len(owners) > 1 and self.name in (change.tasks or [self.name])
 
     def summary(self) -> Summary:
         """A row of `teamgym tasks list`."""

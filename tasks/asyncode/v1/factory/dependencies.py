@@ -170,10 +170,14 @@ class DependencyMaker:
             same_files = [call[1::2] for call in calls if call[::2] == calls[0][::2]]
             contract = must_work_with(producer, consumer, same_files)
         else:
-            producer, consumer = group.producer, group.consumer
+            shares = self.task.manifest.agents
+            ends = (shares[group.producer].files[0], shares[group.consumer].files[0])
+            producer, consumer = (module_name(path, roots) for path in ends)
             contract = "Their parts meet in the tests, which pass only when both are done."
-        contract = self._earlier_contracts(group) or contract
         plain = f"{_slug(producer)}-to-{_slug(consumer)}"
+        if earlier := self._earlier(group):  # Some of their words were written for the task.
+            plain = earlier[0].id
+            contract = " ".join(dict.fromkeys(each.contract for each in earlier))
         topic = _slug(PurePosixPath(files[0]).stem.removeprefix("test_").removesuffix("_test"))
         names = [plain, f"{plain}-{topic}", *(f"{plain}-{n}" for n in range(2, len(taken) + 3))]
         return Dependency(
@@ -187,15 +191,14 @@ class DependencyMaker:
             integrated=tests,
         )
 
-    def _earlier_contracts(self, group: _Group) -> str:
-        """What the `_v0` task says of the same owners and tests. Some of it was written for it."""
-        earlier = (
-            each.contract
+    def _earlier(self, group: _Group) -> list[Dependency]:
+        """The `_v0` task's dependencies between the same owners, on the same tests."""
+        return [
+            each
             for each in self.task.manifest.dependencies
             if (each.producer, each.consumer) == (group.producer, group.consumer)
             and each.integrated[0].partition("[")[0] in group.tests
-        )
-        return " ".join(dict.fromkeys(earlier))
+        ]
 
     def _kind(self, calls: list[Call]) -> Kind:
         """Inheritance shares an object's state. With no call, the parts only meet in a test."""

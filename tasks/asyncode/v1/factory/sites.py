@@ -50,8 +50,10 @@ def _candidates(task: CheckedTask, findings: Mapping[str, Finding]) -> Iterator[
         if finding.cases > _MOST_CASES or not task.checks.tests[test].needs:
             continue
         for place, call in finding.calls.items():
+            if len(set(call["functions"])) != 1:  # There is none if an argument raised an error.
+                continue
             path, _, name = call["functions"][0].partition("::")
-            if len(set(call["functions"])) > 1 or not _is_amendable(task, path, name):
+            if not _is_amendable(task, path, name):
                 continue
             site = {"path": path, "function": name, "test": test, "call": place}
             errors = set(call["raises"])
