@@ -16,26 +16,34 @@ if TYPE_CHECKING:
 
 def rllib(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The same command resumes this run.")],
+    env: Annotated[str, typer.Option(help="asyncode_v1 or asyncode_v0.")] = "asyncode_v0",
     task: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Repeat it for more. By default 12 quick train tasks."),
+        typer.Option(metavar="NAME", help="Repeat it for more. By default some quick train tasks."),
     ] = None,
     steps: Annotated[int, typer.Option(min=1, help="Environment steps in all.")] = 50_000,
     seed: Annotated[int, typer.Option(min=0, help="The training seed.")] = 0,
-    drift_seeds: Annotated[int, typer.Option(min=1, help="Sets of renames for each task.")] = 4,
+    drift_seeds: Annotated[
+        int,
+        typer.Option(
+            "--problems", "--drift-seeds", min=1, help="Sets of amendments or renames for a task."
+        ),
+    ] = 4,
     batch: Annotated[int, typer.Option(min=32, help="Environment steps for each update.")] = 500,
     runners: Annotated[int, typer.Option(min=1, help="Parallel environment runners.")] = 2,
     warm: Annotated[bool, typer.Option(help="Fill the verdict cache first.")] = True,
     sandbox: SandboxName = None,
     settings: Settings = None,
 ) -> None:
-    """Learn with PPO when to work, announce, publish, sync, rework, wait and finish."""
+    """Learn with PPO whom to tell, and when to work, publish, rework, wait and finish."""
     for extra in ("ray", "train"):
         extras.require(extra, "Training with RLlib")
     from teamgym.baselines.rllib import warming
-    from teamgym.baselines.rllib.recipe import TASKS, PPORecipe, TrainingFolder
+    from teamgym.baselines.rllib.recipe import PPORecipe, TrainingFolder
 
-    chosen = {"tasks": task or TASKS, "drift_seeds": drift_seeds, "seed": seed, "batch": batch}
+    chosen = {"env": env, "drift_seeds": drift_seeds, "seed": seed, "batch": batch}
+    if task:
+        chosen["tasks"] = task
     recipe = PPORecipe.parse(
         chosen | {"options": terminal.options(settings, sandbox)}, "The recipe"
     )

@@ -12,7 +12,7 @@ from typing import Any
 
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
-from teamgym.envs import asyncode_v0
+from teamgym import registry
 from teamgym.wrappers.coordination import Coordination
 
 
@@ -31,14 +31,18 @@ class CoordinationEnv(MultiAgentEnv):
     """
 
     def __init__(
-        self, tasks: Sequence[str], options: Mapping[str, Any], agents: Sequence[str] = ()
+        self,
+        tasks: Sequence[str],
+        options: Mapping[str, Any],
+        agents: Sequence[str] = (),
+        env: str = "asyncode_v0",
     ) -> None:
-        """Build the game over `tasks`, with the environment's `options`.
+        """Build the game over `tasks`, on the environment `env` with its `options`.
 
         `agents` must cover every environment of a runner, since RLlib asks only the first for them.
         """
         super().__init__()  # type: ignore[no-untyped-call]
-        self.game = Coordination(asyncode_v0.parallel_env(list(tasks), **options))
+        self.game = Coordination(registry.environment(env)(list(tasks), **options))
         seats = list(agents or self.game.possible_agents)
         self.possible_agents = list(seats)
         self.observation_spaces = dict.fromkeys(seats, self.game.observation_space("dev_0"))

@@ -8,10 +8,11 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from teamgym.baselines.rllib.players import Coordinator
-from teamgym.envs.base import PolicyFactory
+from teamgym.envs.base import PolicyFactory, TeamEnv
 from teamgym.errors import TaskError
 from teamgym.schema import Model, check_format, read_data
-from teamgym.wrappers.coordination import FEATURES, Features, Move
+from teamgym.wrappers.coordination import FEATURES
+from teamgym.wrappers.coordination.games import GAMES, game_of
 
 FILENAME = "policy.json"
 FORMAT = 1
@@ -34,21 +35,28 @@ class Network(Model):
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
-        if self.features != FEATURES:
-            raise ValueError("It was trained on other features than this teamgym gives.")
-        widths = [len(FEATURES), *(len(layer.biases) for layer in self.layers[:-1]), len(Move)]
+        hidden = (len(layer.biases) for layer in self.layers[:-1])
+        widths = [len(self.features), *hidden, len(GAMES[self.env].moves)]
         for layer, inputs, outputs in zip(self.layers, widths, widths[1:], strict=False):
             if [*map(len, layer.weights)] != [inputs] * outputs or len(layer.biases) != outputs:
                 raise ValueError(f"A layer must take {inputs} inputs to {outputs} outputs.")
         return self
 
-    def __call__(self, seen: Features) -> Move:
+    @functools.cached_property
+    def env(self) -> str:
+        """The environment whose game it was trained on."""
+        for name, game in GAMES.items():
+            if game.features._fields == self.features:
+                return name
+        raise ValueError("It was trained on other features than this teamgym gives.")
+
+    def __call__(self, seen: tuple[float, ...]) -> int:
         values = np.array(seen, float)
         for depth, layer in enumerate(self.layers):
             if depth > 0:
                 values = np.tanh(values)
             values = np.dot(layer.weights, values) + layer.biases
-        return Move(int(values.argmax()))
+        return GAMES[self.env].moves(int(values.argmax()))
 
 
 def read(folder: str | Path) -> Network:
@@ -68,4 +76,13 @@ def read(folder: str | Path) -> Network:
 
 def policy(folder: str | Path) -> PolicyFactory:
     """What the name `rllib:FOLDER` stands for."""
-    return functools.partial(Coordinator, strategy=read(folder))
+    trained = read(folder)
+
+    def seat(env: TeamEnv, agent: str) -> Coordinator:
+        if game_of(env) is not GAMES[trained.env]:
+            raise TaskError(
+                f"The policy in {folder} was trained on {trained.env}, and plays there."
+            )
+        return Coordinator(env, agent, trained)
+
+    return seat

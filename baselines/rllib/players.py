@@ -1,16 +1,18 @@
-"""Policies that choose moves, playing `asyncode_v0` itself as any other policy does."""
+"""Policies that choose moves, playing asyncode itself as any other policy does."""
 
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from teamgym.envs.base import Scripted, TeamEnv
 from teamgym.policy import Action, Info, ToolSchema
-from teamgym.wrappers.coordination import Features, Move, MoveTranslator
-from teamgym.wrappers.coordination.translator import HORIZON
+from teamgym.wrappers.coordination import Features, Move, RelayFeatures, RelayMove
+from teamgym.wrappers.coordination.games import GAMES, Game, game_of
+from teamgym.wrappers.coordination.relay import TELLS
 
-Strategy: TypeAlias = Callable[[Features], Move]
+Strategy: TypeAlias = Callable[[Any], int]
+"""From a game's features to one of its moves."""
 
 
 class Coordinator(Scripted):
@@ -18,7 +20,7 @@ class Coordinator(Scripted):
 
     def __init__(self, env: TeamEnv, agent: str, strategy: Strategy) -> None:
         super().__init__(env, agent)
-        self.translator, self.strategy = MoveTranslator(env, agent), strategy
+        self.translator, self.strategy = game_of(env).translator(env, agent), strategy
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
         """Play the move that the strategy chooses for what this seat has seen."""
@@ -26,8 +28,21 @@ class Coordinator(Scripted):
         return self.translator.play(self.strategy(self.translator.features()))
 
 
-def by_rules(seen: Features) -> Move:
-    """The scripted strategy that learned ones are compared with."""
+def by_rules(seen: Features | RelayFeatures) -> Move | RelayMove:
+    """The scripted strategy that learned ones are compared with, in either game."""
+    return _relay_rules(seen) if isinstance(seen, RelayFeatures) else _drift_rules(seen)
+
+
+def _relay_rules(seen: RelayFeatures) -> RelayMove:
+    rules = (
+        *zip(seen.untold, TELLS, strict=True),  # Told early, an owner has less to write again.
+        (not seen.written, RelayMove.WORK),
+        (seen.stale, RelayMove.REWORK),
+    )
+    return next((move for applies, move in rules if applies), RelayMove.FINISH)
+
+
+def _drift_rules(seen: Features) -> Move:
     rules = (
         (seen.stale, Move.REWORK),
         (seen.supplier_unread and not seen.supplier_silent, Move.SYNC),
@@ -44,11 +59,12 @@ def by_rules(seen: Features) -> Move:
 class Schedule:
     """The same moves on every seat, whatever it sees. After the last, it finishes."""
 
-    moves: Sequence[Move]
+    moves: Sequence[Move | RelayMove]
 
-    def __call__(self, seen: Features) -> Move:
-        turn = round(seen.turns * HORIZON)
-        return self.moves[turn] if turn < len(self.moves) else Move.FINISH
+    def __call__(self, seen: Features | RelayFeatures) -> int:
+        game = _game_seen(seen)
+        turn = round(seen.turns * game.options["max_turns"])
+        return self.moves[turn] if turn < len(self.moves) else game.moves["FINISH"]
 
     def __str__(self) -> str:
         return " ".join(move.name.lower() for move in self.moves)
@@ -61,10 +77,14 @@ class Erratic:
     stream: random.Random
     chance: float = 1.0
 
-    def __call__(self, seen: Features) -> Move:
+    def __call__(self, seen: Features | RelayFeatures) -> int:
         if self.stream.random() < self.chance:
-            return self.stream.choice(list(Move))
+            return self.stream.choice(list(_game_seen(seen).moves))
         return by_rules(seen)
+
+
+def _game_seen(seen: Features | RelayFeatures) -> Game:
+    return next(game for game in GAMES.values() if isinstance(seen, game.features))
 
 
 def rules(env: TeamEnv, agent: str) -> Coordinator:

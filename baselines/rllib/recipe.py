@@ -6,16 +6,16 @@ import fcntl
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from teamgym import folders
+from teamgym import folders, registry
 from teamgym.baselines.rllib import network
-from teamgym.envs import asyncode_v0
 from teamgym.errors import TaskError
 from teamgym.schema import Model, check_format, read_document
-from teamgym.wrappers.coordination import GAME, Coordination
+from teamgym.wrappers.coordination import Coordination
+from teamgym.wrappers.coordination.games import GAMES
 
 FORMAT = 1
 STEPS = 50_000
@@ -25,20 +25,32 @@ TASKS = (
 )
 """Driftable tasks of the `train` split whose tests are quick. They include a chain of three
 agents, and a pair that use each other's names."""
+RELAY_TASKS = (
+    *("deepmerge", "case-converter-quartet", "deepmerge-trio", "deepmerge-quartet"),
+    *("case-converter", "case-converter-trio", "flatten-dict-trio", "url-normalize-quartet"),
+)
+"""Those for `asyncode_v1`: quick tasks of the `train` split, with teams of two, three and four."""
 
 
 class PPORecipe(Model):
     """Which tasks the coordination game is trained on, and how."""
 
     format: int = FORMAT
+    env: Literal["asyncode_v0", "asyncode_v1"] = "asyncode_v0"
     tasks: tuple[str, ...] = Field(default=TASKS, min_length=1)
+    """By default `TASKS`, or `RELAY_TASKS` on `asyncode_v1`."""
     drift_seeds: PositiveInt = 4
-    """How many different sets of renames each task is played with."""
+    """How many different sets of amendments, or of renames, each task is played with."""
     seed: NonNegativeInt = 0
     batch: int = Field(default=500, ge=32)
     """Environment steps between updates."""
     options: dict[str, Any] = Field(default_factory=dict)
     """Options of the environment, in place of the game's own."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _choose_tasks(cls, data: dict[str, Any]) -> dict[str, Any]:
+        return {"tasks": RELAY_TASKS} | data if data.get("env") == "asyncode_v1" else data
 
     @model_validator(mode="after")
     def _check_format(self) -> Self:
@@ -48,7 +60,8 @@ class PPORecipe(Model):
     @property
     def env_options(self) -> dict[str, Any]:
         """The options of the environment under the game."""
-        return {**GAME, "drift_seeds": self.drift_seeds, **self.options}
+        game = GAMES[self.env]
+        return {**game.options, game.draws_option: self.drift_seeds, **self.options}
 
     def check(self) -> None:
         """Check the settings without starting anything.
@@ -56,7 +69,7 @@ class PPORecipe(Model):
         Raises:
             TaskError: The game can't be played with one of the tasks or options.
         """
-        Coordination(asyncode_v0.parallel_env(self.tasks, **self.env_options))
+        Coordination(registry.environment(self.env)(self.tasks, **self.env_options))
 
 
 Recipe = PPORecipe

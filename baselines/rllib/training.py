@@ -23,6 +23,7 @@ from teamgym.baselines.rllib.recipe import STEPS, Iteration, PPORecipe, Training
 from teamgym.baselines.runner import cluster
 from teamgym.baselines.runner.event_files import Events
 from teamgym.errors import InfrastructureError
+from teamgym.wrappers.coordination.games import GAMES
 
 SHARED = "shared"
 """RLlib's id for the one policy."""
@@ -74,7 +75,7 @@ def train(
                 sampled = result["env_runners"]["num_env_steps_sampled_lifetime"]
                 latest = meter.read(sampled, result["learners"][SHARED]["entropy"], reports)
                 history.append(latest)
-                folder.save(history, _export(algorithm), algorithm.save_to_path)
+                folder.save(history, _export(algorithm, recipe), algorithm.save_to_path)
                 events.write(latest.steps, {k: v for k, v in latest if v is not None})
                 on_iteration(latest)
     return history
@@ -88,13 +89,13 @@ def configure(recipe: PPORecipe, runners: int, resumed_at: int = 0) -> PPOConfig
     """
     per_runner = min(math.ceil(len(recipe.tasks) / runners), 8)
     places = itertools.count()
-    whole = CoordinationEnv(recipe.tasks, recipe.env_options)
+    whole = CoordinationEnv(recipe.tasks, recipe.env_options, env=recipe.env)
     agents = list(whole.game.possible_agents)
 
     def make(context: Any) -> CoordinationEnv:
         place = max(context.worker_index - 1, 0) * per_runner + next(places) % per_runner
         tasks = recipe.tasks[place % len(recipe.tasks) :: runners * per_runner]
-        return CoordinationEnv(tasks, recipe.env_options, agents)
+        return CoordinationEnv(tasks, recipe.env_options, agents, recipe.env)
 
     register_env("teamgym-coordination", make)
     spaces = whole.game.observation_space("dev_0"), whole.game.action_space("dev_0")
@@ -161,9 +162,10 @@ def _restore(algorithm: Any, checkpoint: Path) -> None:
     )
 
 
-def _export(algorithm: Any) -> Network:
+def _export(algorithm: Any, recipe: PPORecipe) -> Network:
     module = algorithm.get_module(SHARED)
     parts = [*module.encoder.actor_encoder.modules(), *module.pi.modules()]
     linear = [part for part in parts if isinstance(part, torch.nn.Linear)]
     layers = [{"weights": part.weight.tolist(), "biases": part.bias.tolist()} for part in linear]
-    return Network.model_validate({"layers": layers})
+    features = GAMES[recipe.env].features._fields
+    return Network.model_validate({"features": features, "layers": layers})

@@ -3,11 +3,10 @@
 import functools
 from collections.abc import Callable
 
-from teamgym import threads
+from teamgym import registry, threads
 from teamgym.baselines.rllib.players import random_moves
 from teamgym.baselines.rllib.recipe import PPORecipe
 from teamgym.baselines.rollout import rollout
-from teamgym.envs import asyncode_v0
 
 _CHANCES = (0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 """How often each warming episode's team moves at random."""
@@ -15,7 +14,7 @@ _REPEATS, _THREADS = 8, 2
 
 
 def warm(recipe: PPORecipe, on_task: Callable[[str], object] = lambda _: None) -> None:
-    """Play every task and drift seed with teams from perfect to random, several times each.
+    """Play every draw of every task with teams from perfect to random, several times each.
 
     Code that these teams never produce is graded when training first meets it.
     """
@@ -23,7 +22,7 @@ def warm(recipe: PPORecipe, on_task: Callable[[str], object] = lambda _: None) -
 
     def warm_remaining() -> None:
         for task in remaining:
-            with asyncode_v0.parallel_env(task, **recipe.env_options) as env:
+            with registry.environment(recipe.env)(task, **recipe.env_options) as env:
                 for seed in range(recipe.drift_seeds * len(_CHANCES) * _REPEATS):
                     chance = _CHANCES[seed // recipe.drift_seeds % len(_CHANCES)]
                     rollout(env, functools.partial(random_moves, chance=chance), seed)

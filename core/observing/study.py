@@ -189,20 +189,12 @@ def _add(finding: Finding, found: Mapping[str, Any]) -> None:
 
 
 def _vocabulary(sources: Iterable[bytes]) -> set[str]:
-    """The words in the library's strings, docstrings aside. They may be its grammar's keywords."""
-    words = {
-        "true",
-        "false",
-        "none",
-        "null",
-        "nan",
-        "inf",
-        "utf",
-        "ascii",
-        "latin",
-        "http",
-        "https",
-    }
+    """The words in the library's strings, docstrings aside. They may be its grammar's keywords.
+
+    A single letter counts only where it is a whole string.
+    """
+    words = {"true", "false", "none", "null", "nan", "inf"}
+    words |= {"utf", "ascii", "latin", "http", "https"}
     for source in sources:
         with warnings.catch_warnings(action="ignore"):
             nodes = list(ast.walk(ast.parse(source)))
@@ -211,5 +203,5 @@ def _vocabulary(sources: Iterable[bytes]) -> set[str]:
             if isinstance(node, ast.Constant) and id(node) not in prose:
                 text = node.value.decode("latin-1") if isinstance(node.value, bytes) else node.value
                 if isinstance(text, str):
-                    words.update(re.findall("[a-z]+", text.lower()))
+                    words.update(re.findall("[a-z]{2,}|^[a-z]$", text.lower()))
     return words

@@ -102,7 +102,7 @@ def test_a_move_that_does_not_apply_spends_the_turn_and_nothing_else():
 def test_pieces_cover_the_start_and_the_reference_exactly(name, chunks):
     task = CATALOGUE.load(name)
     for agent, share in task.manifest.agents.items():
-        pieces = cut(task, agent, chunks)
+        pieces = cut(task, task.start, agent, chunks)
         assert {piece.chunk for piece in pieces} <= set(range(chunks))
         for path in share.files:
             own = [piece for piece in pieces if piece.path == path]

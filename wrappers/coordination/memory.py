@@ -1,5 +1,6 @@
 """What one agent of the coordination game remembers, and its stored form."""
 
+import copy
 import io
 import pickle
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,14 +12,34 @@ from teamgym.wrappers.coordination.pieces import Piece
 
 
 @dataclass
-class Memory:
-    """What an agent has written, sent and heard in this episode."""
+class Drafts:
+    """What an agent has written in this episode."""
 
     brief: str = ""
     turns: int = 0
     chunks_written: int = 0
     texts: dict[Piece, bytes] = field(default_factory=dict)
     """What the worker wrote for each piece."""
+    unpublished: bool = False
+    deadlock: bool = False
+
+    def stored(self) -> dict[str, Any]:
+        """A copy in built-in types, with each piece as its path and chunk."""
+        texts = {(piece.path, piece.chunk): text for piece, text in self.texts.items()}
+        return copy.deepcopy(vars(self) | {"texts": texts})
+
+    @classmethod
+    def from_stored(cls, data: Mapping[str, Any], pieces: Iterable[Piece]) -> Self:
+        """The inverse of `stored`, given the agent's pieces."""
+        by_place = {(piece.path, piece.chunk): piece for piece in pieces}
+        texts = {by_place[place]: text for place, text in data["texts"].items()}
+        return cls(**copy.deepcopy(dict(data)) | {"texts": texts})
+
+
+@dataclass
+class Memory(Drafts):
+    """What an agent of `asyncode_v0` has also sent and heard."""
+
     known: tuple[Rename, ...] = ()
     """The renames that it has heard of."""
     written_with: dict[int, tuple[Rename, ...]] = field(default_factory=dict)
@@ -27,33 +48,12 @@ class Memory:
     """The chunks that need rework."""
     announced: bool = False
     handed_in: bool = False
-    unpublished: bool = False
     heard_from: set[str] = field(default_factory=set)
     """The suppliers that have announced a rename."""
     published: set[str] = field(default_factory=set)
     """The suppliers that have published or finished."""
     unread: set[str] = field(default_factory=set)
     """The suppliers that have published since its last sync."""
-    deadlock: bool = False
-
-    @classmethod
-    def from_stored(
-        cls, data: Mapping[str, Any], pieces: Iterable[Piece], interfaces: Sequence[Interface]
-    ) -> Self:
-        """The inverse of `stored`, given the agent's pieces and the names that can change."""
-
-        def renames(new_names: Iterable[str]) -> tuple[Rename, ...]:
-            found = mentioned(interfaces, " ".join(new_names))
-            return tuple(sorted(found, key=lambda rename: rename.new))
-
-        by_place = {(piece.path, piece.chunk): piece for piece in pieces}
-        rebuilt = {
-            "texts": {by_place[place]: text for place, text in data["texts"].items()},
-            "known": renames(data["known"]),
-            "written_with": {chunk: renames(new) for chunk, new in data["written_with"].items()},
-            **{name: set(data[name]) for name in _SETS},
-        }
-        return cls(**{**data, **rebuilt})
 
 
 _SETS = ("heard_from", "published", "unread")
@@ -61,8 +61,7 @@ _SETS = ("heard_from", "published", "unread")
 
 def stored(memory: Memory) -> dict[str, Any]:
     """A memory in built-in types: a piece as its path and chunk, and a rename as its new name."""
-    return vars(memory) | {
-        "texts": {(piece.path, piece.chunk): text for piece, text in memory.texts.items()},
+    return Drafts.stored(memory) | {
         "known": [rename.new for rename in memory.known],
         "written_with": {
             chunk: [rename.new for rename in renames]
@@ -70,6 +69,21 @@ def stored(memory: Memory) -> dict[str, Any]:
         },
         **{name: sorted(getattr(memory, name)) for name in _SETS},
     }
+
+
+def restored(
+    data: Mapping[str, Any], pieces: Iterable[Piece], interfaces: Sequence[Interface]
+) -> Memory:
+    """The inverse of `stored`, given the agent's pieces and the names that can change."""
+
+    def renames(new_names: Iterable[str]) -> tuple[Rename, ...]:
+        found = mentioned(interfaces, " ".join(new_names))
+        return tuple(sorted(found, key=lambda rename: rename.new))
+
+    memory = Memory.from_stored({**data, **{name: set(data[name]) for name in _SETS}}, pieces)
+    memory.known = renames(data["known"])
+    memory.written_with = {chunk: renames(new) for chunk, new in data["written_with"].items()}
+    return memory
 
 
 def upgraded(pickled: bytes) -> dict[str, dict[str, Any]]:

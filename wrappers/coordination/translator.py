@@ -1,24 +1,30 @@
-"""One agent's side of the game: what it has seen, as numbers, and its moves, as tool calls."""
+"""The game on `asyncode_v0`, in which agents must keep up with renamed interfaces."""
 
 import enum
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-from teamgym.envs.asyncode.policies import changeable, look, notice, write
+from teamgym.envs.asyncode.policies import changeable, look, notice
 from teamgym.envs.base import TeamEnv
 from teamgym.errors import TaskError
 from teamgym.policy import Info, ToolCall, call
-from teamgym.tasks.asyncode import AsynCodeTask
 from teamgym.tasks.asyncode.drift import Rename, mentioned
 from teamgym.tasks.asyncode.drift.rewrite import sites
-from teamgym.wrappers.coordination.memory import Memory
+from teamgym.wrappers.coordination.memory import Memory, restored, stored
 from teamgym.wrappers.coordination.pieces import Piece, cut
 from teamgym.wrappers.coordination.workers import Order, Worker, reference_worker
+from teamgym.wrappers.coordination.writer import CHUNKS, Translator
 
-CHUNKS = 3
-"""How many `WORK` moves it takes an agent to write all its code."""
 HORIZON = 16
 """The turns that an agent has in the standard game."""
-DRAFT = "/tmp/draft.py"
+GAME: Mapping[str, Any] = {
+    "drift": True,
+    "drift_window": 4,
+    "max_turns": HORIZON,
+    "reward": {"score": 1.0, "turns": -0.02, "messages": -0.02},
+    "checks": "final",
+}
+"""The options of `asyncode_v0` under which policies are trained and compared."""
 
 
 class Move(enum.IntEnum):
@@ -71,13 +77,13 @@ class Features(NamedTuple):
 FEATURES = Features._fields
 
 
-class MoveTranslator:
+class MoveTranslator(Translator[Memory]):
     """Turns one agent's observations into `Features`, and its `Move`s into tool calls.
 
     It reads the task's manifest and its own agent's observations, and never the episode.
 
     Args:
-        env: An asyncode environment under the protocol `async_peers`, after its reset.
+        env: An `asyncode_v0` environment under the protocol `async_peers`, after its reset.
         agent: The seat.
         worker: Writes the code for a `WORK` or `REWORK` move.
         chunks: How many `WORK` moves the agent's files take.
@@ -87,13 +93,13 @@ class MoveTranslator:
         self, env: TeamEnv, agent: str, worker: Worker = reference_worker, chunks: int = CHUNKS
     ) -> None:
         check_game(env)
-        self.task: AsynCodeTask = env.task
+        self.task = env.task
         self.agent, self.worker, self.chunks = agent, worker, chunks
         self.window: int = dict(env.options)["drift_window"]
         self.interfaces = changeable(env)
         self.suppliers = {i.producer for i in self.interfaces if agent in i.consumers}
         self.supplies = any(interface.producer == agent for interface in self.interfaces)
-        self.pieces = cut(self.task, agent, chunks)
+        self.pieces = cut(self.task, self.task.start, agent, chunks)
         self.memory = Memory()
         used = [interface for interface in self.interfaces if agent in interface.consumers]
         paths = sorted({interface.definitions[0].partition("::")[0] for interface in used})
@@ -108,9 +114,8 @@ class MoveTranslator:
         """Take in what the agent was shown. Call it once before each move."""
         memory = self.memory
         memory.brief = info.get("brief", memory.brief)
-        for result in info["results"]:
-            if result["id"] == "publish" and result["ok"]:
-                memory.handed_in, memory.unpublished = True, False
+        if self._has_published(info):
+            memory.handed_in, memory.unpublished = True, False
         for event in info["events"]:
             memory.deadlock |= event["type"] == "deadlock"
             if (sender := event["sender"]) not in self.suppliers:
@@ -159,7 +164,7 @@ class MoveTranslator:
                 memory.announced = bool(own)
                 return [call("message", to="all", text=notice(own) or "Nothing has changed yet.")]
             case Move.PUBLISH if self._is_written():
-                return [call("publish", message="Implement my files") | {"id": "publish"}]
+                return [self._publish()]
             case Move.SYNC:
                 calls = [call("sync")]
                 if memory.unread:
@@ -172,39 +177,27 @@ class MoveTranslator:
                 return [call("finish")]
         return []
 
-    def _is_written(self) -> bool:
-        return self.memory.chunks_written == self.chunks
+    def stored(self) -> dict[str, Any]:
+        """Its memory in built-in types, for a snapshot."""
+        return stored(self.memory)
+
+    def restore(self, stored: Mapping[str, Any]) -> None:
+        """Take on the memory that `stored` gave."""
+        self.memory = restored(stored, self.pieces, self.interfaces)
 
     def _requested_renames(self) -> list[Rename]:
         return [rename for rename in self.memory.known if rename.interface.producer == self.agent]
 
     def _write(self, chunk: int) -> list[ToolCall]:
-        """The calls that write a chunk.
-
-        Drafts stay out of the checkout until all chunks are written. Then few different trees
-        arise, and their verdicts are mostly cached.
-        """
-        memory, first_time = self.memory, chunk not in self.memory.written_with
-        pieces = [piece for piece in self.pieces if piece.chunk == chunk]
-        for piece in pieces:
-            file, text = self._file(piece.path), self._text(piece)
-            order = Order(self.task, piece, memory.brief, file, text, memory.known)
-            if not isinstance(written := self.worker(order), bytes | str):
-                raise TaskError(f"A worker returns the part's text, not {written!r:.80}.")
-            memory.texts[piece] = written.encode() if isinstance(written, str) else written
+        memory = self.memory
+        calls = self._write_chunk(chunk, first_time=chunk not in memory.written_with)
         memory.written_with[chunk] = memory.known
         memory.stale = tuple(other for other in memory.stale if other != chunk)
-        if not self._is_written():
-            return [write(DRAFT, b"".join(map(self._text, pieces)))]
-        memory.unpublished = True
-        paths = dict.fromkeys(piece.path for piece in (self.pieces if first_time else pieces))
-        return [write(path, self._file(path)) for path in paths]
+        return calls
 
-    def _text(self, piece: Piece) -> bytes:
-        return self.memory.texts.get(piece, piece.start)
-
-    def _file(self, path: str) -> bytes:
-        return b"".join(self._text(piece) for piece in self.pieces if piece.path == path)
+    def _order(self, piece: Piece) -> Order:
+        file, text = self._file(piece.path), self._text(piece)
+        return Order(self.task, piece, self.memory.brief, file, text, self.memory.known)
 
     def _stale_chunks(self) -> tuple[int, ...]:
         """The chunks that use an old name, of whose change it learned after writing them."""
@@ -229,4 +222,4 @@ Desk = MoveTranslator
 def check_game(env: TeamEnv) -> None:
     """Raise `TaskError` unless the coordination game can be played on `env`."""
     if getattr(env.options, "protocol", None) != "async_peers":
-        raise TaskError("Coordination needs asyncode_v0 under the protocol async_peers.")
+        raise TaskError("Coordination needs asyncode under the protocol async_peers.")

@@ -9,6 +9,7 @@ from teamgym.envs.asyncode.policies import notice
 from teamgym.tasks.asyncode import AsynCodeTask
 from teamgym.tasks.asyncode.drift import Rename
 from teamgym.tasks.asyncode.drift.rewrite import renamed
+from teamgym.tasks.asyncode.v1.amendment import Part
 from teamgym.wrappers.coordination.pieces import Piece
 
 if TYPE_CHECKING:
@@ -26,7 +27,9 @@ class Order:
     """The agent's whole file as it stands."""
     text: bytes
     """The piece as it stands."""
-    renames: tuple[Rename, ...]
+    renames: tuple[Rename, ...] = ()
+    amendments: tuple[Part, ...] = ()
+    """Those to make in this piece, each with its `request` in words."""
 
 
 class Worker(Protocol):
@@ -37,8 +40,9 @@ class Worker(Protocol):
 
 
 def reference_worker(order: Order) -> bytes:
-    """Scripted: the reference, with those renames that the agent knows of and no others."""
-    return _reference(order.task, order.piece, order.renames)
+    """Scripted: the reference, with the changes that the agent knows of and no others."""
+    additions = (part.addition for part in order.amendments)
+    return b"".join([_reference(order.task, order.piece, order.renames), *additions])
 
 
 @functools.lru_cache(maxsize=4096)
@@ -54,8 +58,9 @@ class ModelWorker:
     model: "ChatModel"
 
     def __call__(self, order: Order) -> bytes:
+        changes = "\n".join([notice(order.renames), *(part.request for part in order.amendments)])
         request = (
-            f"This is {order.piece.path}:\n\n{_fenced(order.file)}\n\n{notice(order.renames)}\n\n"
+            f"This is {order.piece.path}:\n\n{_fenced(order.file)}\n\n{changes}\n\n"
             "Finish the part below, and reply with all of that part, at the same indentation, in "
             f"one fenced code block.\n\n{_fenced(order.text)}"
         )

@@ -13,25 +13,10 @@ from teamgym.envs.base.env import Outcome
 from teamgym.errors import TaskError
 from teamgym.policy import Info
 from teamgym.wrappers.base import AnyTeamEnv, TeamWrapper, unwrap
-from teamgym.wrappers.coordination.memory import Memory, stored, upgraded
-from teamgym.wrappers.coordination.translator import (
-    CHUNKS,
-    FEATURES,
-    HORIZON,
-    Move,
-    MoveTranslator,
-    check_game,
-)
+from teamgym.wrappers.coordination.games import game_of
+from teamgym.wrappers.coordination.memory import upgraded
 from teamgym.wrappers.coordination.workers import Worker, reference_worker
-
-GAME: Mapping[str, Any] = {
-    "drift": True,
-    "drift_window": 4,
-    "max_turns": HORIZON,
-    "reward": {"score": 1.0, "turns": -0.02, "messages": -0.02},
-    "checks": "final",
-}
-"""The options of `asyncode_v0` under which policies are trained and compared."""
+from teamgym.wrappers.coordination.writer import CHUNKS, Translator
 
 Vectors: TypeAlias = dict[str, NDArray[np.float32]]
 NumericOutcome: TypeAlias = tuple[
@@ -40,8 +25,9 @@ NumericOutcome: TypeAlias = tuple[
 
 
 class Coordination(TeamWrapper[object, tuple[Vectors, dict[str, Info]], NumericOutcome]):
-    """Asyncode with `Move`s for actions and `Features` for observations.
+    """Asyncode with moves for actions and a few numbers for observations.
 
+    They are `RelayMove` and `RelayFeatures` on `asyncode_v1`, and `Move` and `Features` on `_v0`.
     Rewards and infos pass through. To record the game, put `Record` inside this wrapper.
 
     Args:
@@ -56,28 +42,28 @@ class Coordination(TeamWrapper[object, tuple[Vectors, dict[str, Info]], NumericO
     def __init__(
         self, env: AnyTeamEnv, worker: Worker = reference_worker, chunks: int = CHUNKS
     ) -> None:
-        check_game(unwrap(env))
+        game = game_of(unwrap(env))
         if not isinstance(chunks, int) or chunks < 1:
             raise TaskError(f"chunks must be a whole number from 1, not {chunks!r}.")
         if not callable(worker):
             raise TaskError(f"A worker is a function from an Order to text, not {worker!r:.80}.")
         super().__init__(env)
-        self.worker, self.chunks = worker, chunks
-        self.translators: dict[str, MoveTranslator] = {}
+        self.game, self.worker, self.chunks = game, worker, chunks
+        self.translators: dict[str, Translator[Any]] = {}
         self.observation_spaces, self.action_spaces = {}, {}
         self._add_spaces()
 
     @property
-    def desks(self) -> dict[str, MoveTranslator]:
+    def desks(self) -> dict[str, Translator[Any]]:
         """The name of `translators` in teamgym 0.1."""
         return self.translators
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
-        """A box from 0 to 1, with an entry for each of `FEATURES`."""
+        """A box from 0 to 1, with an entry for each feature."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
-        """A discrete space with a value for each `Move`."""
+        """A discrete space with a value for each move."""
         return self.action_spaces[agent]
 
     def reset(  # type: ignore[override]
@@ -92,11 +78,11 @@ class Coordination(TeamWrapper[object, tuple[Vectors, dict[str, Info]], NumericO
         """Play a move for each active agent.
 
         Raises:
-            TaskError: An action is not a `Move`.
+            TaskError: An action is not a move.
         """
         if not isinstance(actions, Mapping):
             raise TaskError("step takes a dict of moves by agent id.")
-        moves = {agent: _move(agent, action) for agent, action in actions.items()}
+        moves = {agent: self._move(agent, action) for agent, action in actions.items()}
         statuses = unwrap(self.env).view.statuses
         turns = {
             agent: self.translators[agent].play(move) if statuses.get(agent) == "active" else None
@@ -111,9 +97,7 @@ class Coordination(TeamWrapper[object, tuple[Vectors, dict[str, Info]], NumericO
     def snapshot(self) -> Snapshot:
         """The environment's snapshot, with what each agent remembers."""
         saved: Snapshot = self.env.snapshot()
-        memories = {
-            agent: stored(translator.memory) for agent, translator in self.translators.items()
-        }
+        memories = {agent: translator.stored() for agent, translator in self.translators.items()}
         saved.wrappers["coordination"] = (self.chunks, memories)
         return saved
 
@@ -131,9 +115,7 @@ class Coordination(TeamWrapper[object, tuple[Vectors, dict[str, Info]], NumericO
             memories = upgraded(memories)
         self._start_translators()
         for agent, translator in self.translators.items():
-            translator.memory = Memory.from_stored(
-                memories[agent], translator.pieces, translator.interfaces
-            )
+            translator.restore(memories[agent])
         return self._vectors(), infos
 
     def fork(self) -> Self:
@@ -147,14 +129,15 @@ class Coordination(TeamWrapper[object, tuple[Vectors, dict[str, Info]], NumericO
     def _add_spaces(self) -> None:
         for agent in self.env.possible_agents:
             if agent not in self.action_spaces:
-                self.observation_spaces[agent] = spaces.Box(0, 1, (len(FEATURES),), np.float32)
-                self.action_spaces[agent] = spaces.Discrete(len(Move))
+                shape = (len(self.game.features._fields),)
+                self.observation_spaces[agent] = spaces.Box(0, 1, shape, np.float32)
+                self.action_spaces[agent] = spaces.Discrete(len(self.game.moves))
 
     def _start_translators(self) -> None:
         inner = unwrap(self.env)
         self._add_spaces()
         self.translators = {
-            a: MoveTranslator(inner, a, self.worker, self.chunks) for a in inner.view.statuses
+            a: self.game.translator(inner, a, self.worker, self.chunks) for a in inner.view.statuses
         }
 
     def _observe(self, observations: Mapping[str, str], infos: Mapping[str, Info]) -> Vectors:
@@ -169,13 +152,12 @@ class Coordination(TeamWrapper[object, tuple[Vectors, dict[str, Info]], NumericO
             for agent, translator in self.translators.items()
         }
 
+    def _move(self, agent: str, action: object) -> int:
+        try:
+            return self.game.moves(np.asarray(action).item())
+        except ValueError:
+            choices = ", ".join(f"{move.value} ({move.name.lower()})" for move in self.game.moves)
+            raise TaskError(f"{agent}'s action is {action!r:.40}. Choose from {choices}.") from None
+
     def _numeric(self, outcome: Outcome) -> NumericOutcome:
         return self._observe(outcome[0], outcome[4]), *outcome[1:]
-
-
-def _move(agent: str, action: object) -> Move:
-    try:
-        return Move(np.asarray(action).item())
-    except ValueError:
-        choices = ", ".join(f"{move.value} ({move.name.lower()})" for move in Move)
-        raise TaskError(f"{agent}'s action is {action!r:.40}. Choose from {choices}.") from None

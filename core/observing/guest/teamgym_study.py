@@ -25,6 +25,7 @@ from teamgym_values import TOKEN, Simplifier, substitute, texts
 _WORKSPACE = "/workspace/"
 _TRIES, _ENOUGH = 36, 3
 """For each test function: how many variants are tried, and how many hard ones end the search."""
+_NOTHINGS = {"None", "0", "0.0", "''", "b''", "[]", "()", "{}", "set()"}
 _MOST_CASES = 6
 """How many of a test's sets of parameters get variants."""
 _MOST_EVENTS, _EVENTS_FOR_A_TEST = 6_000_000, (40_000, 400_000)
@@ -206,7 +207,8 @@ class Studying(Observing):  # type: ignore[misc]
                 continue
             values, error = self.traced(item, parameters, variant)
             self.spent[test] += self.events
-            if not error and self.branches <= allowed and values != original:
+            is_fair = not error and self.branches <= allowed
+            if is_fair and values != original and not (variant[0] and _empties(original, values)):
                 level = _hardness(original, values, self.recorder.last.expected, variant)
                 hard += level == 2
                 yield [*variant, level]
@@ -248,7 +250,8 @@ class Studying(Observing):  # type: ignore[misc]
             elif not token.isascii():
                 free = True
             elif len(token) == 1:
-                free = not (before.isdigit() or after.isdigit() or before in ("%", "\\", "-", "!"))
+                is_unit = before.isdigit() or after.isdigit() or before in ("-", "!")
+                free = not is_unit and token.lower() not in self.vocabulary
             else:
                 free = token.lower() not in self.vocabulary and not before.isdigit()
             if free and before not in ("%", "\\"):
@@ -258,17 +261,33 @@ class Studying(Observing):  # type: ignore[misc]
         """A token of the same kind that the test doesn't hold yet, or nothing."""
         for _ in range(8):
             if token.isdigit() and token.isascii():
-                number = int(token)
-                spread = max(number // 3, 3) if way else min(max(number // 10, 2), 9)
-                new = str(max(number + draw.randint(-spread, spread + 1), 1)).zfill(len(token))
-                new = new if token.startswith("0") else str(int(new))
+                new = str(_number_like(int(token), draw, far=bool(way))).zfill(len(token))
             elif not token.isascii():
                 new = token * 2 if way else token + token[-1] * draw.randint(1, 2)
             else:
                 new = _word_like(token, draw, longer=way if len(token) > 1 else 0)
-            if new not in taken and (len(new) == 1 or new.lower() not in self.vocabulary):
+            if new not in taken and new.lower() not in self.vocabulary:
                 return new
         return ""
+
+
+def _number_like(number: int, draw: random.Random, *, far: bool) -> int:
+    """One with as many digits. A long one goes down if it can, as a range often ends just above."""
+    least = 10 ** (len(str(number)) - 1)
+    spread = max(number // 3, 4) if far else min(max(number // 10, 2), 9)
+    if number < 10:
+        return draw.randint(max(number - spread, 1), min(number + spread, 9))
+    if number < least + 2:
+        return draw.randint(least, least + max(least // 10, 2))
+    return draw.randint(max(number - spread, least), number - 1)
+
+
+def _empties(original: list[tuple[str, str]], values: list[tuple[str, str]]) -> bool:
+    """Whether a value has turned into nothing. The variant has then run off the end of the data."""
+    before = dict(original)
+    return any(
+        text in _NOTHINGS and before.get(site, text) not in _NOTHINGS for site, text in values
+    )
 
 
 def _word_like(word: str, draw: random.Random, longer: int) -> str:

@@ -36,6 +36,11 @@ class Part:
         """How `request` names the function."""
         return f"`{self.function}` in `{self.path}`"
 
+    @property
+    def addition(self) -> bytes:
+        """`code`, as it is added to a file."""
+        return f"\n\n{self.code.strip()}\n".encode("ascii")
+
     def is_conveyed_by(self, text: str) -> bool:
         """Whether `text` holds every drawn value, and says which function they are for."""
         cues = [self.function.rpartition(".")[2], self.description or self.function]
@@ -106,6 +111,5 @@ def amended(files: Files, parts: Iterable[Part]) -> dict[str, File]:
     changed = dict(files)
     for part in parts:
         if file := changed.get(part.path):
-            addition = f"\n\n{part.code.strip()}\n".encode("ascii")
-            changed[part.path] = file._replace(data=file.data + addition)
+            changed[part.path] = file._replace(data=file.data + part.addition)
     return changed

@@ -176,8 +176,7 @@ class DependencyMaker:
             contract = "Their parts meet in the tests, which pass only when both are done."
         plain = f"{_slug(producer)}-to-{_slug(consumer)}"
         if earlier := self._earlier(group):  # Some of their words were written for the task.
-            plain = earlier[0].id
-            contract = " ".join(dict.fromkeys(each.contract for each in earlier))
+            plain, contract = earlier[0].id, earlier[0].contract
         topic = _slug(PurePosixPath(files[0]).stem.removeprefix("test_").removesuffix("_test"))
         names = [plain, f"{plain}-{topic}", *(f"{plain}-{n}" for n in range(2, len(taken) + 3))]
         return Dependency(
