@@ -15,6 +15,7 @@ SELF_CONTAINED = [
     "docs/clocks.md",
     "docs/asyncode.md",
     "docs/amendments.md",
+    "docs/training-rllib.md",
     "docs/sandboxes.md",
 ]
 
