@@ -18,8 +18,8 @@ from teamgym.tasks.icae.v1.wishes import spoken_records
 
 MIN_DRAWS = 1000
 MAX_PACKAGE_SCORE = 0.4
-SEEDS = range(8)
-"""The draws over which the package's own behaviour is scored."""
+SEEDS, SEEDS_IN_PROJECT = range(32), range(8)
+"""The draws over which the package's own behaviour is scored. A library's scores vary more."""
 LEAST = {"constraints": 8, "cases": 50}
 LEAST_IN_PROJECT = {
     "constraints": 25,
@@ -138,7 +138,8 @@ def _draws(task: DrawnTask, recording: Recording, sandbox: Sandbox) -> Iterator[
 
     package = Reference(task, sandbox, requests, patched=False).transcript(own)
     reference = Reference(task, sandbox, requests)
-    trials = [(draw, range(len(hidden))) for draw in (own, *map(manifest.draw, SEEDS))]
+    seeds = SEEDS_IN_PROJECT if manifest.project else SEEDS
+    trials = [(draw, range(len(hidden))) for draw in (own, *map(manifest.draw, seeds))]
     patched, *drawn = ([each.responses for each in row] for row in reference.survey(trials))
     changed = differing(package, patched)
     if task.base:
