@@ -56,11 +56,13 @@ class Requirements(Protocol):
 
 
 class AskingEpisode(RoundsEpisode[T, O, S]):
-    """What every version shares. `RoundsEpisode` documents the methods that it overrides."""
+    """What every version shares: asking, grading, corrections and the diagnostics."""
 
     potential_names = metrics.POTENTIALS
     readable: ClassVar[Mapping[str, grammars.Grammar]] = grammars.SCRIPTS
     """The languages that the diagnostics read."""
+    cpu_limits: ClassVar[bool] = False
+    """Whether a project's runs are limited in CPU time from the start."""
     _outlined: tuple[str, Outline] | None = None
 
     @property
@@ -82,15 +84,19 @@ class AskingEpisode(RoundsEpisode[T, O, S]):
         """The code that the diagnostics compare a project with."""
 
     def origins(self) -> Mapping[str, Origin]:
+        """The workspace starts empty."""
         return _EMPTY
 
     def spec(self, agent: str) -> Spec:
+        """An agent's sandbox has the toolchain of the project's language."""
         return Spec(toolsets=self.language.toolsets(), limits=self.options.limits)
 
     def tool_names(self, agent: str) -> list[str]:
+        """The common tools, with `ask` and `submit`."""
         return ["ask", *super().tool_names(agent), "submit"]
 
     def brief(self, agent: str) -> str:
+        """The ground rules, and then what the level states of the project."""
         return (
             f"{' '.join(self.ground_rules(agent))}\n\n{self.requirements.brief(self.options.level)}"
         )
@@ -141,9 +147,11 @@ class AskingEpisode(RoundsEpisode[T, O, S]):
         return f"{reply.text}\n[questions left: {budget - len(asked)}]"
 
     def conclude(self) -> None:
+        """Have a model judge mark the final tree, if there is such a judge."""
         self._consult_judge()
 
     def potentials(self) -> dict[str, float]:
+        """A figure from 0 to 1 for each reward part."""
         return metrics.potentials(self.metrics())
 
     def metrics(self) -> Metrics:
@@ -163,6 +171,7 @@ class AskingEpisode(RoundsEpisode[T, O, S]):
         }
 
     def render(self) -> str:
+        """The episode as text, with the dialogue."""
         dialogue = (f"{e.agent}: {e.question}\nuser: {e.reply}" for e in self.state.exchanges)
         return "\n".join([super().render(), *dialogue])
 
@@ -198,6 +207,7 @@ class AskingEpisode(RoundsEpisode[T, O, S]):
                 language=self.language,
                 limits=options.grader_limits,
                 timeout=options.case_timeout,
+                cpu_limits=self.cpu_limits,
                 cached=options.cache_verdicts,
             )
         return self.state.verdicts[tree]
@@ -229,12 +239,15 @@ class IcaeEpisode(AskingEpisode[IcaeTask, IcaeOptions, IcaeState]):
 
     @property
     def requirements(self) -> Requirements:
+        """The task itself."""
         return self.task
 
     def retrieve(self, agent: str, question: str) -> user.UserReply:
+        """At most one record for each of the first three questions."""
         return user.retrieve(self.task, self.options.method, question)
 
     def reference_outline(self) -> Outline:
+        """All the code of the reference."""
         return _whole_reference(self.task)
 
 

@@ -31,7 +31,7 @@ def panels(episode: AskingEpisode[Any, Any, Any]) -> list[Panel]:
         )
     figures = [(name, *item) for name in _DIMENSIONS for item in metrics[name].items()]
     return [
-        Table("Dialogue", ("#", "Builder", "Question", "UserReply", "Revealed"), dialogue),
+        Table("Dialogue", ("#", "Builder", "Question", "Reply", "Revealed"), dialogue),
         Table("Constraints", ("Constraint", "Learned from", "Its cases that pass"), constraints),
         Table("Five dimensions", ("Dimension", "Measure", "Value"), figures),
     ]

@@ -10,6 +10,7 @@ from teamgym.policy import Action, Info, ToolSchema, call
 from teamgym.tasks.icae.checks import commonest_response
 from teamgym.tasks.icae.knowledge import UserRecord
 from teamgym.tasks.icae.languages import ENTRY
+from teamgym.tasks.icae.task import IcaeTask
 
 _LOOKUP = """\
 import json
@@ -52,6 +53,7 @@ class ScriptedBuilder(Scripted):
         return [each.id for each in self.constraints() if each.answer not in self._heard]
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        """Ask the next question, or else write the files and finish."""
         self._heard += observation
         self._turns_left -= 1
         if self._questions and self._turns_left:
@@ -64,7 +66,10 @@ class ScriptedBuilder(Scripted):
 class NeverAsks(ScriptedBuilder):
     """The reference, ignoring every constraint that the brief leaves out."""
 
+    task: IcaeTask
+
     def project(self) -> Files:
+        """The reference, with the mutant of each constraint that it hasn't heard."""
         return self.task.reference(ignoring=self.unknown())
 
 
@@ -72,6 +77,7 @@ class Asks(NeverAsks):
     """Asks about each hidden constraint while the budget lasts, and keeps those that it hears."""
 
     def questions(self) -> list[str]:
+        """The first trigger of each constraint that the brief leaves out."""
         hidden = self.unknown()
         return [c.triggers[0] for c in self.constraints() if c.id in hidden]
 
@@ -80,6 +86,7 @@ class IcaeOracle(Asks):
     """Asks as `Asks` does, and writes the whole reference whatever it hears."""
 
     def project(self) -> Files:
+        """The reference itself."""
         return self.task.reference()
 
 
@@ -91,6 +98,7 @@ class Constant(ScriptedBuilder):
         return []
 
     def project(self) -> Files:
+        """A table of `known`, with the constant for all else."""
         answers = json.dumps([self.known(), commonest_response(self.task)])
         texts = {ENTRY: "exec python3 main.py\n", "main.py": _LOOKUP, "answers.json": answers}
         return {path: File(text.encode()) for path, text in texts.items()}
@@ -100,6 +108,7 @@ class ReplaysPublic(Constant):
     """Looks up the public cases, and gives that constant for the rest."""
 
     def known(self) -> list[object]:
+        """The public cases."""
         return [(case.request, case.expected) for case in self.task.cases if not case.scored]
 
 

@@ -40,10 +40,12 @@ def grade(
     language: Language = LANGUAGES["any"],
     limits: Limits | None = None,
     timeout: float = protocol.CASE_SECONDS,
+    cpu_limits: bool = False,
     cached: bool = True,
 ) -> CaseResults:
     """Build `project` and run it on `cases`, with `timeout` seconds for each run of it.
 
+    `cpu_limits` is as for `protocol.Program`.
     With `cached`, results are kept on disk, unless a limit may have shaped them.
 
     Raises:
@@ -58,6 +60,7 @@ def grade(
         [(case.id, case.tier, show(case.requests), case.expected) for case in cases],
         backend.interpreter(spec.toolsets).identity,
         (language.entry, language.build, language.run, spec.limits.model_dump(), float(timeout)),
+        cpu_limits,
         source_digest(_OWN_SOURCE),
     )
 
@@ -65,7 +68,7 @@ def grade(
         public = [case for case in cases if not case.scored]
         hidden = [case for case in cases if case.scored]
         with Pool.shared().lease(backend, spec) as sandbox:
-            program = protocol.Program(sandbox, project, language, timeout)
+            program = protocol.Program(sandbox, project, language, timeout, cpu_limits=cpu_limits)
             # Public cases run first and apart, or a correction could quote a hidden request.
             attempts = program.attempt([case.requests for case in public])
             attempts += program.attempt([case.requests for case in hidden])

@@ -104,6 +104,7 @@ def _cpp() -> tuple[Toolset, ...]:
 def _rust() -> tuple[Toolset, ...]:
     # rustup's `rustc` is only a launcher, which would look for the real one in the home folder.
     root = next(iter(_ask("rustc", "--print", "sysroot")), "/usr")
+    folders: tuple[str, ...]
     if root in ("/usr", "/usr/local"):
         program, folders = "rustc", (f"{root}/lib/rustlib",)
     else:

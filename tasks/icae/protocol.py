@@ -3,7 +3,7 @@
 import itertools
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from teamgym.errors import InfrastructureError
 from teamgym.folders import Files
@@ -15,6 +15,10 @@ CASE_SECONDS = 10.0
 BUILD_SECONDS = 180.0
 MAX_TIMEOUTS = 3
 """After this many cases have hung, the rest fail untried."""
+CPU_SECONDS, CPU_SECONDS_PER_REQUEST = 1.5, 0.003
+"""What one run may use under CPU limits. A reference needs a few tenths of that."""
+CPU_SECONDS_APART = 45.0
+"""Under CPU limits, what all the cases that get a process of their own may use together."""
 
 COMPARISON = """\
 Results are compared as JSON values: key order is free, 1 equals 1.0, and fractional numbers may \
@@ -41,10 +45,18 @@ class Attempt:
     problem: str = ""
     stopped: bool = False
     """Whether a limit ended it, which might not happen on another machine."""
+    timed_out: bool = False
+    cpu_seconds: float = field(default=0.0, compare=False)
 
 
 class Program:
-    """A project in a sandbox. It is built once, however many cases it is then given."""
+    """A project in a sandbox. It is built once, however many cases it is then given.
+
+    Args:
+        timeout: Seconds for one run, by the clock.
+        cpu_limits: Whether the CPU limits hold from the start. If not, they begin once a single
+            case has used its whole `timeout`.
+    """
 
     def __init__(
         self,
@@ -52,9 +64,11 @@ class Program:
         project: Files,
         language: Language = LANGUAGES["any"],
         timeout: float = CASE_SECONDS,
+        *,
+        cpu_limits: bool = False,
     ) -> None:
         self._sandbox, self._project = sandbox, project
-        self._language, self._timeout = language, timeout
+        self._language, self._timeout, self._cpu_limits = language, timeout, cpu_limits
         self._failure = self._build()
 
     def attempt(self, cases: Sequence[Sequence[Request]]) -> list[Attempt]:
@@ -76,11 +90,17 @@ class Program:
         self._tidy()
         attempts: list[Attempt] = []
         for case in cases:
-            if sum(attempt.stopped for attempt in attempts) < MAX_TIMEOUTS:
-                attempts.append(self._run(case))
-            else:
+            if self._has_cost_enough(attempts):
                 attempts.append(Attempt((), _NOT_TRIED, stopped=True))
+            else:
+                attempts.append(self._run(case))
+                self._cpu_limits |= attempts[-1].timed_out
         return attempts
+
+    def _has_cost_enough(self, attempts: Sequence[Attempt]) -> bool:
+        if sum(attempt.stopped for attempt in attempts) >= MAX_TIMEOUTS:
+            return True
+        return self._cpu_limits and sum(each.cpu_seconds for each in attempts) > CPU_SECONDS_APART
 
     def _build(self) -> Attempt | None:
         """Compile the project if its language needs that. Returns what went wrong, if anything."""
@@ -100,26 +120,44 @@ class Program:
             self._sandbox.load(self._project)
 
     def _run(self, requests: Sequence[Request]) -> Attempt:
-        return ask(self._sandbox, self._language.run, requests, self._timeout)
+        limit = CPU_SECONDS + CPU_SECONDS_PER_REQUEST * len(requests) if self._cpu_limits else None
+        return ask(self._sandbox, self._language.run, requests, self._timeout, limit)
 
 
-def ask(sandbox: Sandbox, command: str, requests: Sequence[Request], timeout: float) -> Attempt:
+def ask(
+    sandbox: Sandbox,
+    command: str,
+    requests: Sequence[Request],
+    timeout: float,
+    cpu_seconds: float | None = None,
+) -> Attempt:
     """Run `command` once, with `requests` as its input."""
     lines = "".join(json.dumps(request) + "\n" for request in requests).encode()
-    done = _run_surviving(sandbox, f"exec {command} >&3 3>&-", lines, timeout)
+    done = _run_surviving(sandbox, f"exec {command} >&3 3>&-", lines, timeout, cpu_seconds)
     responses = tuple(filter(None, map(_parse, done.report.split(b"\n"))))
     if len(responses) == len(requests):
-        return Attempt(responses)
+        # One that answers and then hangs passes, but what it cost still counts.
+        return Attempt(responses, timed_out=done.timed_out, cpu_seconds=done.cpu_seconds)
     if done.stopped:
-        return Attempt(problem=f"it was stopped ({done.stopped})", stopped=True)
+        problem = f"it was stopped ({done.stopped})"
+        return Attempt((), problem, True, done.timed_out, done.cpu_seconds)
     complaint = f", and said: {done.output.strip()[-300:]}" if done.output.strip() else ""
-    return Attempt(problem=f"it printed {len(responses)} responses{complaint}")
+    problem = f"it printed {len(responses)} responses{complaint}"
+    return Attempt(problem=problem, cpu_seconds=done.cpu_seconds)
 
 
-def _run_surviving(sandbox: Sandbox, command: str, stdin: bytes, timeout: float) -> Completed:
+def _run_surviving(
+    sandbox: Sandbox, command: str, stdin: bytes, timeout: float, cpu_seconds: float | None = None
+) -> Completed:
     """Run a command, and again if the sandbox was killed under it."""
     for _ in range(3):
-        done = sandbox.run(command, stdin=stdin, timeout=timeout, report_bytes=_STDOUT_BYTES)
+        done = sandbox.run(
+            command,
+            stdin=stdin,
+            timeout=timeout,
+            report_bytes=_STDOUT_BYTES,
+            cpu_seconds=cpu_seconds,
+        )
         if done.stopped != "died":
             return done
     raise InfrastructureError("The grader's sandbox died three times in a row.")

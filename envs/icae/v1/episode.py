@@ -19,6 +19,8 @@ from teamgym.tasks.icae.v1.wishes import Wishes
 
 logger = logging.getLogger(__name__)
 
+_LOOKS = ("similarity", "structure")
+
 
 @dataclass
 class DrawnState(IcaeState):
@@ -31,15 +33,17 @@ class DrawnState(IcaeState):
 
 
 class DrawnEpisode(AskingEpisode[DrawnTask, DrawnOptions, DrawnState]):
-    """`AskingEpisode` documents the methods that it overrides."""
+    """An episode of `icae_v1`."""
 
     state_type = DrawnState
     readable = grammars.ALL
+    cpu_limits = True
     shows_turns_left = True
     _wishes: Wishes | None = None
 
     @property
     def requirements(self) -> Wishes:
+        """The task under the present draw."""
         if self._wishes is None or self._wishes.draw != self.state.draw:
             self._wishes = Wishes(
                 self.task,
@@ -52,14 +56,17 @@ class DrawnEpisode(AskingEpisode[DrawnTask, DrawnOptions, DrawnState]):
 
     @property
     def language(self) -> Language:
+        """The language that the options require."""
         return LANGUAGES[self.options.language]
 
     def begin(self) -> None:
+        """Draw what this user wants."""
         super().begin()
         self.state.draw = self.task.manifest.draw(self.state.seed)
         logger.debug("This user wants %s", self.task.manifest.values(self.state.draw))
 
     def ground_rules(self, agent: str) -> list[str]:
+        """It adds that this user is unlike others, and may change its mind."""
         rules = super().ground_rules(agent)
         if self.options.level != "full":
             rules.append("This user's conventions may differ from any that you know.")
@@ -69,10 +76,12 @@ class DrawnEpisode(AskingEpisode[DrawnTask, DrawnOptions, DrawnState]):
         return rules
 
     def retrieve(self, agent: str, question: str) -> UserReply:
+        """The reply of a user who remembers what this agent has asked."""
         earlier = [each for each in self.state.exchanges if each.agent == agent]
         return user.reply(self.requirements, self.options.method, question, earlier)
 
     def reference_outline(self) -> Outline:
+        """The part of the reference that the cases run."""
         return _reference_that_runs(self.task)
 
     def reconsider(self) -> None:
@@ -90,6 +99,12 @@ class DrawnEpisode(AskingEpisode[DrawnTask, DrawnOptions, DrawnState]):
         answers = [record.answer for record in self.requirements.records if record.id in changed]
         text = "\n- ".join(["I have changed my mind. From now on:", *answers])
         self.tell(self.builders(), Event("change", text, "user", {"constraints": changed}))
+
+    def potentials(self) -> dict[str, float]:
+        """A figure for each reward part. Code that doesn't work earns none for its looks."""
+        figures = self.metrics()
+        parts = metrics.potentials(figures)
+        return parts | {key: parts[key] * figures["design"]["works"] for key in _LOOKS}
 
     def metrics(self) -> Metrics:
         """It adds `solved`, the pass rate by constraint and the changes, and discounts design."""

@@ -36,6 +36,7 @@ class NeverAsks(ScriptedBuilder):
         super().__init__(env, agent)
 
     def constraints(self) -> Sequence[UserRecord]:
+        """The constraints, as this user words them."""
         return [record for record in self.wishes.records if record.kind == "constraint"]
 
     def believed(self) -> Wishes:
@@ -46,6 +47,7 @@ class NeverAsks(ScriptedBuilder):
         return self.wishes.redrawn(dict.fromkeys(guessed, 0))
 
     def project(self) -> Files:
+        """The reference for what it believes, or a table of that one's responses."""
         if self.language in ("any", self.task.manifest.language):
             return self.believed().reference()
         return lookup_project(self.language, self.believed().scenarios)
@@ -55,6 +57,7 @@ class Asks(NeverAsks):
     """Asks about each hidden constraint while the budget lasts, and keeps those that it hears."""
 
     def questions(self) -> list[str]:
+        """The first trigger of each constraint that the brief leaves out."""
         hidden = self.unknown()
         return [each.triggers[0] for each in self.constraints() if each.id in hidden]
 
@@ -63,6 +66,7 @@ class DrawnOracle(Asks):
     """Asks as `Asks` does, and builds all that the user wants whatever it hears."""
 
     def believed(self) -> Wishes:
+        """What the user really wants."""
         return self.wishes
 
 
@@ -74,6 +78,7 @@ class Constant(NeverAsks):
         return []
 
     def project(self) -> Files:
+        """A table of `known`, with the constant for all else."""
         hidden = [case for case in self.wishes.scenarios if case.scored]
         counts = Counter(json.dumps(each) for case in hidden for each in case.expected if each)
         return lookup_project(self.language, self.known(), json.loads(counts.most_common(1)[0][0]))
@@ -83,6 +88,7 @@ class ReplaysPublic(Constant):
     """Looks up the public cases, and gives that constant for the rest."""
 
     def known(self) -> list[Scenario]:
+        """The public cases."""
         return [case for case in self.wishes.scenarios if not case.scored]
 
 

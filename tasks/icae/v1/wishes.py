@@ -23,6 +23,7 @@ Standard input holds requests, one JSON object a line: {"op": NAME, "args": {ARG
 For each request, in order, print one line: {"result": VALUE}, or {"error": "any text"} if the \
 request must be refused."""
 _ONLY_NAMES = "Those are only names: adapt them to your language, and infer no behaviour from them."
+_LIMITS = f"A test may take {protocol.CPU_SECONDS} seconds of CPU time."
 _INDEPENDENT = "Requests are independent of each other."
 _STATEFUL = f"""\
 A test is a series of requests that share state, and it passes only if every response is right. \
@@ -73,7 +74,9 @@ class Wishes:
         """What the agent is told of the project at `level`."""
         manifest = self.task.manifest
         state = _STATEFUL if manifest.project else _INDEPENDENT
-        rules = f"{self._language.instructions()}\n{_REQUESTS} {state}\n{protocol.COMPARISON}"
+        rules = (
+            f"{self._language.instructions()}\n{_REQUESTS} {state}\n{protocol.COMPARISON} {_LIMITS}"
+        )
         details = knowledge.stated(self.records, level)
         return knowledge.brief(
             manifest.brief, rules, manifest.operations, details, manifest.formats

@@ -1,6 +1,6 @@
 import pytest
 
-from teamgym.envs.icae import proxies
+from teamgym.envs.icae import grammars, proxies
 from teamgym.envs.icae.outline import FunctionShape, outline
 from teamgym.folders import File
 
@@ -80,3 +80,47 @@ def test_binary_and_very_deep_files_are_read_without_harm():
         {"a.js": File(deep), "b.py": File(b"\xff\x00\xfe"), "c.py": File(b"x\n" * 10**6)}
     )
     assert (code.files, code.broken_files) == (2, 1)
+
+
+@pytest.mark.parametrize("line", [b"# a comment\n", b"#\n"])
+def test_a_long_run_of_comments_is_scanned_only_so_far(line):
+    code = outline({"a.py": File(b"def f():\n    pass\n" + line * (160_000 // len(line)))})
+    assert (code.files, code.broken_files) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        (
+            "a.ts",
+            "class Parser {\n// Reads.\nreadLine(a: string, b: number) { if (a && b) return; } }",
+        ),
+        (
+            "a.go",
+            "package p\ntype Parser struct{}\n// Reads.\nfunc (p Parser) ReadLine(a, b bool) { if a && b { return } }",
+        ),
+        (
+            "a.rs",
+            "struct Parser;\nimpl Parser {\n/// Reads.\nfn read_line(&self, a: bool, b: bool) { if a && b { return; } } }",
+        ),
+        (
+            "a.java",
+            "class Parser {\n/** Reads. */\nvoid readLine(boolean a, boolean b) { if (a && b) return; } }",
+        ),
+        (
+            "a.cpp",
+            "struct Parser {};\n// Reads.\nint *Parser::readLine(bool a, bool b) { if (a && b) return 0; }",
+        ),
+        ("a.rb", "class Parser\n# Reads.\ndef read_line(a, b)\nif a && b\nreturn\nend\nend\nend"),
+        (
+            "a.php",
+            "<?php class Parser {\n// Reads.\nfunction readLine($a, $b) { if ($a && $b) return; } }",
+        ),
+    ],
+)
+def test_each_language_is_read_into_the_same_shape(name, code):
+    found = outline({name: File(code.encode())}, grammars.ALL)
+    (function,) = found.functions
+    assert (function.parameters, function.branches, function.depth) == (2, 2, 1)
+    assert function.documented and not found.broken_files
+    assert proxies.similarity(found, read(a_py=PYTHON))["api"] == 1

@@ -86,3 +86,8 @@ def test_any_error_matches_an_error_and_nothing_else():
     assert agrees({"error": "refused"}, {"error": "no"})
     assert not agrees({"error": "refused"}, {"result": None})
     assert not agrees({"result": None}, {"error": "no"})
+
+
+def test_under_cpu_limits_an_endless_loop_costs_its_case_and_not_the_timeout():
+    verdict = graded("while n == 3001: pass", cpu_limits=True, timeout=3600)
+    assert verdict.passed == [id_ for id_ in ALL if id_ != "native-3001"]

@@ -5,7 +5,7 @@ ENTRIES = [
 ]
 
 
-@cases(45)
+@cases(65)
 def mixed_headers(do, random):
     do.weights(random.sample(TYPES, 4), ", ".join(random.sample(ENTRIES, 4)))
 
