@@ -126,7 +126,7 @@ def _read_pypi(name: str, files: Files) -> tuple[str, list[str]]:
     module = name.removeprefix("python-").replace("-", "_")
     places = [f"{root}{module}{end}" for root in ("", "src/") for end in ("/__init__.py", ".py")]
     found = [place.removesuffix("/__init__.py") for place in places if place in files]
-    return licence[1].strip() if licence else "", found
+    return licence[1].rpartition("::")[2].strip() if licence else "", found
 
 
 def _read_npm(files: Files) -> tuple[str, list[str]]:

@@ -135,7 +135,7 @@ def test_a_rule_that_is_read_on_import_is_recorded_too(folder):
         (
             "task.toml",
             "draw.order",
-            'patches = [["new[::-1]", "new"], ["[0] if", "[-1] if"]]\ndraw.order',
+            'patches = [["[0] if", "[-1] if"]]\ndraw.order',
             "as the package",
         ),
     ],

@@ -127,6 +127,8 @@ class Schedule:
                     self.leader = name
                 case ["at", time]:
                     triggers.append(once(moment(time)))
+                case ["in", duration]:
+                    triggers.append(once(now + minutes(duration) * MINUTE))
                 case ["every", *words] if words:
                     triggers.append(every(words, now))
                 case ["cron", *words]:

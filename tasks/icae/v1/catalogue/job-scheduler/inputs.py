@@ -55,7 +55,16 @@ def crons(do, random):
 def intervals(do, random):
     do.advance(random.choice(["7m", "1h5m", "1d25m"]))
     schedules = [
-        *("every 45m", "every 1h30m", "every 2", "every 0m", f"at {at(3)}", "every soon"),
+        *(
+            "every 45m",
+            "in 2h or in 50m",
+            "every 1h30m",
+            "every 2",
+            "every 0m",
+            "every 2d1h",
+            f"at {at(3)}",
+            "every soon",
+        ),
         f"every 1h from {at(30)} until 2024-01-02T02:30",
         f"every 20m from {at(20)} until {at(120)}",
         "every 6h except cron hour=12-18",
