@@ -97,24 +97,29 @@ def test_a_long_run_of_comments_is_scanned_only_so_far(line):
         ),
         (
             "a.go",
-            "package p\ntype Parser struct{}\n// Reads.\nfunc (p Parser) ReadLine(a, b bool) { if a && b { return } }",
+            "package p\ntype Parser struct{}\n"
+            "// Reads.\nfunc (p Parser) ReadLine(a, b bool) { if a && b { return } }",
         ),
         (
             "a.rs",
-            "struct Parser;\nimpl Parser {\n/// Reads.\nfn read_line(&self, a: bool, b: bool) { if a && b { return; } } }",
+            "struct Parser;\nimpl Parser {\n"
+            "/// Reads.\nfn read_line(&self, a: bool, b: bool) { if a && b { return; } } }",
         ),
         (
             "a.java",
-            "class Parser {\n/** Reads. */\nvoid readLine(boolean a, boolean b) { if (a && b) return; } }",
+            "class Parser {\n"
+            "/** Reads. */\nvoid readLine(boolean a, boolean b) { if (a && b) return; } }",
         ),
         (
             "a.cpp",
-            "struct Parser {};\n// Reads.\nint *Parser::readLine(bool a, bool b) { if (a && b) return 0; }",
+            "struct Parser {};\n"
+            "// Reads.\nint *Parser::readLine(bool a, bool b) { if (a && b) return 0; }",
         ),
         ("a.rb", "class Parser\n# Reads.\ndef read_line(a, b)\nif a && b\nreturn\nend\nend\nend"),
         (
             "a.php",
-            "<?php class Parser {\n// Reads.\nfunction readLine($a, $b) { if ($a && $b) return; } }",
+            "<?php class Parser {\n"
+            "// Reads.\nfunction readLine($a, $b) { if ($a && $b) return; } }",
         ),
     ],
 )

@@ -57,7 +57,8 @@ class Program:
         for line in source.split("\n"):
             self.read(*LINE.fullmatch(line).groups())
         self.end, self.pieces = self.address, []
-        for self.address, encode in self.lines:
+        for address, encode in self.lines:
+            self.address = address
             self.pieces.append((self.address, encode()))
 
     def term(self, text):
@@ -168,7 +169,9 @@ class Memory:
         self.read, self.written, self.changed = set(), set(), set()
 
     def raw(self, address):
-        return self.cells[address] if address in self.cells else RULES.blank
+        if address not in self.cells:
+            return RULES.blank
+        return self.cells[address]
 
     def __getitem__(self, address):
         self.read.add(address)
