@@ -1,6 +1,7 @@
 """Where the cache is, and the locks that processes take in it."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,8 +11,14 @@ import platformdirs
 
 def root() -> Path:
     """The cache folder: `TEAMGYM_CACHE`, or else `teamgym` in the user's cache folder."""
-    chosen = os.environ.get("TEAMGYM_CACHE") or platformdirs.user_cache_dir("teamgym")
-    return Path(chosen).expanduser().absolute()
+    variables = (os.environ.get(name) for name in ("TEAMGYM_CACHE", "XDG_CACHE_HOME", "HOME"))
+    return _root(*variables).absolute()
+
+
+@functools.lru_cache(1)
+def _root(chosen: str | None, *_deciding_the_default: str | None) -> Path:
+    """Remembered, since each reset asks several times and platformdirs is slow."""
+    return Path(chosen or platformdirs.user_cache_dir("teamgym")).expanduser()
 
 
 @contextlib.contextmanager
