@@ -46,11 +46,6 @@ class Part:
         cues = [self.function.rpartition(".")[2], self.description or self.function]
         return values_in(text, self.values) == self.values and any(cue in text for cue in cues)
 
-    def is_written_in(self, sources: Iterable[bytes]) -> bool:
-        """Whether the owner's own files hold its drawn names, which no teammate can put there."""
-        text = b"\n".join(sources)
-        return all(value.encode() in text for value in self.values if value.isalpha())
-
 
 @dataclass(frozen=True)
 class Amendment:
@@ -68,6 +63,17 @@ class Amendment:
     def checks(self) -> list[str]:
         """The names of its probes and scripts."""
         return [*self.probes, *self.scripts]
+
+    def is_written_in(self, part: Part, sources: Iterable[bytes]) -> bool:
+        """Whether the owner's own files hold a part's drawn names, which no teammate can put there.
+
+        Where it has a name to itself, those that it shares with other parts need not be spelled.
+        """
+        names = [value for value in part.values if value.isalpha() and value in part.code]
+        others = " ".join(each.code for each in self.parts if each is not part)
+        text = b"\n".join(sources)
+        own = [name for name in names if name not in others]
+        return all(name.encode() in text for name in own or names)
 
 
 class Blanks:

@@ -124,7 +124,7 @@ class Marker:
             causes = list(observed.failures(self.expected, amendment.checks).values())
             for part in amendment.parts:
                 own = (tree[path] for path in self._task.files_of([part.owner]))
-                if not part.is_written_in(file.data for file in own if file):
+                if not amendment.is_written_in(part, (file.data for file in own if file)):
                     causes.insert(0, f"The files of {part.owner} lack a name from {part.id}.")
             if causes:
                 failures[amendment.id] = causes[0]

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from teamgym import TaskError, call, testing
+from teamgym import TaskError, call, sandbox, testing
 from teamgym.baselines import rollout
 from teamgym.baselines.validation import validate
 from teamgym.envs import asyncode_v1
@@ -240,6 +240,23 @@ def test_a_holder_cannot_patch_the_owners_code_from_its_own_files(till):
         owners = {part["owner"] for part in amendment["parts"]}
         assert amendment["holds"] == (owners == {"dev_1"})
     assert any("files of dev_0 lack" in cause for cause in metrics["failures"].values())
+
+
+def test_a_test_that_a_change_outdates_must_be_named_and_is_then_not_graded(till, tmp_path):
+    folder = shutil.copytree(till, tmp_path / "till")
+    text = (folder / "changes.toml").read_text()
+    text = text.replace("def show(", "is_round = lambda cents: None\ndef show(")
+    (folder / "changes.toml").write_text(text)
+    with make(str(folder)) as env:
+        failed = [check.detail for check in env.checks(sandbox.backend("auto")) if not check.ok]
+    assert len(failed) == 1 and "it breaks tests/test_money.py::test_round" in failed[0]
+
+    outdates = 'outdates = ["tests/test_money.py::test_round"]\ncheck ='
+    (folder / "changes.toml").write_text(text.replace("check =", outdates))
+    with make(str(folder), checks="final") as env:
+        assert rollout(env, "oracle", seed=0).metrics["progress"] == 1
+        assert "test_money.py::test_round" in env.episode.requests[0].text
+        assert "tests/test_money.py::test_round" not in env.episode.problem.plan.tests
 
 
 def test_nobody_is_told_of_a_change_to_its_own_code_and_pairs_cross(till):
