@@ -133,8 +133,12 @@ class SWECraftEpisode(ForgeEpisode):
             if not self.isolated:
                 self.tell(agent, Event("nudge", briefs.NUDGE))
         if options.disclose_budget:
-            left = {"left": self.budget.left(agent)}
-            self.tell(agent, Event("budget", self.budget.describe(agent), data=left))
+            self.remind_of_budget(agent)
+
+    def remind_of_budget(self, agent: str) -> None:
+        """Tell an agent what it has left."""
+        left = {"left": self.budget.left(agent)}
+        self.tell(agent, Event("budget", self.budget.describe(agent), data=left))
 
     def after_step(self) -> None:
         """Retire the agents whose budget has run out."""

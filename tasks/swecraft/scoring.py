@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from teamgym import cache
 from teamgym.errors import InfrastructureError
-from teamgym.folders import File, Files, fingerprint
+from teamgym.folders import File, fingerprint
 from teamgym.grading import Grader, verdicts
 from teamgym.sandbox import Backend, Limits
 from teamgym.sandbox.pool import Pool
@@ -78,8 +78,8 @@ class Scorer:
     """Scores one world on one seed's inputs. Nothing starts until something must be measured."""
 
     procedure: ClassVar[Procedure] = Procedure()
-    gate_reference: ClassVar[Files | None] = None
-    """The changes by whose CPU time a gate's tests are limited. None allows each 30 seconds."""
+    lenient: ClassVar[bool] = True
+    """Whether a gate's test may take 30 seconds, until one has hung. See `Grader`."""
 
     def __init__(
         self,
@@ -157,7 +157,8 @@ class Scorer:
             suite,
             limits=self._limits,
             cache_verdicts=self._cache_verdicts,
-            reference=self.gate_reference,
+            reference={},
+            lenient=self.lenient,
         )
         passed = grader.grade(changes, [dependent.gate]).passed
         return [test for test in dependent.gate if test not in passed]

@@ -18,6 +18,8 @@ from teamgym.tasks.swecraft.v1.world import Sample
 class SWECraftV1Episode(ReleasingEpisode):
     """Adds `read_sample` and `measure`, and a brief that states the rules of cost."""
 
+    shows_turns_left = True
+
     def samples(self, agent: str) -> list[Sample]:
         """The samples that an agent may read and measure."""
         samples = self.task.maintainers.samples
@@ -36,6 +38,20 @@ class SWECraftV1Episode(ReleasingEpisode):
         """An agent's first observation, which is repeated at each wake."""
         rules = texts.rules(self.options, self.samples(agent))
         return briefs.brief(self.task, self.ownership, self.budget, agent, rules)
+
+    def turns_left(self, agent: str) -> int | None:
+        """The most turns that an agent's budget and `max_turns` allow, unless that is withheld."""
+        if not self.options.disclose_budget:
+            return None
+        left, capped = self.budget.left(agent), super().turns_left(agent)
+        if self.options.budget_unit == "tokens":
+            return capped
+        return left if self.options.budget_total is None or capped is None else min(left, capped)
+
+    def remind_of_budget(self, agent: str) -> None:
+        """Tell an agent what it has left, where the count of its turns doesn't say it."""
+        if self.options.budget_unit == "tokens" or self.options.budget == "pooled":
+            super().remind_of_budget(agent)
 
     @tool(local=True, quick=True)
     def read_sample(

@@ -27,7 +27,7 @@ from typing import Any
 import teamgym_values as values  # type: ignore[import-not-found]
 
 _REPORT = 3
-_MOST_CALLS, _MOST_PER_FUNCTION, _VARIANTS, _LARGE_CHARS = 200, 6, 12, 1000
+_MOST_CALLS, _FEW_CALLS, _VARIANTS, _LARGE_CHARS = 200, 50, 12, 1000
 # What one call's variants may take. A release gets far more, so only a hang passes its limit.
 _START_SECONDS, _RELEASE_SECONDS, _WALL_SECONDS = 0.3, 3, 20
 _STANDARD_LIBRARY = (os.path.dirname(contextlib.__file__), "<frozen ")
@@ -43,7 +43,9 @@ def record(argument: bytes) -> None:
         options = ["-qq", "-s", "--tb=no", "--assert=plain", "-o", "addopts=", "--rootdir=."]
         options += ["-p", "no:cacheprovider", "--continue-on-collection-errors", *job["options"]]
         files = sorted({test.partition("::")[0] for test in job["tests"]})
-        importlib.import_module("pytest").main([*options, *files], plugins=[recorder])
+        pytest = importlib.import_module("pytest")
+        if pytest.main([*options, *files], plugins=[recorder]) == pytest.ExitCode.INTERNAL_ERROR:
+            return
     else:
         module = importlib.import_module(job["module"])
         _run_workloads(module, job["workloads"], "first use")  # It imports what loads lazily.
@@ -143,7 +145,7 @@ class _Recorder:
             elif isinstance(member, staticmethod):
                 label = f"{kind.__name__}.{name}"
                 wrapper = staticmethod(self._wrap(member.__func__, label, method=False))
-            elif inspect.isfunction(member) or hasattr(member, "cache_info"):
+            elif inspect.isfunction(member) or hasattr(type(member), "cache_info"):
                 wrapper = self._wrap(member, name, method=True)
             else:
                 continue
@@ -178,7 +180,9 @@ class _Recorder:
         """Examine a function's first call, and then ever rarer ones, at places set by the seed."""
         self._counts[label] += 1
         count, done = self._counts[label], self._examined[label]
-        if done >= _MOST_PER_FUNCTION or count < 3**done or self._examined.total() >= _MOST_CALLS:
+        total = self._examined.total()
+        spacing = 1.4 if total < _FEW_CALLS else 3  # A package may have only one entry point.
+        if count < spacing**done or total >= _MOST_CALLS:
             return
         rng = random.Random(f"{self._job['seed']}/{label}/{count}")
         if (done and rng.random() < 0.4) or any(isinstance(each, io.IOBase) for each in arguments):

@@ -112,6 +112,7 @@ def _sample(
 
 
 def forked(function: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """What `function` returns in a fork of this process, or else an `error`."""
     source, sink = os.pipe()
     if not os.fork():
         try:

@@ -11,7 +11,7 @@ from typing import Any
 
 _REPORT = 3
 # The CPU time after which a test, the rest of its function or file, or all the rest is passed over.
-_TEST_SECONDS, _FUNCTION_SECONDS, _FILE_SECONDS, _ALL_SECONDS = 0.1, 0.15, 2.0, 15.0
+_TEST_SECONDS, _FUNCTION_SECONDS, _FILE_SECONDS, _ALL_SECONDS = 0.1, 0.15, 1.5, 8.0
 _WAIT_SECONDS = 3.0
 
 

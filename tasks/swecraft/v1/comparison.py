@@ -124,8 +124,8 @@ class CallComparison:
         transcript = self._record(caller, caller.start, None)
         if transcript.functions is None:
             raise InfrastructureError(
-                f"The starting version of {caller.job['modules']} can't be recorded, so the world "
-                f"{self._world.name} can't be scored. Validating it says more."
+                f"The calls to the starting version of {caller.job['modules']} can't be recorded, "
+                f"so the world {self._world.name} can't be scored:\n{transcript.output}"
             )
         return transcript
 
@@ -147,7 +147,10 @@ class CallComparison:
                 silence=_SILENT_SECONDS if start else None,
                 cpu_seconds=cpu_seconds,
             )
-        return CallTranscript.read(done.report)
+        transcript = CallTranscript.read(done.report)
+        if transcript.functions is None:
+            transcript.output = done.output[-1000:]
+        return transcript
 
     def _key(self, caller: Caller, files: Files) -> str:
         return cache.digest(

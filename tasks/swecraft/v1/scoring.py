@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from types import MappingProxyType
 
 from teamgym import cache
 from teamgym.errors import InfrastructureError
@@ -38,7 +37,7 @@ class CostScorer(Scorer):
     """Weighs start-up as a small part of a long process, and charges for memory that is kept."""
 
     procedure = Procedure(warm_up=True)
-    gate_reference = MappingProxyType({})
+    lenient = False
 
     def __init__(
         self,

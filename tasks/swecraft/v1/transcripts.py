@@ -48,6 +48,8 @@ class CallTranscript:
     """By module, the functions that were wrapped. None if the run didn't reach its end."""
     seconds: float = 0.0
     """The CPU time that the run took."""
+    output: str = ""
+    """The last that it printed, if it didn't reach its end."""
 
     @classmethod
     def read(cls, report: bytes) -> "CallTranscript":

@@ -117,3 +117,19 @@ def test_measure_takes_a_script_which_cannot_reach_a_hidden_dependent(start):
     ]:
         game.must("dev_0", "write_file", path="/tmp/mine.py", content=content)
         assert complaint in game.do("dev_0", "measure", script="/tmp/mine.py")["text"]
+
+
+@pytest.mark.parametrize(
+    ("options", "turns", "budgets"),
+    [
+        ({"max_turns": 5}, [4], []),
+        ({"budget_total": 9}, [2], []),
+        ({"budget_total": 9, "budget": "pooled", "max_turns": 4}, [3], [8]),
+        ({"disclose_budget": False}, [], []),
+    ],
+)
+def test_each_turn_says_once_what_is_left(start, options, turns, budgets):
+    game = start(**options)
+    game.must("dev_0", "list_issues")
+    assert [event["turns_left"] for event in game.events("dev_0", "turns_left")] == turns
+    assert [event["left"] for event in game.events("dev_0", "budget")] == budgets
