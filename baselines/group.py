@@ -12,6 +12,8 @@ from teamgym import threads
 from teamgym.baselines.llm import LLMPolicy
 from teamgym.baselines.llm.transcript import Sample
 from teamgym.envs.base import Snapshot, players
+from teamgym.envs.base.awaiting import in_thread
+from teamgym.envs.base.outcome import Outcome
 from teamgym.envs.base.players import Player, Players
 from teamgym.envs.base.team import Team
 from teamgym.errors import InfrastructureError, TaskError
@@ -156,25 +158,68 @@ def _play(
         for agent, player in chosen.items()
     }
     team = Team(players.seat(unwrap(env), own, env.agents), observations, infos)
-    turns = {
-        agent: [Turn(True, None, sample.completion, sample) for sample in _samples(policy)]
-        for agent, policy in team.policies.items()
-    }
-    sampled = {agent: len(shared) for agent, shared in turns.items()}
-    returns = dict.fromkeys(env.agents, 0.0)
+    log = _PlayLog(team)
     with contextlib.closing(team):
         while env.agents and not stop.is_set():
             actions = team.act(env)
-            for agent, action in actions.items():
-                fresh = _samples(team.policies[agent])[sampled[agent] :]
-                sampled[agent] += len(fresh)
-                sample = fresh[-1] if fresh else None
-                turns[agent].append(Turn(False, team.observations[agent], action, sample))
-            team.observations, rewards, _, _, team.infos = env.step(actions)
-            returns = {agent: total + rewards[agent] for agent, total in returns.items()}
-    models = {agent: _model_name(policy) for agent, policy in team.policies.items()}
-    all_turns = {agent: tuple(each) for agent, each in turns.items()}
-    return _RawContinuation(all_turns, returns, env.metrics(), models)
+            log.advance(actions, env.step(actions))
+    return log.finish(env.metrics())
+
+
+async def aplay(
+    env: AnyTeamEnv, policies: Players, seed: int, task: str | None = None
+) -> Continuation:
+    """Reset `env` and play it once, with coroutine policies on the caller's loop.
+
+    Cancelling it cancels the policies and stops the commands. Its advantages are 0.
+
+    Raises:
+        InfrastructureError: A sandbox, a grader or a model failed.
+        TaskError: The task, a policy or a seat is unknown.
+    """
+    players.check(unwrap(env), policies)
+    observations, infos = await env.areset(seed=seed, options={"task": task})
+    seated = await in_thread(lambda: players.seat(unwrap(env), policies, env.agents))
+    team = Team(seated, observations, infos)
+    log = _PlayLog(team)
+    try:
+        while env.agents:
+            actions = await team.aact(env)
+            log.advance(actions, await env.astep(actions))
+    finally:
+        await team.aclose()
+    played = log.finish(await in_thread(env.metrics))
+    return _with_advantages(played, [played], scale=False)
+
+
+class _PlayLog:
+    """The turns and returns of a team's seats, from the state in which it is given the team."""
+
+    def __init__(self, team: Team) -> None:
+        self._team = team
+        self._turns = {
+            agent: [Turn(True, None, sample.completion, sample) for sample in _samples(policy)]
+            for agent, policy in team.policies.items()
+        }
+        self._sampled = {agent: len(shared) for agent, shared in self._turns.items()}
+        self._returns = dict.fromkeys(team.policies, 0.0)
+
+    def advance(self, actions: Mapping[str, Action], outcome: Outcome) -> None:
+        """Note a step, and show the team what came of it."""
+        team = self._team
+        for agent, action in actions.items():
+            fresh = _samples(team.policies[agent])[self._sampled[agent] :]
+            self._sampled[agent] += len(fresh)
+            sample = fresh[-1] if fresh else None
+            self._turns[agent].append(Turn(False, team.observations[agent], action, sample))
+        team.observations, rewards, _, _, team.infos = outcome
+        for agent in self._returns:
+            self._returns[agent] += rewards[agent]
+
+    def finish(self, metrics: Metrics) -> _RawContinuation:
+        models = {agent: _model_name(policy) for agent, policy in self._team.policies.items()}
+        turns = {agent: tuple(each) for agent, each in self._turns.items()}
+        return _RawContinuation(turns, self._returns, metrics, models)
 
 
 def _model_name(policy: Policy) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from teamgym.baselines.experience.sequences import TokenSequence, pack
-from teamgym.baselines.group import Play, Turn, sample_group
+from teamgym.baselines.group import Continuation, Play, Turn, aplay, sample_group
 from teamgym.envs.base.players import Players
 from teamgym.errors import InfrastructureError, TaskError, unknown
 from teamgym.model import without_secrets
@@ -35,6 +35,12 @@ class Experience:
     metrics: Metrics
     fault: str | None = None
     """How a sandbox, a grader or a model's server failed. Drop such an episode: it has no seats."""
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """The metrics that are plain numbers, which is what trainers can log."""
+        numbers = {k: v for k, v in self.metrics.items() if isinstance(v, int | float)}
+        return {name: float(value) for name, value in numbers.items()}
 
 
 def collect(
@@ -87,18 +93,40 @@ def collect_from(
     Pass the policies that played up to here, by agent id. Their earlier turns are in the prompts
     and out of the loss, and rewards count from the fork on.
     """
-    frozen = {frozen} if isinstance(frozen, str) else set(frozen)
-    if strangers := frozen - set(env.possible_agents):
-        raise TaskError(unknown("agent", min(strangers), env.possible_agents))
+    frozen = _checked_seats(env, frozen)
     group = sample_group(env, policies, k, workers=workers, scale=scale, keep_faults=True)
-    return [
-        Experience(
-            {agent: _seat(play, agent in frozen) for agent, play in each.agents.items()},
-            each.metrics,
-            each.fault,
-        )
-        for each in group
-    ]
+    return [_experience(each, frozen) for each in group]
+
+
+async def acollect(
+    env: AnyTeamEnv,
+    policies: Players,
+    *,
+    seed: int,
+    task: str | None = None,
+    frozen: Collection[str] = (),
+) -> Experience:
+    """As `collect`, but awaitable and for one episode, for a trainer that forms its own groups.
+
+    Coroutine policies run on the caller's loop. Cancelling it cancels them and stops the commands.
+    """
+    frozen = _checked_seats(env, frozen)
+    try:
+        return _experience(await aplay(env, policies, seed, task), frozen)
+    except InfrastructureError as error:
+        return Experience({}, {}, without_secrets(str(error)))
+
+
+def _checked_seats(env: AnyTeamEnv, names: Collection[str]) -> set[str]:
+    seats = {names} if isinstance(names, str) else set(names)
+    if strangers := seats - set(env.possible_agents):
+        raise TaskError(unknown("agent", min(strangers), env.possible_agents))
+    return seats
+
+
+def _experience(played: Continuation, frozen: Collection[str]) -> Experience:
+    seats = {agent: _seat(play, agent in frozen) for agent, play in played.agents.items()}
+    return Experience(seats, played.metrics, played.fault)
 
 
 def _seat(play: Play, is_frozen: bool) -> SeatExperience:

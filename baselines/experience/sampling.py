@@ -1,8 +1,8 @@
 """Seating a model that takes tokens and gives tokens, as trainers' own engines do."""
 
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from teamgym.baselines.llm import LLM
@@ -45,6 +45,8 @@ class TokenCodec:
     tokenizer: "PreTrainedTokenizerBase"
     max_prompt_tokens: int
     """The model's context length, less the room for a reply. Longer histories are cut."""
+    template_options: Mapping[str, Any] = field(default_factory=dict)
+    """More arguments for the chat template, such as Qwen3's `enable_thinking`."""
 
     def player(self, generate: Callable[[list[int]], Generation], **settings: object) -> LLM:
         """The llm policy, with `generate` in place of a server.
@@ -53,7 +55,16 @@ class TokenCodec:
             generate: Samples a reply to a prompt's tokens. Seats call it from several threads.
                 An `InfrastructureError` from it becomes the episode's fault.
             **settings: Those of `LLM`, such as `name`, `system` and `tool_format`.
+
+        Raises:
+            TaskError: A setting is wrong, or the tokenizer can't read native tool calls.
         """
+        is_native = settings.get("tool_format") != "text"
+        if is_native and not getattr(self.tokenizer, "response_template", None):
+            raise TaskError(
+                "This tokenizer can't read tool calls: it has no `response_template`. Give it "
+                'one, as TRL\'s `add_response_schema` does, or set `tool_format="text"`.'
+            )
 
         def complete(messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
             prompt = self.encode(messages, tools)
@@ -67,13 +78,7 @@ class TokenCodec:
 
         Raises:
             ContextOverflowError: It has more than `max_prompt_tokens`.
-            TaskError: There are tools, and the tokenizer can't read calls.
         """
-        if tools and not getattr(self.tokenizer, "response_template", None):
-            raise TaskError(
-                "This tokenizer can't read tool calls: it has no `response_template`. Give it "
-                'one, as TRL\'s `add_response_schema` does, or set `tool_format="text"`.'
-            )
         shown: list[Any] = list(tools)
         text = str(
             self.tokenizer.apply_chat_template(
@@ -81,6 +86,7 @@ class TokenCodec:
                 tools=shown or None,
                 add_generation_prompt=True,
                 tokenize=False,
+                **self.template_options,
             )
         )
         ids = self._ids_keeping_replies(text, messages)
@@ -91,13 +97,22 @@ class TokenCodec:
             )
         return EncodedPrompt(ids, len(text), bool(tools))
 
-    def decode(self, prompt: EncodedPrompt, generation: Generation) -> Reply:
-        """Read sampled tokens as the reply that a server would have given."""
+    def decode(
+        self, prompt: EncodedPrompt, generation: Generation, message: Message | None = None
+    ) -> Reply:
+        """Read sampled tokens as the reply that a server would have given.
+
+        Args:
+            prompt: What they were sampled after.
+            generation: The tokens.
+            message: Their `content` and `tool_calls`, if an engine's own parser has read them.
+        """
         ids = list(generation.token_ids)
-        message = self._parsed(prompt, ids) if prompt.has_tools else None
+        if message is None and prompt.has_tools:
+            message = self._parsed(prompt, ids)
         if message is None:
             message = {"content": self.tokenizer.decode(ids, skip_special_tokens=True)}
-        message["role"] = "assistant"
+        message = message | {"role": "assistant"}
         message[NATIVE] = {"api": "tokens", "parts": ids, "after": prompt.chars}
         logprobs = None if generation.logprobs is None else list(generation.logprobs)
         return Reply(message, Usage(len(prompt.ids), len(ids), 1), None, prompt.ids, ids, logprobs)

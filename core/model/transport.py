@@ -8,7 +8,7 @@ import asyncio
 import functools
 import os
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from teamgym.model.records import Json
@@ -55,7 +55,7 @@ def post(server: Server, request: HttpRequest) -> HttpResponse:
     """Send a request and wait. A failure is returned, since the package's errors can quote keys."""
     import openai  # It takes most of a second, and most episodes need no model.
 
-    client = _client(server, os.getpid())
+    client = _client(_keyless(server), os.getpid())
     try:
         # The typed methods walk every message in Python, which a long history makes slow.
         text = client.post(request.path, body=request.body, cast_to=str, options=_options(request))
@@ -68,7 +68,7 @@ async def apost(server: Server, request: HttpRequest) -> HttpResponse:
     """`post` as a coroutine. Beyond the server's `max_connections`, requests wait their turn."""
     import openai
 
-    client, slots = _loop_client(server)
+    client, slots = _loop_client(_keyless(server))
     # A connection left open would outlive the loop, since nothing tells us when that ends.
     options = _options(request, Connection="close")
     try:
@@ -77,6 +77,11 @@ async def apost(server: Server, request: HttpRequest) -> HttpResponse:
     except openai.OpenAIError as error:
         return _failure(error, server)
     return HttpResponse(200, redact(text, server.key))
+
+
+def _keyless(server: Server) -> Server:
+    """Each request carries its key, so all keys share a client. A trainer has one for each seat."""
+    return replace(server, key="none")
 
 
 def _options(request: HttpRequest, **more_headers: str) -> "openai.RequestOptions":

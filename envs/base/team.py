@@ -89,10 +89,7 @@ class Team:
         self, env: Playable, others: Mapping[str, Action | None] | None = None
     ) -> Outcome:
         """As `step`, with coroutine policies on the running event loop. Close with `aclose`."""
-        self._asker.loop = asyncio.get_running_loop()
-        while pending := self._poll(env):
-            await awaiting.any_done(pending.futures, pending.seconds)
-        outcome = await env.astep({**self._collect(env), **(others or {})})
+        outcome = await env.astep({**await self.aact(env), **(others or {})})
         self.observations, self.infos = outcome[0], outcome[4]
         return outcome
 
@@ -101,6 +98,13 @@ class Team:
         self._asker.loop = None
         while pending := self._poll(env):
             self._wait(pending)
+        return self._collect(env)
+
+    async def aact(self, env: Playable) -> dict[str, Action]:
+        """As `act`, with coroutine policies on the running event loop. Close with `aclose`."""
+        self._asker.loop = asyncio.get_running_loop()
+        while pending := self._poll(env):
+            await awaiting.any_done(pending.futures, pending.seconds)
         return self._collect(env)
 
     @property
