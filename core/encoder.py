@@ -117,6 +117,11 @@ def _tokens(text: str, vocabulary: dict[str, int]) -> list[str]:
     return tokens
 
 
+def fetch() -> None:
+    """Download the model now, and not at its first use. It raises as `embed` does."""
+    _model()
+
+
 def _gelu(x: Array) -> Array:
     curve = np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))
     return np.asarray(0.5 * x * (1 + curve), np.float32)

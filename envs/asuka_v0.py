@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
+from teamgym import encoder
 from teamgym.envs.asuka.episode import AsukaEpisode
 from teamgym.envs.asuka.options import AsukaOptions
 from teamgym.envs.asuka.panels import panels
@@ -11,7 +12,7 @@ from teamgym.envs.asuka.policies import POLICIES
 from teamgym.envs.base import Expectation, TeamEnv, aec, scores
 from teamgym.envs.base.expectations import Metrics
 from teamgym.sandbox import Backend
-from teamgym.tasks.asuka import validation
+from teamgym.tasks.asuka import builder, validation
 from teamgym.tasks.asuka.task import CATALOGUE, AsukaTask
 from teamgym.tasks.catalogue import Check
 
@@ -56,6 +57,11 @@ class AsukaEnv(TeamEnv[AsukaTask]):
     }
     report_panels = panels
     options: AsukaOptions
+
+    def fetch_tools(self) -> None:
+        """Download Vite, and the model with which the tester reads an app's own words."""
+        builder.toolchain()
+        encoder.fetch()
 
     def checks(self, backend: Backend) -> Iterable[Check]:
         """Validation's checks of the task's reference app."""

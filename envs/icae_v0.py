@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
+from teamgym import encoder
 from teamgym.envs.base import TeamEnv, aec, scores
 from teamgym.envs.icae import user
 from teamgym.envs.icae.episode import IcaeEpisode
@@ -39,6 +40,11 @@ class IcaeEnv(TeamEnv[IcaeTask]):
     }
     report_panels = panels
     options: IcaeOptions
+
+    def fetch_tools(self) -> None:
+        """Download the model with which the user matches questions."""
+        if self.options.method == "embedding":
+            encoder.fetch()
 
     def checks(self, backend: Backend) -> Iterable[Check]:
         """The task's own checks, and that each record can be reached by asking."""

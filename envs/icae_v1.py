@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
+from teamgym import encoder
 from teamgym.envs.base import TeamEnv, aec
 from teamgym.envs.icae.panels import panels
 from teamgym.envs.icae.v1 import matching
@@ -35,6 +36,11 @@ class IcaeV1Env(TeamEnv[DrawnTask]):
     }
     report_panels = panels
     options: DrawnOptions
+
+    def fetch_tools(self) -> None:
+        """Download the model with which the user matches questions."""
+        if self.options.method == "embedding":
+            encoder.fetch()
 
     def checks(self, backend: Backend) -> Iterable[Check]:
         """The task's own checks, and that each record can be reached by asking."""

@@ -2,19 +2,22 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from teamgym.errors import TaskError
+from teamgym.errors import InfrastructureError, NotInstalledError, TaskError
 from teamgym.scripts import terminal
 from teamgym.scripts.terminal import Catalogue, Env, Json, SandboxName, Settings
+from teamgym.tasks import catalogue as catalogues
 from teamgym.tasks.catalogue import Check
 
-app = typer.Typer(help="List, show, validate and make tasks.", no_args_is_help=True)
+app = typer.Typer(help="List, show, fetch, validate and make tasks.", no_args_is_help=True)
 make = typer.Typer(help="Make a task.", no_args_is_help=True)
 app.add_typer(make, name="make")
 
+Names = Annotated[list[str] | None, typer.Argument(help="Tasks' names or folders.")]
+Every = Annotated[bool, typer.Option("--all", help="Every task in the catalogue.")]
 Split = Annotated[str | None, typer.Option(help="Only this split, such as train or test.")]
 Day = Annotated[
     datetime | None,
@@ -67,10 +70,46 @@ def show(
 
 
 @app.command()
+def fetch(
+    env: Env,
+    names: Names = None,
+    every: Every = False,
+    split: Split = None,
+    catalogue: Catalogue = None,
+    sandbox: SandboxName = None,
+    settings: Settings = None,
+) -> None:
+    """Fill the cache, so that tasks can be played with no network. Exits with 1 if one can't."""
+    from teamgym import cache
+    from teamgym.baselines import fetching
+    from teamgym.sandbox.pool import Pool
+
+    env_type = terminal.environment(env)
+    tasks = env_type.catalogue.at(catalogue)
+    names = _chosen(tasks, names, every, split)
+    options = terminal.options(settings, sandbox)
+    _graders = Pool.shared()  # Held, so that they stay warm from one task to the next.
+    fetched = 0
+    for name in names:
+        try:
+            fetching.fetch(env_type, tasks.address(tasks.load(name)), **options)
+        except NotInstalledError:
+            raise
+        except InfrastructureError as error:
+            terminal.out.print(terminal.plain(f"FAIL {name}: {error}"), soft_wrap=True)
+        else:
+            terminal.out.print(terminal.plain(f"ok   {name}"))
+            fetched += 1
+    summary = f"{fetched} of {len(names)} tasks are in {cache.root()}"
+    terminal.out.print(terminal.plain(summary), soft_wrap=True)
+    raise typer.Exit(0 if fetched == len(names) else 1)
+
+
+@app.command()
 def validate(
     env: Env,
-    names: Annotated[list[str] | None, typer.Argument(help="Tasks' names or folders.")] = None,
-    every: Annotated[bool, typer.Option("--all", help="Every task in the catalogue.")] = False,
+    names: Names = None,
+    every: Every = False,
     split: Split = None,
     catalogue: Catalogue = None,
     record: Annotated[
@@ -86,11 +125,7 @@ def validate(
 
     env_type = terminal.environment(env)
     tasks = env_type.catalogue.at(catalogue)
-    if bool(names) == bool(every or split):
-        raise TaskError("Give either tasks' names, or --all or --split.")
-    for name in names or ():
-        tasks.load(name)  # A mistake in the last is told before the first is validated.
-    names = names or tasks.names(split)
+    names = _chosen(tasks, names, every, split)
     options = terminal.options(settings, sandbox)
     kept = ValidationRecord(env_type, options, record)
     _graders = Pool.shared()  # Held, so that they stay warm from one task to the next.
@@ -108,6 +143,16 @@ def validate(
     kept.finish()
     terminal.out.print(f"{len(names) - invalid} of {len(names)} tasks are valid ({total} checks).")
     raise typer.Exit(1 if invalid else 0)
+
+
+def _chosen(
+    tasks: catalogues.Catalogue[Any], names: list[str] | None, every: bool, split: str | None
+) -> list[str]:
+    if bool(names) == bool(every or split):
+        raise TaskError("Give either tasks' names, or --all or --split.")
+    for name in names or ():
+        tasks.load(name)  # A mistake in the last is told before any work on the first.
+    return names or tasks.names(split)
 
 
 def _print_checks(name: str, checks: list[Check], *, every_check: bool, earlier: bool) -> None:

@@ -76,6 +76,9 @@ class Definition(ParallelEnv[str, str, Action | None], Generic[T]):
         """What `teamgym tasks validate` proves of `self.task`, besides its `expectations`."""
         return ()
 
+    def fetch_tools(self) -> None:
+        """Download what some episodes need and the oracle's may not, for `teamgym tasks fetch`."""
+
     def pays_lone_seat_by_difference(self, agent: str) -> bool:
         """Whether the one-seat form pays `agent` only what the team would lose without its work.
 

@@ -55,10 +55,14 @@ def build(backend: Backend, files: Mapping[str, bytes], limits: Limits | None = 
     return site
 
 
+def toolchain() -> Path:
+    """The folder of Vite and its packages, which are downloaded at the first call."""
+    return cache.entry("vite", cache.digest(identity(), platform.machine()), _install)
+
+
 def _vite(backend: Backend, files: Mapping[str, bytes], limits: Limits) -> Site:
     toolset, node = programs.node()
-    toolchain = cache.entry("vite", cache.digest(identity(), platform.machine()), _install)
-    spec = Spec(mounts=(node, Mount(toolchain, "/opt/vite")), toolsets=(toolset,), limits=limits)
+    spec = Spec(mounts=(node, Mount(toolchain(), "/opt/vite")), toolsets=(toolset,), limits=limits)
     with Sandbox(backend, spec) as sandbox:
         sandbox.load({path: folders.File(data) for path, data in files.items()})
         done = sandbox.run(
