@@ -3,13 +3,16 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 export PATH := $(PATH):$(CURDIR)/build/bin
 
-.PHONY: demo test other-installs lint typecheck bench linked sandbox programs
+.PHONY: demo test trainers other-installs lint typecheck bench linked sandbox programs
 
 demo: sandbox .venv/core
 	@$(BIN)/teamgym demo
 
 test: programs .venv/all
 	.ci/with-docker $(BIN)/pytest -q -n 2 --dist loadfile
+
+trainers: sandbox .venv/all linked
+	.ci/trainers
 
 other-installs: sandbox | $(BIN)/uv
 	.ci/other-installs

@@ -1,45 +1,72 @@
-"""GRPO with a real model on the CPU: `python -m benchmarks.grpo OUT`. It shows no learning.
+"""Does the all-seats recipe learn? `python -m benchmarks.grpo OUT [SEED ...]`, on one core.
 
-SmolLM2 imitates the oracle on the example environment's task, with one tool and one turn. From
-there it makes one update in each seat, and one in both.
+SmolLM2-135M plays both seats of `examples/relay_v0.py`. It first imitates a teacher who passes on
+either of two numbers, so only the reward can teach it which. Run it again to resume.
 """
 
-import json
+import math
+import statistics
 import sys
 import time
 from pathlib import Path
 
 import torch
 
-from teamgym.baselines.grpo.recipe import Recipe
+from teamgym.baselines.grpo.progress import Evaluation, Update
+from teamgym.baselines.grpo.recipe import GRPORecipe
+from teamgym.baselines.grpo.run_folder import RunFolder
 from teamgym.baselines.grpo.training import train
 
-TINY = {
-    "env": "examples.shell_v0:ShellEnv",
-    "options": {"max_turns": 1},
-    "tools": ["write_file"],
-    "system": "Call a tool.",
-    "max_completion_length": 128,
+SETTINGS = {
+    "model": "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "env": "examples.relay_v0:RelayEnv",
+    "all_seats": True,
+    "system": "Go.",
+    "list_tools": False,
+    "max_completion_length": 40,
+    "lora": 8,
+    "bf16": True,
+    "teacher": "guesser",
+    "warm_up": 100,
+    "warm_up_rate": 1e-3,
+    "steps": 12,
+    "group": 8,
+    "groups": 2,
+    "micro_batch": 8,
+    "learning_rate": 2e-4,
+    "save_every": 6,
+    "held_out": 64,
 }
 
 
-def stage(out: Path, **settings: object) -> None:
-    started = time.process_time()
-    for update in train(out, Recipe.parse(TINY | settings, "The recipe"), on_note=print):
-        print(*map(json.dumps, update.calls), sep="\n")
-        print(f"{len(update.calls)} calls, returns {update.rewards}")
-        print(f"gradient norm {update.grad_norm:.3g}")
-    print(f"{out.name}: {time.process_time() - started:.0f} CPU seconds")
+def show(record: Update | Evaluation | str) -> None:
+    if isinstance(record, Update):
+        record = f"update {record.step}: {record.solved} of {record.played} solved"
+    elif isinstance(record, Evaluation):
+        record = f"held out: {statistics.fmean(record.returns):.2f}"
+    print(f"{time.process_time():4.0f} CPU seconds, {record}", flush=True)
 
 
-def main(out: Path) -> None:
+def row(seed: int, evaluation: Evaluation) -> str:
+    returns, metrics = evaluation.returns, evaluation.metrics
+    error = statistics.stdev(returns) / math.sqrt(len(returns))
+    return (
+        f"| {seed} | {evaluation.step} | {statistics.fmean(returns):.2f} ± {error:.2f} "
+        f"| {metrics['sent_code']:.2f} | {metrics['used_message']:.2f} |"
+    )
+
+
+def main(out: Path, seeds: list[int]) -> None:
     torch.set_num_threads(1)
-    stage(out / "warm-up", model="HuggingFaceTB/SmolLM2-135M-Instruct", warm_up=12, steps=0)
-    warm = str(out / "warm-up/model")
-    for agent in ("dev_0", "dev_1"):
-        stage(out / agent, model=warm, steps=1, group=6, agent=agent)
-    stage(out / "all-seats", model=warm, steps=1, group=4, all_seats=True)
+    rows = []
+    for seed in seeds:
+        folder = out / f"seed{seed}"
+        recipe = GRPORecipe.parse(SETTINGS | {"seed": seed}, "The recipe")
+        train(folder, recipe, on_update=show, on_note=show, on_evaluation=show)
+        rows += [row(seed, each) for each in RunFolder(folder).read(Evaluation)]
+    print("| Seed | Updates | Return | dev_0 sent the code | dev_1 used the message |")
+    print(*rows, sep="\n")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), [int(seed) for seed in sys.argv[2:]] or [0, 1])

@@ -9,6 +9,8 @@ EXTRAS = {
     "ray": ("ray", "tensorboard", "psutil"),
     "train": ("torch",),
     "trl": ("trl", "torch", "transformers", "datasets"),
+    "verifiers": ("verifiers",),
+    "verl": ("verl", "transfer_queue"),
     "openenv": ("openenv",),
     "mcp": ("mcp",),
     "web": ("playwright",),

@@ -60,7 +60,8 @@ def wheel(clone, tmp_path_factory):
 def test_the_wheel_holds_every_module_and_task_file(clone, wheel):
     tracked = run("git", "ls-files", "-z", *FOLDERS, cwd=clone).split("\0")[:-1]
     held = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
-    assert held == {f"teamgym/{path.removeprefix('core/')}" for path in tracked}
+    plugin = {"teamgym_verifiers/__init__.py"}
+    assert held == {f"teamgym/{path.removeprefix('core/')}" for path in tracked} | plugin
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

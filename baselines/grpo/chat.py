@@ -1,6 +1,7 @@
 """A model in this process as a player, with the exact tokens of each turn."""
 
 import contextlib
+import dataclasses
 import queue
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, as_completed
@@ -42,6 +43,15 @@ class RecipeCodec:
             complete, name=self.recipe.model, system=self.recipe.system, images=False
         )
 
+    def sampling_player(self, sample: Callable[[list[int]], Generation]) -> LLM:
+        """The llm policy, with `sample` called for each prompt on its seat's own thread."""
+
+        def complete(messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
+            prompt = self.prompt(messages, tools)
+            return self._codec.decode(prompt, sample(prompt.ids))
+
+        return self.player(complete)
+
     def prompt(self, messages: Sequence[Message], tools: Sequence[ToolSchema]) -> EncodedPrompt:
         """A prompt that shows the recipe's tools.
 
@@ -50,8 +60,9 @@ class RecipeCodec:
         """
         names = [tool["function"]["name"] for tool in tools]
         shown = [name for name in names if name in (self.recipe.tools or names)]
+        listed = offered(tools, shown) if self.recipe.list_tools else []
         try:
-            return self._codec.encode(messages, offered(tools, shown))
+            return dataclasses.replace(self._codec.encode(messages, listed), has_tools=True)
         except ContextOverflowError as error:
             raise ContextOverflowError(
                 f"{error} A reply may have `max_completion_length`."

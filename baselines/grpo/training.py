@@ -3,43 +3,34 @@
 import contextlib
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import huggingface_hub.constants
 import torch
+from accelerate import PartialState
 from datasets.arrow_dataset import Dataset
-from transformers import AutoModelForCausalLM, AutoTokenizer, PrinterCallback, TrainerCallback
-from trl import chat_template_utils as templates
+from transformers import PrinterCallback, TrainingArguments
 from trl.trainer.grpo_config import GRPOConfig
 from trl.trainer.grpo_trainer import GRPOTrainer
 
-from teamgym.baselines.grpo import warm_up
+from teamgym.baselines.grpo import models, playing, warm_up
 from teamgym.baselines.grpo.chat import RecipeCodec
+from teamgym.baselines.grpo.dial import Dial
+from teamgym.baselines.grpo.progress import Evaluation, Update
 from teamgym.baselines.grpo.recipe import GRPORecipe
+from teamgym.baselines.grpo.reporting import EvaluateAtCheckpoints, Reporter
+from teamgym.baselines.grpo.run_folder import RunFolder
+from teamgym.baselines.grpo.server import SamplingServer
 from teamgym.baselines.grpo.team import TeamTrainer
 from teamgym.baselines.runner import event_files
-from teamgym.envs.base import actions
-from teamgym.errors import TaskError
-from teamgym.policy import call
-from teamgym.sandbox import Limits
+from teamgym.errors import InfrastructureError, TaskError
 from teamgym.wrappers.base import unwrap
 from teamgym.wrappers.trl import TRLSeat
 
-_SAVE_EVERY = 25
+__all__ = ["Evaluation", "Update", "train"]
 
-
-@dataclass(frozen=True)
-class Update:
-    """What one GRPO update was trained on, and the size of its gradient."""
-
-    step: int
-    rewards: list[list[float]]
-    """The returns that were compared: a list for each group and each seat that the model played."""
-    calls: list[dict[str, Any]]
-    """The model's tool calls that reached an environment."""
-    grad_norm: float
+_PATIENCE = 12 * 3600
+"""Seconds that a process waits for the others, whose episodes may be long."""
 
 
 def train(
@@ -48,114 +39,155 @@ def train(
     *,
     on_update: Callable[[Update], object] = lambda _: None,
     on_note: Callable[[str], object] = lambda _: None,
+    on_evaluation: Callable[[Evaluation], object] = lambda _: None,
 ) -> list[Update]:
     """Fine-tune a model, and leave it in `out/model`.
 
+    Under `torchrun` every process calls this, and the first alone calls the callbacks.
+
     Args:
-        out: A new or empty folder.
+        out: A new or empty folder, or that of a run with this recipe, which is then resumed.
         recipe: The run's settings.
         on_update: Called after each update.
         on_note: Called with remarks for the user.
+        on_evaluation: Called after each play of the held-out seeds.
 
     Returns:
-        Every update, in order.
+        Every update, in order. Those from before a resumption have no `calls`.
 
     Raises:
         TaskError: The recipe, the model or the folder can't be used.
+        InfrastructureError: The server failed, or most of an update's episodes did.
     """
     recipe.check()
-    folder = Path(out)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise TaskError(f"Cannot train into {folder}: it exists and is not an empty folder.")
     huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True  # TRL would report each run.
     os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
-    tokenizer = _load(AutoTokenizer, recipe.model)
-    if _enable_tool_calls(tokenizer):
-        on_note("TRL can't read tool calls in this model's chat template, so it gets Qwen 2.5's.")
-    model = _load(AutoModelForCausalLM, recipe.model, dtype=torch.float32)
-    chat = RecipeCodec(tokenizer, recipe, model.config.get_text_config().max_position_embeddings)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise TaskError(f"Cannot train into {folder}: {error.strerror}.") from None
-    if recipe.warm_up:
-        losses = warm_up.imitate(model, chat, folder / "warm", _hardware_settings(recipe))
-        on_note(f"Warmed up: the loss went from {losses[0]:.2f} to {losses[-1]:.2f}.")
-        model = _load(AutoModelForCausalLM, str(folder / "warm"), dtype=torch.float32)
-    updates: list[Update] = []
-    if recipe.steps:
-        with contextlib.ExitStack() as stack:
-            trainer = _trainer(model, chat, folder, stack)
+    folder, settings = RunFolder(out), _shared_settings(recipe)
+    machine = TrainingArguments(str(folder.path), **settings)  # This joins the processes.
+    _check_division(recipe, machine.world_size)
+    is_first = machine.process_index == 0
+    note = on_note if is_first else lambda _: None
+    server = SamplingServer(recipe.server, folder.path / "served") if recipe.server else None
+    if server:
+        server.models()  # A wrong URL is told before a long warm-up.
+    tokenizer, has_new_template = models.load_tokenizer(recipe.model)
+    if has_new_template:
+        note("TRL can't read tool calls in this model's chat template, so it gets Qwen 2.5's.")
+
+    with contextlib.ExitStack() as stack:
+        if is_first:
+            stack.enter_context(folder.claim(recipe))
+        PartialState().wait_for_everyone()
+        model, chat = _warmed_up(recipe, tokenizer, folder, note)
+        updates, dial = folder.read(Update), Dial(recipe.levels())
+        for update in updates:
+            dial.record(update.solved, update.played)
+
+        def report(record: Update | Evaluation) -> None:
+            if isinstance(record, Update):
+                updates.append(record)
+            if not is_first:
+                return
+            folder.add(record)
+            if isinstance(record, Update):
+                on_update(record)
+            else:
+                on_evaluation(record)
+
+        if recipe.steps:
+            checkpoint = folder.checkpoint()
+            if checkpoint:
+                note(f"Resuming after update {folder.saved_step} of {recipe.steps}.")
+            if server and is_first:
+                stack.callback(_unload, server)
+            trainer = _trainer(model, chat, dial, server, folder, machine.world_size, stack)
             trainer.remove_callback(PrinterCallback)
-            trainer.add_callback(_ReportUpdates(trainer, updates, on_update))
-            trainer.train()
-    for part in (model, tokenizer):
-        part.save_pretrained(folder / "model")
+            trainer.add_callback(Reporter(trainer, dial, report))
+            trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
+        if is_first:
+            models.save(model, tokenizer, recipe, folder.path)
     return updates
 
 
-def _load(kind: Any, name: str, **options: Any) -> Any:
-    try:
-        return kind.from_pretrained(name, **options)
-    except (OSError, ValueError) as error:
-        raise TaskError(f"Cannot load the model {name!r}: {error}") from error
-
-
-def _enable_tool_calls(tokenizer: Any) -> bool:
-    """Make tool calls readable. Returns whether that took another chat template."""
-    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    with contextlib.suppress(ValueError):
-        if tokenizer.chat_template and templates.supports_tool_calling(tokenizer):
-            if getattr(tokenizer, "response_template", None) is None:
-                templates.add_response_schema(tokenizer)
-            return False
-    if tokenizer.eos_token != "<|im_end|>":
-        raise TaskError(
-            f"TRL can't read tool calls in the chat template of {tokenizer.name_or_path}. Choose "
-            "a model that it supports, or one whose turns end with <|im_end|>."
-        )
-    tokenizer.chat_template = templates.qwen2_5_chat_template
-    templates.add_response_schema(tokenizer)
-    return True
-
-
-def _hardware_settings(recipe: GRPORecipe) -> dict[str, Any]:
+def _shared_settings(recipe: GRPORecipe) -> dict[str, Any]:
     """The settings that the warm-up's trainer and GRPO's share."""
     gpu = torch.cuda.is_available()
     return {
         "per_device_train_batch_size": 1,
-        "bf16": gpu and torch.cuda.is_bf16_supported(),
+        "bf16": models.uses_bf16(recipe),
+        "use_cpu": not torch.accelerator.is_available(),
         "activation_checkpointing": gpu,
         "dataloader_pin_memory": gpu,
+        "ddp_find_unused_parameters": False,
+        "ddp_timeout": _PATIENCE,
         "seed": recipe.seed,
         "logging_steps": 1,
         "disable_tqdm": True,
     }
 
 
-def _trainer(model: Any, chat: RecipeCodec, folder: Path, stack: contextlib.ExitStack) -> Any:
+def _check_division(recipe: GRPORecipe, processes: int) -> None:
+    if recipe.all_seats and recipe.groups % processes:
+        raise TaskError(
+            f"Each process plays whole groups: make `groups` a multiple of {processes}."
+        )
+    if recipe.group * recipe.groups % processes:
+        raise TaskError(f"Make `group` times `groups` a multiple of the {processes} processes.")
+
+
+def _warmed_up(
+    recipe: GRPORecipe, tokenizer: Any, folder: RunFolder, note: Callable[[str], object]
+) -> tuple[Any, RecipeCodec]:
+    """The model that GRPO starts from. A warm-up that was finished before is not repeated."""
+    is_warm = folder.warm.exists()
+    model = models.load_model(recipe, folder.warm if is_warm else None)
+    chat = RecipeCodec(tokenizer, recipe, model.config.get_text_config().max_position_embeddings)
+    if is_warm or not recipe.warm_up:
+        return model, chat
+    partial = folder.warm.with_suffix(".partial")
+    losses = warm_up.imitate(model, chat, partial, _shared_settings(recipe))
+    if PartialState().is_main_process:
+        partial.rename(folder.warm)
+    PartialState().wait_for_everyone()
+    note(f"Warmed up: the loss went from {losses[0]:.2f} to {losses[-1]:.2f}.")
+    # TRL loads the KL term's model from where this one was loaded.
+    return models.load_model(recipe, folder.warm), chat
+
+
+def _trainer(
+    model: Any,
+    chat: RecipeCodec,
+    dial: Dial,
+    server: SamplingServer | None,
+    folder: RunFolder,
+    processes: int,
+    stack: contextlib.ExitStack,
+) -> Any:
     recipe = chat.recipe
-    env = recipe.make_env()
-    stack.callback(env.close)
+    episodes = recipe.group * recipe.groups // processes
+    # `TeamTrainer` takes an update's rows at once. TRL's own trainer takes one at a time.
+    size = "per_device_train_batch_size" if recipe.all_seats else "gradient_accumulation_steps"
     config = GRPOConfig(
-        str(folder),
+        str(folder.path),
         max_steps=recipe.steps,
         num_generations=recipe.group,
-        gradient_accumulation_steps=recipe.group * recipe.groups,
         learning_rate=recipe.learning_rate,
+        beta=recipe.kl,
         max_completion_length=recipe.max_completion_length,
-        max_tool_calling_iterations=unwrap(env).options.max_turns,
-        save_steps=_SAVE_EVERY,
+        max_tool_calling_iterations=unwrap(recipe.make_env()).options.max_turns,
+        save_steps=recipe.save_every,
         save_total_limit=1,
-        save_only_model=True,
+        eval_on_start=bool(recipe.held_out) and not folder.read(Evaluation),
         report_to="tensorboard" if event_files.available() else "none",
-        **_hardware_settings(recipe),
+        **_shared_settings(recipe) | {size: episodes},
     )
     rows = Dataset.from_list([dict(row) for row in recipe.rows()])
     shared: dict[str, Any] = {"args": config, "train_dataset": rows}
     if recipe.all_seats:
-        return TeamTrainer(model, env, chat, **shared)
-    factory = recipe.factory()
+        groups = stack.enter_context(contextlib.closing(playing.Groups(recipe, dial)))
+        callbacks = [EvaluateAtCheckpoints()] if recipe.held_out else []
+        return TeamTrainer(model, groups, chat, server, callbacks=callbacks, **shared)
+    factory = recipe.factory(dial)
 
     def make() -> TRLSeat:
         made = factory()
@@ -165,39 +197,6 @@ def _trainer(model: Any, chat: RecipeCodec, folder: Path, stack: contextlib.Exit
     return GRPOTrainer(model, processing_class=chat.tokenizer, environment_factory=make, **shared)
 
 
-class _ReportUpdates(TrainerCallback):
-    """Turns each of the trainer's log lines into an `Update`."""
-
-    def __init__(
-        self, trainer: Any, updates: list[Update], on_update: Callable[[Update], object]
-    ) -> None:
-        self._trainer, self._updates, self._on_update = trainer, updates, on_update
-
-    def on_log(self, args: Any, state: Any, control: Any, **more: Any) -> None:
-        if "grad_norm" in (logs := more["logs"]):
-            if isinstance(self._trainer, TeamTrainer):
-                rewards, calls = _team_rewards_and_calls(self._trainer)
-            else:
-                rewards, calls = _seat_rewards_and_calls(self._trainer)
-            self._updates.append(Update(state.global_step, rewards, calls, logs["grad_norm"]))
-            self._on_update(self._updates[-1])
-
-
-def _seat_rewards_and_calls(trainer: Any) -> tuple[list[list[float]], list[dict[str, Any]]]:
-    seats, size = trainer.environments, trainer.num_generations
-    rewards = [[seat.reward for seat in seats[at : at + size]] for at in range(0, len(seats), size)]
-    return rewards, [each for seat in seats for each in seat.calls]
-
-
-def _team_rewards_and_calls(trainer: TeamTrainer) -> tuple[list[list[float]], list[dict[str, Any]]]:
-    seats = [
-        [each.agents[agent] for each in group]
-        for group in trainer.groups
-        for agent in group[0].agents
-    ]
-    turns = [turn for plays in seats for play in plays for turn in play.turns if turn.sample]
-    calls = [each for turn in turns for each in actions.parse(turn.action, Limits())]
-    return (
-        [[play.reward for play in plays] for plays in seats],
-        [call(each.name, **each.arguments) for each in calls if not each.problem],
-    )
+def _unload(server: SamplingServer) -> None:
+    with contextlib.suppress(InfrastructureError):  # The server's end may be what ended the run.
+        server.unload()

@@ -9,6 +9,7 @@ from transformers import DataCollatorForSeq2Seq, PrinterCallback, Trainer, Train
 
 from teamgym.baselines.experience.sequences import TokenSequence, pack
 from teamgym.baselines.grpo.chat import RecipeCodec
+from teamgym.baselines.grpo.dial import Dial
 from teamgym.envs.base import actions, players
 from teamgym.envs.base.team import Team
 from teamgym.model import Message, Reply
@@ -38,10 +39,10 @@ class _ImitatingSeat:
 
 
 def demonstrations(chat: RecipeCodec) -> list[TokenSequence]:
-    """Play the teacher's episodes until there is a sequence for each warm-up update."""
+    """Play the teacher's episodes at the dial's first level, for a sequence an update."""
     recipe = chat.recipe
     found: list[TokenSequence] = []
-    with recipe.make_env() as env:
+    with recipe.make_env(Dial(recipe.levels())) as env:
         for seed, task in enumerate(itertools.cycle(recipe.task_names())):
             found += _demonstrate(chat, env, task, seed)
             if len(found) >= recipe.warm_up:
@@ -65,7 +66,6 @@ def imitate(model: Any, chat: RecipeCodec, folder: Path, machine: dict[str, Any]
         str(folder),
         max_steps=recipe.warm_up,
         learning_rate=recipe.warm_up_rate,
-        lr_scheduler_type="constant",
         save_strategy="no",
         **machine,
     )
@@ -91,8 +91,8 @@ def _demonstrate(
             seats[agent].say(_calls(action), *seen, tools[agent])
         team.observations, _, _, _, team.infos = env.step(chosen)
         for agent in chosen:
-            # TRL goes on generating until a reply has no call, so show how to stop.
-            if team.infos[agent]["status"] == "finished":
+            # In one seat, TRL goes on generating until a reply has no call, so show how to stop.
+            if team.infos[agent]["status"] == "finished" and not chat.recipe.all_seats:
                 seen = team.observations[agent], team.infos[agent]
                 seats[agent].say({"content": "Done."}, *seen, tools[agent])
     team.close()

@@ -7,6 +7,7 @@ from tokenizers import ByteLevelBPETokenizer
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 from trl.chat_template_utils import qwen2_5_chat_template
 
+from teamgym.baselines.grpo import team
 from teamgym.baselines.grpo.training import train
 from tests.baselines.grpo.tiny import recipe
 
@@ -63,5 +64,18 @@ def warm(untrained, tmp_path_factory):
     """It has imitated a teacher who is right half of the time."""
     out = tmp_path_factory.mktemp("warm")
     teacher = "tests.baselines.grpo.tiny:Erratic"
-    train(out, recipe(untrained, teacher=teacher, warm_up=150, warm_up_rate=3e-3, steps=0))
+    train(out, recipe(untrained, teacher=teacher, warm_up=150, warm_up_rate=6e-3, steps=0))
     return str(out / "model")
+
+
+@pytest.fixture
+def batches(monkeypatch):
+    """Every batch that the all-seats trainer makes."""
+    made, tensors = [], team.batches.tensors
+
+    def spy(*arguments):
+        made.append(tensors(*arguments))
+        return made[-1]
+
+    monkeypatch.setattr(team.batches, "tensors", spy)
+    return made

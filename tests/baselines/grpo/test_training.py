@@ -6,22 +6,17 @@ import sys
 
 import pytest
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoTokenizer
 from typer.testing import CliRunner
 
 from teamgym import InfrastructureError, TaskError
-from teamgym.baselines.grpo import team
+from teamgym.baselines.grpo import playing
 from teamgym.baselines.grpo.training import train
 from teamgym.sandbox import Sandbox
 from teamgym.scripts.main import app
-from tests.baselines.grpo.tiny import SHELL, recipe
+from tests.baselines.grpo.tiny import SHELL, in_the_loss, recipe, weights
 
 GREETING = {"path": "greet.sh", "content": 'echo "Hello, $1!"\n'}
-
-
-def weights(folder):
-    model = AutoModelForCausalLM.from_pretrained(folder)
-    return torch.nn.utils.parameters_to_vector(model.parameters())
 
 
 def test_one_seat_gets_unequal_rewards_and_a_gradient(warm, tmp_path):
@@ -32,21 +27,21 @@ def test_one_seat_gets_unequal_rewards_and_a_gradient(warm, tmp_path):
     assert not torch.equal(weights(warm), weights(tmp_path / "model"))
 
 
-def test_all_seats_train_on_exactly_the_tokens_that_each_sampled(warm, tmp_path, monkeypatch):
-    trained, trainers = [], []
-    batch = team.TeamTrainer._batch
+def test_all_seats_train_on_exactly_the_tokens_that_each_sampled(
+    warm, tmp_path, monkeypatch, batches
+):
+    groups, collect = [], playing.collect
 
-    def spy(self, *scored):
-        trainers.append(self)
-        trained.append(batch(self, *scored))
-        return trained[-1]
+    def spy(*arguments, **more):
+        groups.append(collect(*arguments, **more))
+        return groups[-1]
 
-    monkeypatch.setattr(team.TeamTrainer, "_batch", spy)
-    (update,) = train(tmp_path, recipe(warm, group=24, all_seats=True))
+    monkeypatch.setattr(playing, "collect", spy)
+    (update,) = train(tmp_path, recipe(warm, group=24, all_seats=True, micro_batch=4))
     assert len(update.rewards) == 2 and len(set(update.rewards[0])) > 1
     assert update.grad_norm > 0
     assert not torch.equal(weights(warm), weights(tmp_path / "model"))
-    plays = [play for each in trainers[0].groups[0] for play in each.agents.values()]
+    plays = [play for each in groups[0] for play in each.agents.values()]
     sampled = [
         (round(play.advantage, 3), turn.sample.prompt_token_ids + turn.sample.token_ids[: at + 1])
         for play in plays
@@ -54,13 +49,7 @@ def test_all_seats_train_on_exactly_the_tokens_that_each_sampled(warm, tmp_path,
         for at in range(len(turn.sample.token_ids))
         if play.advantage
     ]
-    in_the_loss = [
-        (round(each["advantages"].item(), 3), each["prompt_ids"][0].tolist() + ids[: at + 1])
-        for each in trained
-        for ids in each["completion_ids"].tolist()
-        for at in each["tool_mask"][0].nonzero().flatten().tolist()
-    ]
-    assert sorted(sampled) == sorted(in_the_loss)
+    assert sorted(sampled) == sorted(in_the_loss(batches))
 
 
 def test_equal_rewards_give_no_gradient(untrained, tmp_path):
@@ -83,6 +72,9 @@ def test_a_failed_sandbox_stops_training(warm, tmp_path, monkeypatch, all_seats)
     ("settings", "message"),
     [
         ({"tools": ("writefile",)}, "Did you mean 'write_file'"),
+        ({"held_out": 4}, "only with `all_seats`"),
+        ({"all_seats": True, "server": "http://127.0.0.1:1"}, "needs `lora`"),
+        ({"dial": ({"removed": 0.1},)}, "Unknown dial option 'removed'"),
         ({"agent": "dev_7"}, "Unknown agent"),
         ({"teammates": "orcale"}, "Did you mean 'oracle'"),
         ({"tasks": ("nothing",)}, "Unknown task"),

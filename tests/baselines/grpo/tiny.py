@@ -1,5 +1,8 @@
 """The example environment, cut down for a model that trains in seconds."""
 
+import torch
+from transformers import AutoModelForCausalLM
+
 from examples.shell_v0 import Oracle
 from teamgym import call
 from teamgym.baselines.grpo.recipe import GRPORecipe
@@ -23,3 +26,20 @@ class Erratic(Oracle):
         if self.right or "task" not in info:
             return action
         return call("write_file", path=action[0]["arguments"]["path"], content="wrong")
+
+
+def weights(folder):
+    model = AutoModelForCausalLM.from_pretrained(folder)
+    return torch.nn.utils.parameters_to_vector(model.parameters())
+
+
+def in_the_loss(batches):
+    """For each token that counts: its advantage, and the tokens up to it."""
+    found = []
+    for batch in batches:
+        for row, advantage in enumerate(batch["advantages"].tolist()):
+            prompt = batch["prompt_ids"][row][batch["prompt_mask"][row].bool()].tolist()
+            ids = batch["completion_ids"][row].tolist()
+            for at in batch["tool_mask"][row].nonzero().flatten().tolist():
+                found.append((round(advantage, 3), prompt + ids[: at + 1]))
+    return found
