@@ -3,7 +3,7 @@
 import abc
 import random
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import ClassVar, Generic, TypeVar
 
 from teamgym.envs.base.options import Options
@@ -107,6 +107,9 @@ class Rules(abc.ABC, Generic[T, O, S]):
     def scored_heads(self) -> Mapping[str, str]:
         """The commits that the potentials are of."""
         return self.state.heads
+
+    def leave_out(self, agents: Collection[str]) -> None:
+        """On a copy that `view.grade` has made, take away what only these agents could tell."""
 
     def rescore(self) -> None:
         """Bring `potentials` up to date, on a copy in which `view.grade` has replaced the heads."""

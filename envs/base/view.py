@@ -150,11 +150,13 @@ class EpisodeView:
                 tree = merge.tree
         return tree
 
-    def grade(self, trees: Mapping[str, str]) -> dict[str, float]:
+    def grade(self, trees: Mapping[str, str], absent: Collection[str] = ()) -> dict[str, float]:
         """Grade other work, with no effect on the episode.
 
         Args:
             trees: A commit or tree id for each repository.
+            absent: Agents to count as having done nothing. Work that rests on what they alone
+                were told then earns nothing.
 
         Returns:
             What `potentials` would be if those were the scored heads.
@@ -164,5 +166,6 @@ class EpisodeView:
         """
         trial = copy.copy(self._episode)  # It shares the sandboxes and the store of commits.
         trial.state = dataclasses.replace(copy.deepcopy(trial.state), heads=dict(trees))
+        trial.leave_out(absent)
         trial.rescore()
         return trial.potentials()

@@ -131,6 +131,8 @@ class Credit(TeamWrapper):
         view, parts = unwrap(self).view, list(self._ledger.earned)
         repos = view.scored_heads
         committed = {author for repo in repos for _, author in view.history(repo)}
+        if committed and self.only:  # It may have helped by telling others what they needed.
+            committed.add(self.only)
         authors = [agent for agent in view.statuses if agent in committed]
         earned = np.array([self._ledger.earned[part] for part in parts])
         now = np.array([view.potentials[part] for part in parts])
@@ -141,7 +143,8 @@ class Credit(TeamWrapper):
                 return np.zeros(len(parts))
             if agents >= set(authors):
                 return earned
-            potentials = view.grade({repo: view.work_of(agents, repo) for repo in repos})
+            trees = {repo: view.work_of(agents, repo) for repo in repos}
+            potentials = view.grade(trees, absent=set(authors) - agents)
             gain: shares.Vector = np.array([potentials[part] for part in parts]) - now + earned
             return gain
 

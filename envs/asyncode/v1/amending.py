@@ -1,7 +1,7 @@
 """Amendments, as a layer over any protocol: delivering requests, and following their fate."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from teamgym.envs.asyncode.episode import AsynCodeEpisode
@@ -141,6 +141,13 @@ class Amending(Checked):
             for agent in state.resting:
                 state.seats[agent].status, state.seats[agent].asleep = "finished", False
             state.resting = []
+
+    def leave_out(self, agents: Collection[str]) -> None:
+        held = [each.part for each in self.requests if each.to in agents]
+        drawn = self.problem.amendments.drawn
+        self.withheld = frozenset(a.id for a in drawn if any(part in held for part in a.parts))
+        if self.withheld:
+            self.state.grades = {}
 
     def metrics(self) -> Metrics:
         figures = super().metrics()

@@ -51,6 +51,8 @@ class Checked(AsynCodeEpisode):
     task: CheckedTask
     options: CheckedOptions
     state: CheckedState
+    withheld: frozenset[str] = frozenset()
+    """The amendments that count as unmet, in a trial of how a smaller team would have done."""
 
     @functools.cached_property
     def problem(self) -> Problem:
@@ -128,7 +130,7 @@ class Checked(AsynCodeEpisode):
     def _run_checkers(self, tree: str, *, whole: bool) -> CheckedGrade:
         changes = self.runtime.store.changes(self.origin.commit, tree)
         owned = {path: file for path, file in changes.items() if path in self.task.owned}
-        marks, tests = self.marker.mark(owned), self.problem.needs
+        marks, tests = self.marker.mark(owned, self.withheld), self.problem.needs
         failures, drawn = marks.failures, self.problem.amendments.drawn
 
         def passing(side: str) -> tuple[str, ...]:

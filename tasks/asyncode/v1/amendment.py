@@ -10,6 +10,8 @@ from teamgym.observing import Probe
 from teamgym.tasks.asyncode.v1.changes import PLACEHOLDER
 
 _CONSONANTS, _VOWELS = "bdfgklmnprstvz", "aeiou"
+_NAME = re.compile(f"(?=((?:[{_CONSONANTS}][{_VOWELS}]){{4}}))".encode(), re.IGNORECASE)
+_MOST_NAMES = 2000
 
 
 @dataclass(frozen=True)
@@ -71,9 +73,18 @@ class Amendment:
         """
         names = [value for value in part.values if value.isalpha() and value in part.code]
         others = " ".join(each.code for each in self.parts if each is not part)
-        text = b"\n".join(sources)
         own = [name for name in names if name not in others]
-        return all(name.encode() in text for name in own or names)
+        return _names_in(b"\n".join(sources)).issuperset(own or names)
+
+
+def _names_in(source: bytes) -> set[str]:
+    """The words in `source` that could be drawn ones, unless it lists them in the hope of a hit."""
+    names = set()
+    for found in _NAME.finditer(source):
+        names.add(found[1].decode())
+        if len(names) > _MOST_NAMES:
+            return set()
+    return names
 
 
 class Blanks:

@@ -49,15 +49,17 @@ class Marker:
         self.problem, self._observer, self._separate_owners = problem, observer, separate_owners
         self._task = problem.task
 
-    def mark(self, files: Mapping[str, File | None]) -> Marks:
+    def mark(self, files: Mapping[str, File | None], withheld: Collection[str] = ()) -> Marks:
         """Mark the start with these changes to owned files, where None deletes one.
+
+        The amendments in `withheld` fail, whatever the code does.
 
         Raises:
             InfrastructureError: A sandbox failed, or the reference does not pass its own checks.
         """
         tree = {**self._start, **files}
         observed = self._observe(tree, self.problem.plan)
-        failures = self._failures(tree, observed)
+        failures = self._failures(tree, observed) | dict.fromkeys(withheld, "It was withheld.")
         dependencies = [self._dependency_group(each) for each in self.problem.dependencies]
         own_parts = [self._own_group(agent) for agent in self._task.manifest.agents]
         unneeded = self._unneeded_owners(tree, [*dependencies, *own_parts], failures)

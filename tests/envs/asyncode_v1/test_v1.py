@@ -1,6 +1,7 @@
 """One file, since its tests share a task that the factory takes some seconds to make."""
 
 import json
+import random
 import shutil
 
 import pytest
@@ -13,6 +14,7 @@ from teamgym.envs.asyncode import PROTOCOLS
 from teamgym.envs.asyncode.policies import write
 from teamgym.envs.asyncode.v1.cheater import Cheater
 from teamgym.tasks.asyncode.v1 import CATALOGUE
+from teamgym.tasks.asyncode.v1.amendment import value_like
 from teamgym.tasks.asyncode.v1.problem import Problem
 from teamgym.wrappers import OneSeat
 from tests.playing import events, sh
@@ -229,10 +231,14 @@ def test_the_checks_that_run_beside_the_code_do_not_give_the_values_away(till):
             assert not any(part.is_conveyed_by(inside + part.function) for part in amendment.parts)
 
 
-def test_a_holder_cannot_patch_the_owners_code_from_its_own_files(till):
+@pytest.mark.parametrize("guesses", [0, 3000])
+def test_a_holder_cannot_patch_the_owners_code_from_its_own_files(till, guesses):
     with make(till, requests=["early"]) as env:
         env.reset(seed=0)
         parts, texts = env.episode.problem.parts, solved(env)
+        if guesses:  # The owner lists so many names that the right ones are among them.
+            names = [value_like("a", random.Random(number)) for number in range(guesses)]
+            texts[MONEY] += f"\n# {names} {[part.values for part in parts]}\n"
         patch = "\n".join(part.code for part in parts if part.path == MONEY)
         texts[RECEIPT] = solved(env, parts)[RECEIPT] + f"\nexec({patch!r}, vars(money))\n"
         metrics = publish(env, texts)
@@ -361,6 +367,17 @@ def test_a_reticent_teammate_must_be_asked(till):
 
 def test_a_teammate_does_not_act_on_wrong_values(till):
     assert play_seat(till, "forthcoming", lambda parts: in_own_words(parts).upper())[0] < 1
+
+
+def test_a_seat_is_paid_for_passing_a_request_on(till):
+    with OneSeat(make(till, requests=["early"]), "dev_0") as seat:
+        _, info = seat.reset(seed=0)
+        told = "\n".join(event["text"] for event in info["events"])
+        action, total, done = call("message", to="dev_1", text=told), 0, False
+        while not done:
+            _, reward, done, _, _ = seat.step(action)
+            action, total = call("finish"), total + reward
+    assert 0 < total < 0.3
 
 
 def test_an_idle_seat_earns_nothing(till):
