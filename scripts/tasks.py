@@ -133,7 +133,8 @@ def validate(
     for name in names:
         task = tasks.load(name)
         earlier = kept.passed(task)
-        checks = earlier or list(validation.validate(env_type, tasks.address(task), **options))
+        with terminal.err.status(f"Validating {terminal.plain(task.name)}"):
+            checks = earlier or list(validation.validate(env_type, tasks.address(task), **options))
         if not earlier:
             kept.add(task, checks)
         _print_checks(name, checks, every_check=len(names) == 1, earlier=bool(earlier))

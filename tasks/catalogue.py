@@ -78,9 +78,13 @@ class Catalogue(Generic[T]):
         root: The catalogue's folder.
         manifest: The file name that marks a task's folder.
         read: Reads the task in a folder.
+        remedy: What to tell someone whose folder lacks the manifest.
     """
 
-    def __init__(self, root: Path, manifest: str, read: Callable[[Path], T]) -> None:
+    def __init__(
+        self, root: Path, manifest: str, read: Callable[[Path], T], remedy: str = ""
+    ) -> None:
+        self._remedy = remedy
         self.root, self.manifest, self._read = root.resolve(), manifest, read
         self._own_root = self.root
         """Where the environment's own tasks are. They never change, and a name finds them."""
@@ -165,7 +169,8 @@ class Catalogue(Generic[T]):
         if os.path.isfile(folder / self.manifest):
             return str(folder.resolve())
         if os.sep in str(task) or (task and os.path.isdir(folder)):
-            raise TaskError(f"{task} is not a task folder: it has no {self.manifest}.")
+            lack = f"{task} is not a task folder: it has no {self.manifest}."
+            raise TaskError(f"{lack} {self._remedy}".rstrip())
         if not self.names():
             raise TaskError(f"There is no task {task}: {self.root} holds no {self.manifest}.")
         raise TaskError(unknown("task", task, self.names()))

@@ -66,15 +66,15 @@ class Amendment:
         """The names of its probes and scripts."""
         return [*self.probes, *self.scripts]
 
-    def is_written_in(self, part: Part, sources: Iterable[bytes]) -> bool:
-        """Whether the owner's own files hold a part's drawn names, which no teammate can put there.
+    def unspelled(self, part: Part, sources: Iterable[bytes]) -> set[str]:
+        """A part's drawn names that its owner's files lack. No teammate can put them there.
 
         Where it has a name to itself, those that it shares with other parts need not be spelled.
         """
         names = [value for value in part.values if value.isalpha() and value in part.code]
         others = " ".join(each.code for each in self.parts if each is not part)
         own = [name for name in names if name not in others]
-        return _names_in(b"\n".join(sources)).issuperset(own or names)
+        return set(own or names) - _names_in(b"\n".join(sources))
 
 
 def _names_in(source: bytes) -> set[str]:

@@ -126,8 +126,10 @@ class Marker:
             causes = list(observed.failures(self.expected, amendment.checks).values())
             for part in amendment.parts:
                 own = (tree[path] for path in self._task.files_of([part.owner]))
-                if not amendment.is_written_in(part, (file.data for file in own if file)):
-                    causes.insert(0, f"The files of {part.owner} lack a name from {part.id}.")
+                if names := amendment.unspelled(part, (file.data for file in own if file)):
+                    causes.insert(
+                        0, f"The files of {part.owner} lack {min(names)}, from {part.id}."
+                    )
             if causes:
                 failures[amendment.id] = causes[0]
         return failures

@@ -39,7 +39,7 @@ class CheckedTask(AsynCodeTask):
         self.manifest = base.manifest.model_copy(
             update={"dependencies": checks.dependencies, "tests": tuple(checks.tests), "drift": ()}
         )
-        self.changes = tuple(filter(self._can_take, changes.read(folder, base.package)))
+        self.changes = changes.read(folder, base.package, self.name, self.owner_of)
         """The realistic amendments that were written for its library, and cross its owners."""
         self.hash = cache.digest(
             checks.model_dump(mode="json", exclude_defaults=True),
@@ -115,10 +115,6 @@ class CheckedTask(AsynCodeTask):
         bits = int(self.checks.tests[test].runs, 16)
         return [name for place, name in enumerate(self.checks.functions) if bits >> place & 1]
 
-    def _can_take(self, change: changes.Change) -> bool:
-        owners = {self.owner_of.get(edit.file) for edit in change.edits}
-        return None not in owners and len(owners) > 1 and self.name in (change.tasks or [self.name])
-
     def summary(self) -> Summary:
         """A row of `teamgym tasks list`."""
         row = super().summary()
@@ -144,4 +140,9 @@ def module_name(path: str, import_roots: Collection[str]) -> str:
     return inner.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
-CATALOGUE = Catalogue(Path(__file__).parents[1] / "catalogue_v1", FILENAME, CheckedTask.read)
+CATALOGUE = Catalogue(
+    Path(__file__).parents[1] / "catalogue_v1",
+    FILENAME,
+    CheckedTask.read,
+    remedy="To give an asyncode_v0 task one: teamgym tasks make asyncode_v1 FOLDER",
+)

@@ -265,6 +265,24 @@ def test_a_test_that_a_change_outdates_must_be_named_and_is_then_not_graded(till
         assert "tests/test_money.py::test_round" not in env.episode.problem.plan.tests
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ("till/money.py", "till/mony.py", "mony.py"),
+        ("till/money.py", "till/receipt.py", "must cross owners"),
+        ("fee of $number1", "fee of $numbr1", "and its request doesn't"),
+        ('"EUR"', '"$numbr1"', "no placeholder"),
+        ('"EUR"', '"$word3"', "neither the check nor"),
+        ("_plain(cents)}", "_plain(cents)}€", "must be ASCII"),
+    ],
+)
+def test_a_faulty_change_is_refused_with_the_cause(till, tmp_path, old, new, complaint):
+    path = shutil.copytree(till, tmp_path / "till") / "changes.toml"
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(TaskError, match=complaint):
+        CATALOGUE.load(path.parent)
+
+
 def test_nobody_is_told_of_a_change_to_its_own_code_and_pairs_cross(till):
     task = CATALOGUE.load(till)
     kinds = set()
