@@ -1,5 +1,6 @@
 """Finding the one record, if any, that answers a question."""
 
+import functools
 import math
 import re
 from collections import Counter
@@ -116,5 +117,9 @@ def _texts(record: UserRecord) -> list[str]:
 def terms(text: str) -> set[str]:
     """Word stems, and symbols, since many rules are about a `#` or a `*`."""
     words = [word for word in re.findall(r"[a-z]+", text.lower()) if word not in FUNCTION_WORDS]
-    stems: list[str] = snowballstemmer.stemmer("english").stemWords(words)
-    return {*stems, *re.findall(r"""[^\w\s?.,'"`]""", text)}
+    return {*map(_stem, words), *re.findall(r"""[^\w\s?.,'"`]""", text)}
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _stem(word: str) -> str:
+    return str(snowballstemmer.stemmer("english").stemWord(word))

@@ -70,7 +70,7 @@ class DrawnEpisode(AskingEpisode[DrawnTask, DrawnOptions, DrawnState]):
         rules = super().ground_rules(agent)
         if self.options.level != "full":
             rules.append("This user's conventions may differ from any that you know.")
-            rules.append("A reply makes at most three points, so ask one thing in each question.")
+            rules.append("A reply makes at most three points, and specific questions work best.")
         if self.options.rounds > 1 and self.options.changes:
             rules.append("The user may change their mind between submissions.")
         return rules

@@ -1,32 +1,136 @@
 """Finding the records that answer a question. It never depends on the draw."""
 
 import functools
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
 
-from teamgym.envs.icae.retrieval import Method, Retriever
+import numpy as np
+
+from teamgym.encoder import Array
+from teamgym.envs.icae.retrieval import Method, Retriever, terms
 from teamgym.envs.icae.v1.questions import Question, questions
 from teamgym.tasks.catalogue import Check
 from teamgym.tasks.icae import knowledge
+from teamgym.tasks.icae.knowledge import UserRecord
+from teamgym.tasks.icae.v1.schema import DrawnManifest
 from teamgym.tasks.icae.v1.task import DrawnTask
 from teamgym.tasks.icae.v1.wishes import spoken_records
+
+
+@dataclass(frozen=True)
+class Weights:
+    """What each column of evidence counts for. A record is a match if its sum is above 0."""
+
+    first: tuple[float, ...]
+    """For `Matcher.evidence`, which picks the best record."""
+    further: tuple[float, ...]
+    """For `Matcher.further_evidence`, which adds to it when a question is broad."""
+
+
+WEIGHTS: dict[Method, Weights] = {
+    "embedding": Weights((5.5, 3.9, 0.6, -3.5, 4.0, 6.3, -5.7), (0.5, -0.7, 18.8, 0.4, -0.9)),
+    "lexical": Weights((3.0, 7.9, -2.0, -2.5, 5.9, 5.1, -3.9), (0.5, -1.0, 16.4, 0.4, -0.7)),
+}
+"""From logistic regressions on the tuning questions: `python -m benchmarks.icae_dialogue --fit`."""
+
+_MOST_FURTHER = 2
+# Words such as `--name` and `snake_case`, which mean more whole than their pieces do.
+_CODE_WORD = re.compile(r"[a-z]+(?:_[a-z]+)+|(?<!\w)[-@$]{1,2}[a-z]+|--|\b[A-Z]{2,}\b")
+_SEVERAL = re.compile(r",|\b(?:and|including)\b")
 
 
 class Matcher:
     """Matches questions with one task's records."""
 
     def __init__(self, task: DrawnTask, method: Method) -> None:
-        manifest = task.manifest
+        manifest, self._method = task.manifest, method
+        spoken = spoken_records(manifest, manifest.package_draw())
         self.records = [
-            *spoken_records(manifest, manifest.package_draw()),
+            *(_without_cues(record, manifest) for record in spoken),
             knowledge.examples_record(()),
         ]
         self._retriever = Retriever(self.records, manifest.indifferent, method)
+        self._asked_as = [
+            [_words(text) for text in (*record.triggers, record.id.replace("-", " "))]
+            for record in self.records
+        ]
+        self._known = [
+            _words(" ".join([record.answer, *manifest.wordings(record.id)])).union(*asked_as)
+            for record, asked_as in zip(self.records, self._asked_as, strict=True)
+        ]
+        self._counts = Counter(word for known in self._known for word in known)
 
     def find(self, question: Question) -> list[str]:
         """The ids of the records that answer `question`, best first."""
-        record = self._retriever.find(question.text)
-        if record is None and question.leans:
-            record = self._retriever.find(f"{question.context} {question.text}")
-        return [record.id] if record else []
+        weights = WEIGHTS[self._method]
+        scores = self.evidence(question.text) @ weights.first
+        if question.context and (question.continues or (question.leans and scores.max() <= 0)):
+            in_context = self.evidence(f"{question.context} {question.text}") @ weights.first
+            scores = (scores + in_context) / 2
+        best = int(scores.argmax())
+        if scores[best] <= 0:
+            return []
+        further = self.further_evidence(question.text, scores) @ weights.further
+        others = [int(n) for n in np.argsort(-further, kind="stable") if n != best]
+        chosen = [n for n in others[:_MOST_FURTHER] if further[n] > 0]
+        return [self.records[n].id for n in (best, *chosen)]
+
+    def evidence(self, text: str) -> Array:
+        """A row for each record.
+
+        It has the four figures of `Retriever.evidence`, the share of the question's words that
+        the record has under any draw, how often its triggers use them, and a constant.
+        """
+        asked = _words(text)
+        columns = (
+            [self._share(asked & known, asked) for known in self._known],
+            [self._use(asked, asked, triggers) for triggers in self._asked_as],
+            [1.0] * len(self.records),
+        )
+        return np.hstack([self._retriever.evidence(text), np.array(columns, np.float32).T])
+
+    def further_evidence(self, text: str, scores: Array) -> Array:
+        """A row for each record, given the `scores` by which the best one was chosen.
+
+        It has how far the record is behind the best, how much it covers of the words that the
+        best leaves out, how often its triggers use those, whether the question names several
+        things, and a constant.
+        """
+        asked = _words(text)
+        left = asked - self._known[int(scores.argmax())]
+        columns = (
+            scores - scores.max(),
+            [self._share(left & known, asked) for known in self._known],
+            [self._use(left, asked, triggers) for triggers in self._asked_as],
+            [float(bool(_SEVERAL.search(text)))] * len(self.records),
+            [1.0] * len(self.records),
+        )
+        return np.array(columns, np.float32).T
+
+    def _share(self, some: set[str], asked: set[str]) -> float:
+        """The part of a question that some of its words are, with rare words weighing more."""
+        return self._weight(some) / (self._weight(asked) or 1)
+
+    def _use(self, some: set[str], asked: set[str], triggers: list[set[str]]) -> float:
+        return math.fsum(self._share(some & each, asked) for each in triggers) / len(triggers)
+
+    def _weight(self, words: set[str]) -> float:
+        total = len(self.records) + 1
+        return math.fsum(math.log(total / (self._counts[word] + 0.5)) for word in words)
+
+
+def _without_cues(record: UserRecord, manifest: DrawnManifest) -> UserRecord:
+    """A sentence that hints at another record mustn't draw the questions about that one."""
+    cues = [c.cue for c in manifest.constraints.values() if c.after == record.id and c.cue]
+    sentences = re.split(r"(?<=\.) (?=[A-Z`])", record.answer)
+    kept = [sentence for sentence in sentences if not any(cue in sentence for cue in cues)]
+    return replace(record, answer=" ".join(kept))
+
+
+def _words(text: str) -> set[str]:
+    return terms(text) | set(_CODE_WORD.findall(text))
 
 
 @functools.lru_cache(maxsize=64)

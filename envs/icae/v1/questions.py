@@ -5,20 +5,15 @@ from dataclasses import dataclass
 
 from teamgym.envs.icae.retrieval import terms
 
-_OPENER = (
-    r"(?:what|what's|which|who|when|where|why|how|whether|is|are|was|does|do|did|can|could|may|"
-    r"must|should|shall|will|would|if so|if not)\b"
-)
+_VERB = r"(?:is|are|was|does|do|did|can|could|may|must|should|shall|will|would)\b"
+_OPENER = rf"(?:(?:what|which|who|why|how|whether|if so|if not)\b|(?:when |where )?{_VERB})"
 # Quoted text is an example, and nothing in it ends a sentence or starts a question.
 _QUOTED = re.compile(r"`[^`\n]*`|\"[^\"\n]*\"|(?<!\w)'[^'\n]*'(?!\w)")
 _SENTENCE_END = re.compile(
     r"(?<=[^\s(][?])\s+(?![a-z)]|$)|(?<=\w\?)\s+|\n\s*(?:[-*]|\d+[.)])\s+|\n\s*\n"
     r"|(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\s\d\.)(?<=[^\s.][.!])\s+(?=[A-Z(])"
 )
-_NEXT_QUESTION = re.compile(
-    rf"(?:[,;]?\s+and(?: also)?|;)\s+(?={_OPENER})|,\s+(?=(?:what|which|who|how)\s+{_OPENER})",
-    re.IGNORECASE,
-)
+_NEXT_QUESTION = re.compile(rf"(?i)(?:[,;]?\s+and(?: also)?|;)\s+(?={_OPENER})")
 _TAG = re.compile(
     r"(?i)(?:is (?:that|this) |does that sound )?(?:ok|okay|right|correct|fine|agreed|yes)\W*"
 )
@@ -40,8 +35,10 @@ class Question:
     text: str
     context: str
     """What was asked just before it."""
+    continues: bool
+    """Whether it plainly needs its context, as "And for negative ones?" does."""
     leans: bool
-    """Whether it seems to need its context, as "And for negative ones?" does."""
+    """Whether it may need its context, for a pronoun or for lack of words."""
     proposes: bool
     """Whether it puts an answer forward, to be confirmed."""
 
@@ -51,10 +48,11 @@ def questions(message: str, before: str = "") -> list[Question]:
     found: list[Question] = []
     for sentence in _sentences(message):
         for number, text in enumerate(_split(_NEXT_QUESTION, sentence)):
-            leans = bool(_FOLLOW_UP.match(text) or _PRONOUN.search(text))
-            leans = leans or number > 0 or len(terms(text)) <= _FEW_TERMS
+            is_short, has_pronoun = len(terms(text)) <= _FEW_TERMS, bool(_PRONOUN.search(text))
+            continues = is_short and (has_pronoun or bool(_FOLLOW_UP.match(text)))
+            leans = is_short or has_pronoun or number > 0
             context = found[-1].text if found else before
-            found.append(Question(text, context, leans, bool(_PROPOSAL.search(text))))
+            found.append(Question(text, context, continues, leans, bool(_PROPOSAL.search(text))))
     return found
 
 

@@ -75,11 +75,7 @@ def recording_checks(task: DrawnTask, recording: Recording, sandbox: Sandbox) ->
 def _texts(task: DrawnTask, recording: Recording) -> Iterator[Check]:
     manifest = task.manifest
     answers = {r.id: r.answer for r in spoken_records(manifest, manifest.package_draw())}
-    wordings = [
-        manifest.wording(name, index)
-        for name, choices in manifest.parameters.items()
-        for index in range(len(choices))
-    ]
+    wordings = [words for id_ in manifest.constraints for words in manifest.wordings(id_)]
     stated = {"brief": manifest.brief, "formats": manifest.formats, **manifest.operations}
     yield from shared.text_checks(
         stated | {"api": manifest.api},

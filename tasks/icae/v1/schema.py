@@ -118,6 +118,13 @@ class DrawnManifest(Model):
         words = list(choices.values())[index] if isinstance(choices, dict) else choices[index]
         return words if isinstance(words, str) else show(words)
 
+    def wordings(self, record: str) -> list[str]:
+        """The user's words for every choice of a constraint. Other records have none."""
+        draw = self.constraints[record].draw if record in self.constraints else {}
+        return [
+            self.wording(name, n) for name, choices in draw.items() for n in range(len(choices))
+        ]
+
     def fill(self, text: str, draw: Draw) -> str:
         """`text`, with the user's words for the draw in place of each `<<name>>`."""
         return _SLOT.sub(lambda slot: self.wording(slot[1], draw[slot[1]]), text).strip()

@@ -1,4 +1,7 @@
 import json
+import os
+import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -7,7 +10,7 @@ from teamgym import call, testing
 from teamgym.baselines import rollout
 from teamgym.envs import icae_v1
 from teamgym.folders import read_files
-from tests.playing import act, events, sh
+from tests.playing import act, command, events, sh
 
 LIBRARY, PROJECT = "identifier-names", "caching-proxy"
 QUICK = {"user": "lexical"}
@@ -142,3 +145,12 @@ def test_a_failed_build_is_the_agents_failure():
         outcome = env.step({"dev_0": call("submit")})
         assert "it did not build" in outcome[0]["dev_0"] and "oops" in outcome[0]["dev_0"]
         assert outcome[1] == {"dev_0": 0}
+
+
+def test_a_missing_toolchain_is_named_with_its_package_before_the_run(tmp_path):
+    for name in ("bwrap", "bash", "sh", "git"):
+        (tmp_path / name).symlink_to(shutil.which(name))
+    arguments = ["--set", "language=ruby", "--sandbox", "bubblewrap", "--out", tmp_path / "out"]
+    done = command("run", "icae_v1", *arguments, env={**os.environ, "PATH": str(tmp_path)})
+    assert done.returncode and "Traceback" not in done.stderr
+    assert re.search(r"install\W.*\bruby\b", done.stderr), done.stderr
