@@ -21,11 +21,13 @@ from teamgym import registry
 from teamgym.baselines import rollout
 assert teamgym.__file__.startswith(sys.prefix), teamgym.__file__
 for name in sys.argv[1:]:
-    with registry.environment(name)({"swecraft": "stylesheets"}.get(name)) as env:
+    is_swecraft = name.startswith("swecraft")
+    with registry.environment(name)("stylesheets" if is_swecraft else None) as env:
         score = rollout(env, "oracle", seed=0).metrics["score"]
-        assert score > 1.1 if name == "swecraft" else score == 1, name
+        assert score > 1.1 if is_swecraft else score == 1, name
 """
-NAMES = [name for name, entry in registry.ENVIRONMENTS.items() if entry[0].startswith("teamgym/")]
+MODULES = [each.module for each in registry.VERSIONS.values() if each.module.startswith("teamgym.")]
+NAMES = [module.rpartition(".")[2] for module in MODULES]
 
 
 def run(*command, cwd):
@@ -79,7 +81,6 @@ def test_every_environment_runs_from_an_install(clone, wheel, source, tmp_path):
 
 
 def test_importing_the_environments_imports_no_extra(tmp_path):
-    modules = [registry.ENVIRONMENTS[name][1] for name in NAMES]
-    script = f"import sys, teamgym.wrappers, teamgym.baselines, {', '.join(modules)}"
+    script = f"import sys, teamgym.wrappers, teamgym.baselines, {', '.join(MODULES)}"
     loaded = run(sys.executable, "-c", f"{script}; print(*sys.modules)", cwd=tmp_path).split()
     assert {module for extra in EXTRAS.values() for module in extra}.isdisjoint(loaded)

@@ -73,18 +73,27 @@ def result_in(folder):
     return result
 
 
+@pytest.mark.parametrize("version", [0, 1])
 @pytest.mark.parametrize(
-    ("name", "options"),
-    [("asyncode", {"protocol": "single"}), ("swecraft", {}), ("icae", {}), ("asuka", {})],
+    ("kind", "task", "options"),
+    [
+        ("asyncode", "cachetools", {"protocol": "single"}),
+        ("swecraft", "stylesheets", {"team_size": 1}),
+        ("icae", "identifier-names", {}),
+        ("asuka", "booking", {}),
+    ],
 )
-def test_a_client_plays_each_environment_to_the_score_of_the_same_calls(name, options, tmp_path):
-    with Record(registry.environment(name)(**options)) as env:
+def test_a_client_plays_each_environment_to_the_score_of_the_same_calls(
+    kind, task, options, version, tmp_path
+):
+    name = f"{kind}_v{version}"
+    with Record(registry.environment(name)(task, **options)) as env:
         score = rollout(env, "oracle", 0).metrics["score"]
     turns = [
         json.loads(s["actions"]["dev_0"]) for s in env.trajectory.steps if "dev_0" in s["actions"]
     ]
     calls = [each for turn in turns for each in (turn if isinstance(turn, list) else [turn])]
-    settings = [f"--set={key}={value}" for key, value in options.items()]
+    settings = [f"--task={task}", *(f"--set={key}={value}" for key, value in options.items())]
 
     async def play():
         async with over_stdio(name, *settings, "--out", tmp_path) as session:
@@ -100,7 +109,8 @@ def test_a_client_plays_each_environment_to_the_score_of_the_same_calls(name, op
     assert OVER in asyncio.run(play())[-1]
     result = result_in(tmp_path)
     assert result.metrics["score"] == pytest.approx(score, rel=0.01) and score > 0.9
-    assert result.clock == "wall" and "dev_0=mcp" in result.policy
+    assert result.clock == "wall" and "mcp" in result.policy
+    assert ("turns_left" in env.trajectory.header["infos"]["dev_0"]) == (version == 1)
 
 
 def test_the_episode_is_scored_after_its_client_has_hung_up_and_killed_the_server(tmp_path):
