@@ -80,7 +80,7 @@ def result_in(folder):
         ("asyncode", "cachetools", {"protocol": "single"}),
         ("swecraft", "stylesheets", {"team_size": 1}),
         ("icae", "identifier-names", {}),
-        ("asuka", "booking", {}),
+        ("asuka", "expenses", {}),
     ],
 )
 def test_a_client_plays_each_environment_to_the_score_of_the_same_calls(
