@@ -1,6 +1,7 @@
 """Finding, for each of a project's tests, the variants that are fair and that repeat."""
 
 import ast
+import logging
 import re
 import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -15,6 +16,8 @@ from teamgym.observing.observer import GUESTS, REFERENCE_SECONDS, Observer, Plan
 from teamgym.observing.rewrite import Rewriter
 from teamgym.observing.transcripts import Transcript, difference
 from teamgym.sandbox import Backend
+
+logger = logging.getLogger(__name__)
 
 _GUESTS = (*GUESTS, Path(__file__).with_name("guest") / "teamgym_study.py")
 _MOST_VARIANTS = 4
@@ -159,19 +162,23 @@ def _trace(
     left = list(tests)
     for _ in range(6):
         ending, _ = grader.run_with(_GUESTS, left, request)
-        started = []
+        started, is_between_tests = [], True
         for event in events(ending.report):
             if event[0] == "started":
                 started.append(event[1])
-            elif event[0] == "studied" and event[2]["error"]:
-                failed.add(event[1])
+                is_between_tests = False
             elif event[0] == "studied":
-                _add(findings.setdefault(event[1], Finding()), event[2])
-            elif event[0] == "ended":
+                is_between_tests = True
+                if event[2]["error"]:
+                    failed.add(event[1])
+                else:
+                    _add(findings.setdefault(event[1], Finding()), event[2])
+            elif event[0] == "ended" and is_between_tests:
                 return {test: findings[test] for test in tests if test in findings.keys() - failed}
         if not started:
             break
-        failed.add(started[-1])  # One of its variants crashed or hung.
+        logger.info("A variant of %s crashed or hung: %s", started[-1], ending.output[-2000:])
+        failed.add(started[-1])
         left = [test for test in left if test not in started]
     raise TaskError(f"pytest does not get through its tests: {ending.output.strip()[-500:]}")
 

@@ -241,14 +241,11 @@ class Studying(Observing):  # type: ignore[misc]
         for found in TOKEN.finditer(text[:3000]):
             token, before = found[0], text[max(found.start() - 1, 0) : found.start()]
             after = text[found.end() : found.end() + 1]
-            if token.isdigit():
-                free = (
-                    int(token) > 0
-                    and len(token) < 10
-                    and not (before.isalpha() and after.isalpha())
-                )
-            elif not token.isascii():
+            if not token.isascii():
                 free = True
+            elif token.isdigit():
+                is_in_word = before.isalpha() and after.isalpha()
+                free = len(token) < 10 and int(token) > 0 and not is_in_word
             elif len(token) == 1:
                 is_unit = before.isdigit() or after.isdigit() or before in ("-", "!")
                 free = not is_unit and token.lower() not in self.vocabulary

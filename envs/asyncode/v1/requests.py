@@ -107,7 +107,8 @@ def _delivered(
             hidden = part.values[-1]
             first = re.sub(rf"\b{hidden}\b", "<X>", request.text)
             yield replace(request, text=f"{first} Only {second} knows what <X> is.{whose}")
-            text = f"{holder} knows a request {part.id} for {part.owner}. In it, <X> is {hidden}."
+            whom = "you" if second == part.owner else part.owner
+            text = f"{holder} knows a request {part.id} for {whom}. In it, <X> is {hidden}."
             yield replace(request, to=second, text=text)
         case "behaviour":
             subject = f'The function whose docstring begins "{part.description}"'

@@ -23,11 +23,11 @@ def luck(number):
     import random
     return number + random.random()
 """
-TESTS = b"""
+TESTS = """
 from library import *
 
 def test_millis():
-    assert millis("x.990") == 1980
+    assert millis("³.990") == 1980
 
 def test_take():
     assert take("f", [True, False]) == True
@@ -44,7 +44,7 @@ def test_luck():
 
 
 def test_a_variant_asks_for_nothing_that_its_test_does_not_show():
-    files = {"library.py": File(LIBRARY), "test_library.py": File(TESTS)}
+    files = {"library.py": File(LIBRARY), "test_library.py": File(TESTS.encode())}
     suite = Suite(files, CATALOGUE.load("cachetools").suite.lock, import_roots=(".",))
     names = ("millis", "take", "at_level", "sign", "luck")
     ids = [f"test_library.py::test_{name}" for name in names]
