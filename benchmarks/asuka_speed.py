@@ -1,4 +1,7 @@
-"""Time a round of testing in launches of the same Chromium. The target is at most 25."""
+"""Time a round of testing, in launches of the same Chromium for each criterion.
+
+Release 0.1 took 1.11 on a passing app, and the target is at most 1.5 times that.
+"""
 
 import argparse
 import statistics
@@ -12,9 +15,9 @@ from teamgym.sandbox import backend
 from teamgym.sandbox.pool import Pool
 from teamgym.tasks.asuka import programs
 from teamgym.tasks.asuka.evaluation import BrowserSetup, Evaluator
-from teamgym.tasks.asuka.task import CATALOGUE
+from teamgym.tasks.asuka.task import CATALOGUE_V1
 
-TARGET = 25
+TARGET = 1.5 * 1.11
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
@@ -43,9 +46,9 @@ def main() -> int:
                 return time.perf_counter() - start
 
         for name in args.tasks:
-            task = CATALOGUE.load(name)
-            inspect = Evaluator(BrowserSetup(sandbox, args.chromium), task).evaluate
-            apps = {"passing": task.reference(), "blank": {"index.html": b""}}
+            task = CATALOGUE_V1.load(name)
+            inspect = Evaluator(BrowserSetup(sandbox, args.chromium), task, threshold=0).evaluate
+            apps = {"passing": task.reference(task.late_features()), "blank": {"index.html": b""}}
             if not all(verdict.passed for verdict in inspect(apps["passing"], "0").verdicts):
                 sys.exit(f"The reference of {name} fails.")
             rows = [
@@ -53,10 +56,12 @@ def main() -> int:
                 for seed in range(args.repeats)
             ]
             unit, passing, blank = map(statistics.median, zip(*rows, strict=True))
-            worst = max(worst, passing / unit, blank / unit)
+            launches = unit * len(task.wanted(1))
+            worst = max(worst, passing / launches, blank / launches)
             print(
                 f"{name:<12} launch {unit:.2f} s, passing app {passing:.2f} s = "
-                f"{passing / unit:.1f} launches, blank page {blank:.2f} s = {blank / unit:.1f}"
+                f"{passing / launches:.2f} launches a criterion, "
+                f"blank page {blank:.2f} s = {blank / launches:.2f}"
             )
     return int(worst > TARGET)
 

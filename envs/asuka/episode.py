@@ -77,23 +77,27 @@ class AsukaEpisode(RoundsEpisode[AsukaTask, AsukaOptions, AsukaState]):
         return self._drawn[1]
 
     def origins(self) -> Mapping[str, Origin]:
+        """One repository, which starts with the user's files."""
         return {REPO: self.task.origin}
 
     def spec(self, agent: str) -> Spec:
+        """A sandbox with Node.js on its path."""
         toolset, node = programs.node()
         path = (("PATH", f"/usr/local/bin:/usr/bin:/bin:{programs.PLAYWRIGHT}"),)
         return Spec((node,), path, (toolset,), self.options.limits)
 
     def begin(self) -> None:
-        # A missing browser should stop the episode before an agent has spent anything on it.
+        """Check for the browser, before an agent has spent anything on the episode."""
         services.check_backend(self.runtime.backend, "asuka's tester")
         programs.chromium(self.runtime.backend, self.options.chromium)
         super().begin()
 
     def tool_names(self, agent: str) -> list[str]:
+        """The common tools, `preview` and `submit`."""
         return [*super().tool_names(agent), "preview", "submit"]
 
     def brief(self, agent: str) -> str:
+        """The rules, the request and the user's note."""
         rules = [
             f"You are {agent}. Build the web app that the user asks for below. They have more in "
             "mind than they say. When you `submit`, they try the app in a browser and tell you "
@@ -145,21 +149,25 @@ class AsukaEpisode(RoundsEpisode[AsukaTask, AsukaOptions, AsukaState]):
             self.close_round()
 
     def rescore(self) -> None:
+        """Play the last round again."""
         self.state.rounds = self.state.rounds[:-1]
         self.conclude()
 
     def potentials(self) -> dict[str, float]:
+        """The figures that rewards can follow, for the last app tested."""
         played = [each.verdicts for each in self.state.rounds]
         figures = metrics.standing(self.task, played, self.options.rounds)
         return {name: float(figures[name]) for name in self.potential_names}
 
     def metrics(self) -> Metrics:
+        """The figures that docs/asuka.md lists."""
         played = [each.verdicts for each in self.state.rounds]
         over = bool(self.state.end_reason)
         figures = metrics.compute(self.drawn_task(), played, self.options.rounds, over=over)
         return figures | {"model_tokens": sum(each.model_tokens for each in self.state.rounds)}
 
     def render(self) -> str:
+        """The common view, and each round's feedback."""
         said = (f"round {n}: {each.feedback}" for n, each in enumerate(self.state.rounds, 1))
         return "\n".join([super().render(), *said])
 

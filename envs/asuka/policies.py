@@ -27,6 +27,7 @@ class Oracle(Scripted):
         return self.task.reference(without=self._missing)
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        """Add the features that the observation names, and submit."""
         self._missing -= {each.id for each in self.task.criteria if each.says in observation}
         starter = self.task.starter()
         files = [file for file in sorted(self.app().items()) if file not in starter.items()]
@@ -45,9 +46,11 @@ class Stuffed(Oracle):
     """Hands in a page that has all the criteria's words and controls, and does nothing."""
 
     def app(self) -> Mapping[str, bytes]:
+        """The page of words."""
         return stuffed(self.task)
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        """Write the page, and finish."""
         files = sorted(self.app().items())[self._share]
         return [*(_write(*file) for file in files), call("finish")]
 

@@ -1,8 +1,11 @@
 """Filling an app's forms and sending them."""
 
+from dataclasses import replace
+
 from teamgym.tasks.asuka import meaning, narration
 from teamgym.tasks.asuka.script import Step, pairs
 from teamgym.tasks.asuka.session import Plan, Session
+from teamgym.tasks.asuka.subjects import SubjectForm
 from teamgym.tasks.asuka.values import NOW
 from teamgym.tasks.asuka.vocabulary import Query
 
@@ -38,12 +41,19 @@ class FormFiller:
         """
         session, entries = self.session, list[str]()
         session.prevented = False
+        if step.subject:
+            found = SubjectForm(session, step, self.answers(step)).open()
+            if found is None:
+                self._without_form(step, may_be_prevented=may_be_prevented)
+                return
+            step = found
         wants = {pair.name: self.words.name(pair.name) for pair in pairs(step)}
         try:
             for name, text, optional in pairs(step):
                 value = self.words.value(text)
                 companions = [want for other, want in wants.items() if other != name]
-                want = wants[name] | {"companions": companions}
+                needed = [wants[each.name] for each in pairs(step) if not each.optional]
+                want = wants[name] | {"companions": companions, "alone": needed == [wants[name]]}
                 plan = self._enter(step, want, value, first=not entries, optional=optional)
                 if session.prompted:
                     entries = [narration.quoted(each) for each in self.answers(step)]
@@ -72,9 +82,22 @@ class FormFiller:
                 place = narration.place(step, self.words)
                 session.deeds.append(f"entered {', '.join(entries)}{place}")
 
+    def _without_form(self, step: Step, *, may_be_prevented: bool) -> None:
+        """An entry has no such form. That is a refusal if the script has used one before."""
+        name, in_row = pairs(step)[0].name, replace(step, item=step.subject)
+        place = narration.place(in_row, self.words)
+        if not (may_be_prevented and name in self._set):
+            message = f"I couldn't find where to set {self.words.said(name)}{place}."
+            raise self.session.failure(message, in_row, f"fill {name}", "button")
+        self.session.prevented = True
+        self.session.deeds.append(f"found no way to enter that{place}")
+
     def _enter(self, step: Step, want: Query, value: Query, *, first: bool, optional: bool) -> Plan:
         session = self.session
-        args = {"want": want, "value": value, "where": session.where(step), "first": first}
+        if session.prompted:
+            return {}
+        args: Query = {"want": want, "value": value, "where": session.where(step), "first": first}
+        args["hasOpener"] = bool(step.via)
 
         def attempt(guess: bool) -> Plan:
             doubt = f"fill {want['texts'][0]}"
@@ -82,7 +105,8 @@ class FormFiller:
             if "missing" not in plan or not guess or plan["closed"]:
                 return plan
             least = meaning.SAME_NAME if optional else meaning.WORTH_A_TRY
-            guesses = {"want": session.widened(want, plan["names"], least), "guess": not optional}
+            guesses: Query = {"want": session.widened(want, plan["names"], least)}
+            guesses |= {"guess": not optional, "hasOpener": False}
             if value["choices"] and not optional:
                 guesses["value"] = session.widened(value, plan["choices"], meaning.SAME_NAME)
             return session.act("fill", doubt=doubt, **args | guesses)

@@ -33,6 +33,19 @@ class BasedOn(Model):
     """JavaScript for further features, which runs inside `additions.js` after each render."""
 
 
+class Everyday(Model):
+    """Takes up criteria of `everyday.toml`, and gives the words for their sentences."""
+
+    criteria: tuple[str, ...]
+    entry: str = Field(min_length=1)
+    """What the app lists, such as "stay"."""
+    entries: str
+    details: str
+    """What the routine `details` checks, such as "its cabin"."""
+    figures: str
+    """What the routines `figures`, `rest` and `amended` check, such as "the total"."""
+
+
 class AsukaManifest(Model):
     """A whole manifest."""
 
@@ -45,6 +58,7 @@ class AsukaManifest(Model):
     facts: dict[str, str] = Field(default_factory=dict)
     """Recipes for values that are drawn once for an episode."""
     based_on: BasedOn | None = None
+    everyday: Everyday | None = None
     words: dict[str, str] = Field(default_factory=dict)
     values: dict[str, str] = Field(default_factory=dict)
     routines: dict[str, str] = Field(default_factory=dict)
@@ -62,7 +76,7 @@ class AsukaManifest(Model):
         """The manifest as JSON. Newer keys are left out if unused, so that old hashes stay."""
         data = self.model_dump(mode="json")
         for table in (data, *data["criteria"].values()):
-            for key in ("notes", "facts", "based_on", "late", "replaces"):
+            for key in ("notes", "facts", "based_on", "everyday", "late", "replaces"):
                 if key in table and not table[key]:
                     del table[key]
         return data

@@ -21,6 +21,19 @@ def marked(source: str) -> set[str]:
     return {match["opens"] for match in _MARK.finditer(source) if match["opens"]}
 
 
+def only(source: str, criteria: Collection[str]) -> str:
+    """`source` with all its code, and with no marks but those of `criteria`."""
+    kept: list[bool] = []
+
+    def mark(match: re.Match[str]) -> str:
+        if match["opens"]:
+            kept.append(match["opens"].partition(".")[0] in criteria)
+            return match[0] if kept[-1] else ""
+        return match[0] if kept.pop() else ""
+
+    return _MARK.sub(mark, source)
+
+
 def without(source: str, features: Collection[str]) -> str:
     """`source` with those features taken out and no mark left."""
     stack = [("", "")]

@@ -26,6 +26,8 @@ _LAST_CHANCES = 3
 
 
 class OutcomeReport(Model):
+    """A model's verdict on one outcome."""
+
     passed: bool
     trouble: str = pydantic.Field("", description="If it failed: what you saw, in plain words.")
 

@@ -83,6 +83,15 @@ def seen(evidence: Mapping[str, str], step: Step, words: Vocabulary) -> str:
     )
 
 
+def reckoned(step: Step, words: Vocabulary) -> str:
+    """The figures that the user had worked out for a check that failed, or "" if it has none."""
+    if step.negated or step.verb not in ("see", "number"):
+        return ""
+    figures = (words.sought(arg).get("number") for arg in step.args)
+    shown = [f"{round(figure, 2):.10g}" for figure in figures if figure is not None]
+    return f"It should have been {' and '.join(shown)}." if shown else ""
+
+
 def did(deeds: Sequence[str]) -> str:
     """A sentence on what the user has done since opening the app. A long story keeps its end."""
     kept: list[str] = []

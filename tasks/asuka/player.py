@@ -4,7 +4,7 @@ from teamgym.tasks.asuka import meaning, narration
 from teamgym.tasks.asuka.forms import FormFiller
 from teamgym.tasks.asuka.script import Step
 from teamgym.tasks.asuka.session import PATIENCE, Plan, Session, StepFailed
-from teamgym.tasks.asuka.vocabulary import COMMON
+from teamgym.tasks.asuka.vocabulary import COMMON, Query
 
 _MOST_NUDGES = 6
 
@@ -45,6 +45,8 @@ class ScriptPlayer:
             case "submit":
                 self.forms.submit(step.args[0] if step.args else "submit")
             case "press":
+                if self._filling and session.guesses and args[0] == "Enter":
+                    self.forms.complete()
                 for key in args:
                     if "missing" in session.act("key", press=key, sending=self._filling):
                         raise StepFailed(f"I couldn't find a key called “{key}”.")
@@ -89,7 +91,7 @@ class ScriptPlayer:
             self.forms.complete()
 
         def attempt(guess: bool) -> Plan:
-            args = {"want": want, "where": where, "sending": self._filling}
+            args: Query = {"want": want, "where": where, "sending": self._filling}
             plan = session.act("click", answers, doubt=f"click {token}", **args)
             if "missing" not in plan or not guess:
                 return plan
@@ -151,7 +153,7 @@ class ScriptPlayer:
         session, (item, target) = self.session, step.args
         held = Step(step.verb, (), item=item, region=step.region)
         where, goal = session.where(held), self.words.sought(target)
-        aim = {"onto": goal} if step.verb == "move" else {"above": goal}
+        aim: Query = {"onto": goal} if step.verb == "move" else {"above": goal}
         relation = "to" if step.verb == "move" else "above"
         story = f"{self.words.said(item)} {relation} {self.words.said(target)}"
 

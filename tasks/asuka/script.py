@@ -57,7 +57,7 @@ _CLAUSES = ("in", "under", "via")
 
 @dataclass(frozen=True)
 class Step:
-    """One action or check, with its `in`, `under` and `via` clauses."""
+    """One action or check, with its `in`, `under`, `via` and `for` clauses."""
 
     verb: str
     args: tuple[str, ...]
@@ -67,6 +67,8 @@ class Step:
     negated: bool = False
     alternatives: tuple["Step", ...] = ()
     """The checks after `or`, any of which will do instead."""
+    subject: str | None = None
+    """The entry that the form of a `fill` concerns."""
 
 
 class Pair(NamedTuple):
@@ -172,7 +174,7 @@ def _step(tokens: list[str], routines: Mapping[str, str]) -> Step:
     if verb not in verbs:
         raise TaskError(unknown("verb", verb, [*verbs, *routines]))
     clauses: dict[str, str] = {}
-    while len(args) > 1 and args[-2] in _CLAUSES:
+    while len(args) > 1 and (args[-2] in _CLAUSES or (verb, args[-2]) == ("fill", "for")):
         clauses[args[-2]] = args[-1].replace('"', "")
         del args[-2:]
     args = [arg.replace('"', "") for arg in args]
@@ -184,6 +186,5 @@ def _step(tokens: list[str], routines: Mapping[str, str]) -> Step:
         raise TaskError("`fill` takes pairs such as title={a}.")
     if verb == "styled" and args[1] not in LOOKS:
         raise TaskError(unknown("look", args[1], LOOKS))
-    return Step(
-        verb, tuple(args), clauses.get("in"), clauses.get("under"), clauses.get("via"), negated
-    )
+    item, region, via = map(clauses.get, _CLAUSES)
+    return Step(verb, tuple(args), item, region, via, negated, subject=clauses.get("for"))

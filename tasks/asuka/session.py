@@ -94,7 +94,10 @@ class Session:
         evidence = self.ask("seen", name=shown, where=self.where(step))
         if evidence["part"] == "absent" and step.item:
             control = NO_ITEM
-        return StepFailed(message, control, narration.seen(evidence, step, self.words))
+        saw = narration.seen(evidence, step, self.words)
+        if control != NO_ITEM:
+            saw = f"Then I saw no way to go on. {saw}"
+        return StepFailed(message, control, saw)
 
     def widened(self, want: Query, names: Sequence[str], least: float) -> Query:
         """`want`, also answering to those of the page's `names` that mean the same."""
@@ -105,7 +108,7 @@ class Session:
 
     def visit(self, token: str, where: Query, answers: Sequence[str] = ()) -> bool:
         """Click a tab or an opener, if the app has one. Returns whether it has."""
-        args = {"want": self.words.name(token), "where": where, "strict": True}
+        args: Query = {"want": self.words.name(token), "where": where, "strict": True}
         plan = self.act("click", answers, doubt=f"visit {token}", **args)
         if plan.get("covered"):
             self.act("dismiss")
@@ -132,7 +135,11 @@ class Session:
 
     def _open_each(self, names: Sequence[str]) -> Iterator[str]:
         for name in names:
-            if self.act("view", name=name).get("effect"):
+            plan = self.act("view", name=name)
+            if plan.get("covered"):
+                self.act("dismiss")
+                plan = self.act("view", name=name)
+            if plan.get("effect"):
                 yield name
 
     def search(

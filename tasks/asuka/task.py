@@ -12,7 +12,7 @@ from teamgym.errors import TaskError, unknown
 from teamgym.folders import File, read_files, write_files
 from teamgym.repo import Origin
 from teamgym.schema import read_data, read_text
-from teamgym.tasks.asuka import marks, script, values
+from teamgym.tasks.asuka import everyday, marks, script, values
 from teamgym.tasks.asuka.manifest import AsukaManifest, CriterionEntry, Kind
 from teamgym.tasks.catalogue import Catalogue, check_vacant, read_manifest, reference_dir
 from teamgym.tasks.index import Summary
@@ -20,6 +20,7 @@ from teamgym.tasks.index import Summary
 FILENAME = "task.toml"
 _HERE = Path(__file__).resolve().parent
 _WEIGHTS: dict[Kind, float] = {"existence": 1, "functionality": 3, "robustness": 2}
+_KIT_APP = "with_kit.js"
 _MARKABLE = (".html", ".js", ".jsx", ".css")
 
 
@@ -112,7 +113,8 @@ class AsukaTask:
     def reference(self, without: Collection[str] = ()) -> dict[str, bytes]:
         """The reference app as it finally stands, less the code of the marks in `without`."""
         folder = self._files_folder / "reference"
-        files = self.starter() | read_folder(folder)
+        files = {name: data for name, data in read_folder(folder).items() if name != _KIT_APP}
+        files = self.starter() | files
         for name, source in self._sources().items():
             try:
                 files[name] = marks.without(source, without).encode()
@@ -149,6 +151,8 @@ class AsukaTask:
         folder, base = self._files_folder / "reference", self.manifest.based_on
         names = [name for name in read_folder(folder) if name.endswith(_MARKABLE)]
         sources = {name: read_text(folder / name) for name in names}
+        if _KIT_APP in sources:
+            sources["index.html"] = _with_kit(sources.pop(_KIT_APP), self.manifest.criteria)
         for old, new in base.edits if base else ():
             if not any(old in source for source in sources.values()):
                 raise TaskError(f"{self.folder / FILENAME}: the reference has no {old!r} to edit.")
@@ -169,7 +173,12 @@ def read_folder(folder: Path) -> dict[str, bytes]:
 
 def load(folder: Path) -> AsukaTask:
     """Read the task in `folder`. Raises `TaskError`, naming the file and the mistake."""
-    return _draw(folder, read_manifest(folder / FILENAME, AsukaManifest), 0)
+    manifest = read_manifest(folder / FILENAME, AsukaManifest)
+    try:
+        manifest = everyday.expanded(manifest)
+    except TaskError as error:
+        raise TaskError(f"{folder / FILENAME}: {error}") from None
+    return _draw(folder, manifest, 0)
 
 
 def scaffold(folder: Path) -> None:
@@ -179,6 +188,11 @@ def scaffold(folder: Path) -> None:
         write_files(folder, read_files(_HERE / "template"))
     except OSError as error:
         raise TaskError(f"Cannot write {folder}: {error.strerror}.") from None
+
+
+def _with_kit(app: str, criteria: Collection[str]) -> str:
+    kit = marks.only(read_text(_HERE / "kit" / "kit.js"), criteria)
+    return read_text(_HERE / "kit" / "index.html").replace("// CODE", f"{kit}\n{app}")
 
 
 def _with_additions(page: str, additions: str) -> str:
@@ -233,7 +247,7 @@ def _criterion(name: str, manifest: AsukaManifest, sample: dict[str, values.Valu
 def _check_steps(criterion: Criterion, sample: dict[str, values.Value]) -> None:
     remembered = set()
     for step in criterion.steps():
-        for token in filter(None, (step.item, step.region, step.via)):
+        for token in filter(None, (step.item, step.region, step.via, step.subject)):
             values.substitute(token, sample)
         script.check_numbers(step.verb, [values.substitute(arg, sample) for arg in step.args])
         if step.verb == "remember":

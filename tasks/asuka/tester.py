@@ -132,7 +132,8 @@ def _follow(outcome: Outcome, player: ScriptPlayer, checker: Checker) -> Outcome
             saw.append(judged.saw)
             if not judged.holds and failure is None:
                 trouble, did = narration.expected(step, session.words), narration.did(session.deeds)
-                failure = OutcomeResult(outcome.says, False, trouble, did, judged.saw)
+                seen = f"{judged.saw} {narration.reckoned(step, session.words)}".strip()
+                failure = OutcomeResult(outcome.says, False, trouble, did, seen)
         elif step.verb == "remember":
             checker.remember(step)
         elif session.prompted and step.verb in ("fill", "submit"):

@@ -144,8 +144,11 @@ class Vocabulary:
     @functools.cached_property
     def items(self) -> list[Query]:
         """The entries that the task's scripts name, by which the page tells where one ends."""
-        tokens = dict.fromkeys(step.item for step in self.steps if step.item)
-        return [self.sought(token) for token in tokens]
+        named = (step.item or step.subject for step in self.steps)
+        return [
+            self.sought(token) | {"entered": bool(_MADE_UP.fullmatch(self.text(token)))}
+            for token in dict.fromkeys(filter(None, named))
+        ]
 
     def other_labels(self, step: Step) -> list[str]:
         """The labels of the task's figures, but for the one that `step` checks."""
@@ -228,12 +231,15 @@ class LiteralVocabulary(Vocabulary):
     """For words that come from an agent or a model, in which no character is special."""
 
     def text(self, token: str) -> str:
+        """`token` itself."""
         return token
 
     def split(self, token: str) -> list[str]:
+        """`token` in one piece."""
         return [token]
 
     def choices(self, token: str) -> list[str]:
+        """`token` alone."""
         return [token]
 
 

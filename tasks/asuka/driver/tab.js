@@ -13,7 +13,7 @@ const program = (...names) => `(() => {${names.map((name) => source(`${name}.js`
 const CLOCK = program("clock", "files");
 const TESTER = program(
   ...["visibility", "text", "scopes", "names", "controls", "fields", "attempts"],
-  ...["actions", "forms", "sending", "navigation", "figures", "checks", "questions"],
+  ...["actions", "forms", "sending", "navigation", "subjects", "figures", "checks", "questions"],
 );
 
 const launch = () =>

@@ -88,10 +88,19 @@ function guesses(want, where, previous) {
   return all.filter((each) => !each.matches(TOGGLE) && !printedName(each) && !claimed(each, want));
 }
 
+/** Whether a control belongs to one entry of a list. */
+const isRepeated = (control) =>
+  !!control.closest(ROW) ||
+  controls(PRESSABLE).some(
+    (each) => each !== control && printedName(each) === printedName(control),
+  );
+
 const actions = {
-  /** `strict` is for an opener or a tab: it must be named so, and must not send a form. */
-  click({ want, where, strict, guess, previous, fresh, sending, choice = 0 }) {
+  /** `strict` is for an opener or a tab: it must be named so, and must not send a form.
+   * With `shared`, it must not belong to an entry. */
+  click({ want, where, strict, shared, guess, previous, fresh, sending, choice = 0 }) {
     let found = scoredButtons(want, where);
+    if (shared) found = found.filter(([each]) => floats(each) || !isRepeated(each));
     if (strict) found = found.filter(([each]) => !actsOn(each, want) && !sendsForm(each));
     if (fresh) found = found.filter(([each]) => newControls().includes(each));
     let options = contenders(found.filter(([each]) => clickPoint(each)));
@@ -101,11 +110,7 @@ const actions = {
     if (!control) {
       // An entry's buttons are no guess for something that concerns the whole page.
       const all = controlsWithin(PRESSABLE, where);
-      const repeated = (each) =>
-        all.some((other) => other !== each && printedName(other) === printedName(each));
-      const names = namesOf(
-        all.filter((each) => where.item || !(each.closest(ROW) || repeated(each))),
-      );
+      const names = namesOf(all.filter((each) => where.item || !isRepeated(each)));
       return { missing: true, covered: found.length > 0, names, absent: !scopes(where).length };
     }
     if (!sending) beginAttempt();

@@ -65,7 +65,8 @@ const checks = {
   see: ({ wants, alerts = [] }, scope) =>
     wants.every(
       (want) =>
-        occurrences(want, scope).length || alerts.some((text) => matchesIn(text, want).length),
+        occurrences(want, scope).some((each) => !each.gone) ||
+        alerts.some((text) => matchesIn(text, want).length),
     ),
   no: ({ wants }, scope) => wants.every((want) => !mentions(want, scope).length),
   count: ({ wants: [want], count }, scope) =>

@@ -109,8 +109,20 @@ const fields = (want, value, where) => scoredFields(want, value, where).map(([ea
 const formAround = (field) =>
   field.form ??
   ancestry(field).find(
-    (each) => each === document.body || controls("button, [type=submit]", each).length,
+    (each) => each === document.body || controls(PRESSABLE, each).some(couldSend),
   );
+const couldSend = (control) =>
+  control.matches("button, [type=submit]") ||
+  (!control.matches(`input, ${TOGGLE}`) && controls(PRESSABLE, parentOf(control)).length < 3);
+
+/** Whether the form of `field` also has something named for another field of the same step. */
+function hasCompanion(field, { companions = [] }) {
+  const others = controls(`${FIELD}, [type=radio]`, formAround(field)).filter(
+    (each) => each !== field,
+  );
+  const called = (control) => [...names(control), ...groupNames(control)];
+  return companions.some((want) => others.some((each) => nameScore(called(each), want)));
+}
 
 /** A field of the form that the step is about, if any of its other fields is in view. */
 const fieldOfSameForm = (want, where) =>

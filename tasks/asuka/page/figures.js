@@ -14,16 +14,18 @@ function figuresBy(anchor, want) {
       /^[^\d]*\d[\d.]*\s?%[^\d]*$/.test(text) && parentOf(element)
         ? rest(read(parentOf(element)).text).slice(0, 2)
         : [];
-    const clause =
-      text.split(/,\s|[·•|;\n]/).find((part) => pattern(want).test(part) && rest(part).length) ??
-      text;
-    const own = rest(clause);
-    const labels = clause.match(/\p{L}[\p{L} ]*:/gu) ?? [];
-    if (own.length <= 3 && labels.length < 2) return [...own, ...rate];
-    const at = clause.search(pattern(want));
-    const after = rest(clause.slice(at));
-    const leading = /^\W*\d/.test(clause) || !after.length;
-    return leading ? rest(clause.slice(0, at)).slice(-1) : after.slice(0, 1);
+    const clauses = text
+      .split(/,\s|[·•|;\n]/)
+      .filter((part) => pattern(want).test(part) && rest(part).length);
+    return (clauses.length ? clauses : [text]).flatMap((clause) => {
+      const own = rest(clause);
+      const labels = clause.match(/\p{L}[\p{L} ]*:/gu) ?? [];
+      if (own.length <= 3 && labels.length < 2) return [...own, ...rate];
+      const at = clause.search(pattern(want));
+      const after = rest(clause.slice(at));
+      const leading = /^\W*\d/.test(clause) || !after.length;
+      return leading ? rest(clause.slice(0, at)).slice(-1) : after.slice(0, 1);
+    });
   }
   return [];
 }

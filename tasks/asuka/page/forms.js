@@ -16,7 +16,14 @@ function setValue(field, text) {
 function insert(field, text) {
   const [, start, key] = text.match(/^(.*?)([^\n]?)$/su);
   const heard = (type, code) => {
-    const init = { key, keyCode: code, which: code, bubbles: true, cancelable: true, composed: true };
+    const init = {
+      key,
+      keyCode: code,
+      which: code,
+      bubbles: true,
+      cancelable: true,
+      composed: true,
+    };
     return !key || field.dispatchEvent(new KeyboardEvent(type, init));
   };
   const code = /\w/.test(key) ? key.toUpperCase().charCodeAt(0) : 0;
@@ -100,9 +107,14 @@ function planEntry(field, value) {
 }
 
 Object.assign(actions, {
-  fill({ want, value, where, first, guess, words, choice = 0 }) {
+  fill({ want, value, where, first, guess, hasOpener, words, choice = 0 }) {
     if (first) startForm();
-    const found = scoredFields(want, value, where);
+    let found = scoredFields(want, value, where);
+    if (first && !where.item && !want.alone) {
+      // Of an app's several forms, each may have a "Name". The one meant has the step's other fields.
+      const fitting = found.filter(([each]) => editors.includes(each) || hasCompanion(each, want));
+      if (fitting.length || hasOpener) found = fitting;
+    }
     // Finding a click point scrolls, so the weaker candidates are left alone unless needed.
     const reachable = found.findIndex(([each]) => clickPoint(each));
     let options = reachable < 0 ? [] : contenders(found.slice(reachable));
@@ -110,6 +122,10 @@ Object.assign(actions, {
     if (counter) return counter;
     if (!found.length && guess)
       options = fieldsByElimination(want, value, where).filter(clickPoint);
+    // A number may also be one of a few chips that have no title, as "301" and "501" are.
+    const isChip = (each) => textOf(each).trim() === value.text && !each.closest(ROW);
+    if (!found.length && !options.length && guess && value.numeric && !keypad())
+      options = controlsWithin(PRESSABLE, where).filter(isChip).filter(clickPoint);
     const digits = value.numeric || !value.text;
     if (!found.length && !options.length && guess && digits && keypad()) {
       beginAttempt();
@@ -126,7 +142,7 @@ Object.assign(actions, {
         covered: found.length > 0,
         absent: !scopes(where).length,
         closed: leavesOut(want, value, where),
-        formOpen: !!fieldOfSameForm(want, where),
+        formOpen: [fieldOfSameForm(want, where)].some((each) => each && clickPoint(each)),
         names: namesOf(free),
         choices: free
           .flatMap((each) => [...(each.options ?? [])].map((option) => option.text))

@@ -119,7 +119,7 @@ Object.assign(actions, {
     const [input] = ranked(
       [...document.querySelectorAll("input[type=file]")].filter((each) => rendered(parentOf(each))),
       (each) =>
-        !each.accept || each.accept.includes(extension) ? 100 + nameScore(names(each), want) : 0,
+        !each.accept || each.accept.includes(extension) ? 100 + nameScore(names(each), want) : 1,
     );
     if (!input) return { missing: true };
     beginAttempt();

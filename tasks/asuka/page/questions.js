@@ -125,7 +125,18 @@ const questions = {
     return element ? appearance(element) : null;
   },
   views: () => views(),
-  buttonNames: () => namesOf(controls(PRESSABLE)),
+  buttonNames: ({ where = {} }) => namesOf(controlsWithin(PRESSABLE, where)),
+  hasField: hasFieldFor,
+  /** Whether a dialog lies over the page. */
+  covered: () =>
+    !!document.querySelector("dialog:modal") ||
+    [document.elementFromPoint(2, innerHeight / 2)].some(
+      (each) =>
+        each &&
+        floats(each) &&
+        box(each).width >= innerWidth - 20 &&
+        leaves().some((leaf) => !floats(leaf.element)),
+    ),
   exportedFile: () => exported,
   text: () => read().text,
 };

@@ -24,7 +24,10 @@ function itemAround(anchor) {
   const own = otherItems.filter((want) => matchesIn(read(part).text, want).length);
   const card = ancestry(part).take(4).find(boxed);
   if (!card || card === part || card.matches("body, main, html")) return part;
-  const foreign = (want) => !own.includes(want) && matchesIn(read(card).text, want).length;
+  // A name that the app came with, such as a stylist's, may well be part of an entry.
+  const rival = (want) => want.entered || !own.some((each) => each.entered);
+  const foreign = (want) =>
+    !own.includes(want) && rival(want) && matchesIn(read(card).text, want).length;
   const titles = [...card.querySelectorAll("h1, h2, form")].filter((each) => !inside(each, part));
   const likeParts = childrenOf(parentOf(part)).filter((each) => shape(each) === shape(part));
   const list = likeParts.length > 1 && (part.classList.length > 0 || likeParts.length > 2);
@@ -43,7 +46,9 @@ function repeatedAround(anchor) {
     const twin = (each) =>
       shape(each) === shape(element) &&
       partCount(each) >= 2 &&
-      (element.classList.length || partCount(each) === partCount(element));
+      (element.classList.length ||
+        element.firstElementChild?.matches(HEADING) ||
+        partCount(each) === partCount(element));
     if (others.some(twin) && (!marked || others.filter(twin).length > 1)) return element;
     if (marked) continue;
     const titled = (each) => each.matches("h1, h2, form") || each.querySelector("h1, h2, form");

@@ -132,8 +132,11 @@ function occurrences(want, scope = document.body) {
         .find((line) => line.includes(match[0])) ?? "";
     const announced =
       element.closest("[role=status], [role=alert], [aria-live]") || floats(element);
-    const notice = isNotice(element, announced ? `${rest} ${around.replace(match[0], " ")}` : rest);
-    return [{ element, rect: hit[0].leaf.rect, notice, extra: rest.length }];
+    const words = announced ? `${rest} ${around.replace(match[0], " ")}` : rest;
+    const notice = isNotice(element, words);
+    const gone =
+      notice && /\b(deleted|removed)\b/i.test(words) && !/\b(undone|undid|restored)\b/i.test(words);
+    return [{ element, rect: hit[0].leaf.rect, notice, gone, extra: rest.length }];
   });
 }
 

@@ -9,6 +9,14 @@ from teamgym.tasks.asuka.results import CriterionResult, OutcomeResult, in_order
 from teamgym.tasks.asuka.script import Step, parse
 from teamgym.tasks.asuka.task import CATALOGUE, CATALOGUE_V1, scaffold
 
+EVERYDAY = """[everyday]
+criteria = ["{}"]
+entry = "entry"
+entries = "entries"
+details = "its message"
+figures = "the count"
+[words]"""
+
 
 @pytest.fixture
 def folder(tmp_path):
@@ -68,6 +76,8 @@ def test_a_script_is_read_into_outcomes_with_routines_expanded():
         ("[words]", 'notes = "{fee}"\n[words]', "Unknown value 'fee'"),
         ("[words]", '[facts]\na = "word"\n[words]', "both a fact and a value"),
         ("[words]", '[based_on]\ntask = "shopp"\n[words]', "Did you mean 'shop'"),
+        ("[words]", EVERYDAY.format("serch"), "Did you mean 'search'"),
+        ("[words]", EVERYDAY.format("add"), "Unknown verb 'three'"),
         ("format = 1", "format = 2", "upgrade teamgym"),
         ("format = 1", 'format = "1"', "must be a whole number such as 1, not '1'"),
         ('"name|guest|who"', '"name|guest|"', "words: 'name' has an empty choice"),
@@ -124,6 +134,18 @@ def test_every_released_task_is_in_v1_with_a_note_and_its_marks():
         assert task.notes() and needed <= task.features(), name
         assert "{" not in task.requirements(), name
         assert not re.search(rb"\{\{\w+\}\}", task.reference()["index.html"]), name
+
+
+def test_v1_is_as_large_as_the_original_benchmark():
+    rows = [CATALOGUE_V1.load(name).summary() for name in CATALOGUE_V1.names()]
+    assert len(rows) >= 50
+    assert sum(row["criteria"] for row in rows) >= 784
+    assert sum(row["outcomes"] for row in rows) >= 2402
+
+
+def test_the_kit_keeps_only_the_marks_of_a_tasks_criteria():
+    source = "/*x{*/a/*y.1{*/b/*} c */d/*} e */"
+    assert marks.only(source, ["y"]) == "a/*y.1{*/b/*} c */d"
 
 
 def test_either_of_two_checks_may_decide_an_outcome():
