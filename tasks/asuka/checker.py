@@ -37,12 +37,12 @@ class Checker:
 
     def expect(self, step: Step) -> Judged:
         """Make a check. Before it fails, give the app time and look in its other views."""
-        session, first = self.session, self._any(step)
+        session, first = self.session, self.judge(step)
         latest = first
 
         def holds() -> bool:
             nonlocal latest
-            latest = self._any(step)
+            latest = self.judge(step)
             return latest.holds
 
         if first.holds:
@@ -59,14 +59,15 @@ class Checker:
             return latest
         return first
 
-    def _any(self, step: Step) -> Judged:
-        first = self._judge(step)
+    def judge(self, step: Step) -> Judged:
+        """Make a check, or one of its alternatives, on the page as it stands."""
+        first = self._judge_one(step)
         if first.holds:
             return first
-        others = map(self._judge, step.alternatives)
+        others = map(self._judge_one, step.alternatives)
         return next((judged for judged in others if judged.holds), first)
 
-    def _judge(self, step: Step) -> Judged:
+    def _judge_one(self, step: Step) -> Judged:
         session = self.session
         if step.verb == "changed":
             before, now = self._looks.get(step.args), self._appearance(step)
@@ -174,7 +175,10 @@ class Checker:
         found = [text for text in messages if any(meaning.contains(text, x) for x in meant)]
         if not found:
             # Made-up names would outweigh the words that carry the meaning.
-            plain = {self.words.without_values(text): text for text in messages}
+            # A button's "Approve" is near to "approved", and says the opposite.
+            prose = set(session.ask("lines", where=args["where"], prose=True))
+            buttons = set(lines) - prose
+            plain = {self.words.without_values(x): x for x in messages if x not in buttons}
             alike = meaning.matching(plain, meant, opposite, meaning.SAME_MESSAGE)
             found = [plain[text] for text in alike]
         if found:

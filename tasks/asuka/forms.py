@@ -14,6 +14,10 @@ BLANKS = "blanks"
 """The doubt whether a form also needs the fields that the script says nothing about."""
 
 
+def _doubt(args: Query) -> str:
+    return f"fill {args['want']['texts'][0]}"
+
+
 class FormFiller:
     """The `fill` and `submit` actions of one visit."""
 
@@ -21,6 +25,8 @@ class FormFiller:
         self.session, self.words = session, session.words
         self._set: set[str] = set()
         """The fields that have taken a value, so that the app is known to have them."""
+        self._ahead: list[Plan] = []
+        """What the page has done already about the next fields of the current `fill`."""
 
     def answers(self, step: Step | None) -> list[str]:
         """The values of a `fill`, for an app that asks for them in prompts."""
@@ -47,14 +53,11 @@ class FormFiller:
                 self._without_form(step, may_be_prevented=may_be_prevented)
                 return
             step = found
-        wants = {pair.name: self.words.name(pair.name) for pair in pairs(step)}
+        requests, self._ahead = self._requests(step), []
         try:
-            for name, text, optional in pairs(step):
-                value = self.words.value(text)
-                companions = [want for other, want in wants.items() if other != name]
-                needed = [wants[each.name] for each in pairs(step) if not each.optional]
-                want = wants[name] | {"companions": companions, "alone": needed == [wants[name]]}
-                plan = self._enter(step, want, value, first=not entries, optional=optional)
+            for index, (name, text, optional) in enumerate(pairs(step)):
+                value = requests[index]["value"]
+                plan = self._enter(step, requests[index:], first=not entries, optional=optional)
                 if session.prompted:
                     entries = [narration.quoted(each) for each in self.answers(step)]
                     return
@@ -82,6 +85,37 @@ class FormFiller:
                 place = narration.place(step, self.words)
                 session.deeds.append(f"entered {', '.join(entries)}{place}")
 
+    def _requests(self, step: Step) -> list[Query]:
+        """For each field of `step`, the arguments of the page's `fill`."""
+        words, session = self.words, self.session
+        wants = {pair.name: words.name(pair.name) for pair in pairs(step)}
+        needed = [pair.name for pair in pairs(step) if not pair.optional]
+        requests = []
+        for name, text, _ in pairs(step):
+            others = [{"phrases": wants[other]["phrases"]} for other in wants if other != name]
+            requests.append(
+                {
+                    "want": wants[name] | {"companions": others, "alone": needed == [name]},
+                    "value": words.value(text),
+                    "where": session.where(step),
+                    "subject": step.subject and words.sought(step.subject),
+                    "hasOpener": bool(step.via),
+                }
+            )
+        return requests
+
+    def _set_field(self, args: Query, later: list[Query]) -> Plan:
+        """Set one field. For speed the page goes on to the `later` ones, while all is plain."""
+        session = self.session
+        if self._ahead:
+            plan = self._ahead.pop(0)
+            session.note_doubt(_doubt(args), plan)
+            return plan
+        then = [each | {"choice": session.choices.get(_doubt(each), 0)} for each in later]
+        plan = session.act("fill", doubt=_doubt(args), then=then, **args)
+        self._ahead = plan.pop("following", [])
+        return plan
+
     def _without_form(self, step: Step, *, may_be_prevented: bool) -> None:
         """An entry has no such form. That is a refusal if the script has used one before."""
         name, in_row = pairs(step)[0].name, replace(step, item=step.subject)
@@ -92,16 +126,16 @@ class FormFiller:
         self.session.prevented = True
         self.session.deeds.append(f"found no way to enter that{place}")
 
-    def _enter(self, step: Step, want: Query, value: Query, *, first: bool, optional: bool) -> Plan:
+    def _enter(self, step: Step, requests: list[Query], *, first: bool, optional: bool) -> Plan:
+        """Set the field of the first of `requests`, whatever it takes."""
         session = self.session
         if session.prompted:
             return {}
-        args: Query = {"want": want, "value": value, "where": session.where(step), "first": first}
-        args["hasOpener"] = bool(step.via)
+        args: Query = requests[0] | {"first": first}
+        want, value = args["want"], args["value"]
 
         def attempt(guess: bool) -> Plan:
-            doubt = f"fill {want['texts'][0]}"
-            plan = session.act("fill", doubt=doubt, **args)
+            plan = self._set_field(args, requests[1:])
             if "missing" not in plan or not guess or plan["closed"]:
                 return plan
             least = meaning.SAME_NAME if optional else meaning.WORTH_A_TRY
@@ -109,7 +143,7 @@ class FormFiller:
             guesses |= {"guess": not optional, "hasOpener": False}
             if value["choices"] and not optional:
                 guesses["value"] = session.widened(value, plan["choices"], meaning.SAME_NAME)
-            return session.act("fill", doubt=doubt, **args | guesses)
+            return session.act("fill", doubt=_doubt(args), **args | guesses)
 
         if first and not optional:
             plan = session.search(step, attempt, self.answers(step))

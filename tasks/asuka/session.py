@@ -67,9 +67,13 @@ class Session:
         plan = self.browser.act(action, common | args, answers)
         if answers and self.browser.prompts:
             self.prompted = True
+        self.note_doubt(doubt, plan)
+        return plan
+
+    def note_doubt(self, doubt: str, plan: Plan) -> None:
+        """Remember how many candidates `plan` had for a control, if it had several."""
         if doubt and plan.get("options", 1) > 1:
             self.options[doubt] = max(self.options.pop(doubt, 0), plan["options"])
-        return plan
 
     def ask(self, question: str, **args: object) -> Any:
         """Put a question of `page/questions.js`."""

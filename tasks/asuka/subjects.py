@@ -79,8 +79,16 @@ class SubjectForm:
         return self._found is not None
 
     def _opened(self) -> None:
-        inside = self._has_field(self._in_row, named=False)
-        self._found = self._in_row if inside else self._anywhere
+        """Note the form that a click has brought up, if it has."""
+        session = self._session
+        if self._has_field(self._in_row, named=False):
+            self._found = self._in_row
+        elif (
+            session.prompted
+            or self._has_field(self._anywhere, named=False)
+            or session.ask("hasNewField", subject=self._row["item"])
+        ):
+            self._found = self._anywhere
 
     def _click_opener(self, where: Query) -> bool:
         assert self._opener
@@ -106,11 +114,10 @@ class SubjectForm:
         return True
 
     def _has_field(self, step: Step, *, named: bool) -> bool:
-        words, where = self._session.words, self._session.where(step)
+        session, words = self._session, self._session.words
+        args = {"where": session.where(step), "subject": self._row["item"], "named": named}
         return any(
-            self._session.ask(
-                "hasField", want=words.name(name), value=words.value(text), where=where, named=named
-            )
+            session.ask("hasField", want=words.name(name), value=words.value(text), **args)
             for name, text, optional in pairs(step)
             if not optional
         )

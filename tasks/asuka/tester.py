@@ -47,10 +47,15 @@ def play_to_failure(
     return _best_try(browser, task, criterion, seed, first)
 
 
+def values_key(task: AsukaTask, criterion: Criterion, seed: str) -> str:
+    """What a criterion's values and its page's randomness are drawn from."""
+    return f"{seed}/{task.name}/{criterion.id}"
+
+
 def _best_try(
     browser: Browser, task: AsukaTask, criterion: Criterion, seed: str, stop_from: int
 ) -> CriterionResult:
-    key = f"{seed}/{task.name}/{criterion.id}"
+    key = values_key(task, criterion, seed)
     words = Vocabulary.of(task, criterion, key)
     try:
         best = _play_once(browser, words, criterion, key, {}, stop_from)

@@ -6,14 +6,18 @@ from collections.abc import Iterator
 
 from teamgym.tasks.asuka.browser import Browser
 from teamgym.tasks.asuka.builder import BuildError
+from teamgym.tasks.asuka.checker import Checker
 from teamgym.tasks.asuka.evaluation import BrowserSetup, Evaluator
 from teamgym.tasks.asuka.results import pass_rate
+from teamgym.tasks.asuka.session import Session
 from teamgym.tasks.asuka.task import AsukaTask, Criterion
-from teamgym.tasks.asuka.tester import play_to_failure
+from teamgym.tasks.asuka.tester import play_to_failure, values_key
+from teamgym.tasks.asuka.vocabulary import Vocabulary
 from teamgym.tasks.catalogue import Check
 
 # The seed of the first round of an episode with seed 0, which validation has the oracle play.
 _SEED = "0/1"
+_READING = ("see", "number", "order", "count", "exported")
 
 
 def stuffed(task: AsukaTask) -> dict[str, bytes]:
@@ -46,11 +50,28 @@ def stuffed_check(task: AsukaTask, setup: BrowserSetup, most: float) -> Check:
     criteria = task.wanted(1)
     with setup.browser() as browser:
         browser.load(stuffed(task))
-        results = [play_to_failure(browser, task, each, _SEED) for each in criteria]
+        browser.open(0)
+        possible = [each for each in criteria if _has_the_text_for(browser, task, each)]
+        results = [play_to_failure(browser, task, each, _SEED) for each in possible]
     score = pass_rate(criteria, results)
     passing = ", ".join(result.criterion for result in results if result.passed) or "nothing"
     detail = f"scored {score:.4g}, passing {passing}"
     return Check(f"stuffed scores from 0 to {most:g}", score <= most, detail)
+
+
+def _has_the_text_for(browser: Browser, task: AsukaTask, criterion: Criterion) -> bool:
+    """Whether the open page passes those of a criterion's checks that only read its text.
+
+    No action changes the text of a page without code, so if not, the script needn't be played.
+    """
+    words = Vocabulary.of(task, criterion, values_key(task, criterion, _SEED))
+    checker = Checker(Session(browser, words))
+    steps = (step for outcome in criterion.outcomes for step in outcome.steps)
+    return all(
+        checker.judge(step).holds
+        for step in steps
+        if all(x.verb in _READING and not x.negated for x in (step, *step.alternatives))
+    )
 
 
 def checks(task: AsukaTask, setup: BrowserSetup, threshold: float) -> Iterator[Check]:

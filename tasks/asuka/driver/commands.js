@@ -36,8 +36,21 @@ async function send(self, plan) {
   else if (plan.type) await page.keyboard.type(plan.type);
 }
 
-const call = (self, name, args) =>
-  evaluate(self, `tester.call("${name}", JSON.parse(${JSON.stringify(JSON.stringify(args))}))`);
+/** Send a plan's input and let the page answer. The plan comes back with its `effect`. */
+async function carryOut(self, plan, pause) {
+  if (plan.missing || plan.skip) return plan;
+  try {
+    await send(self, plan);
+  } catch (error) {
+    if (/Unknown key/.test(error.message)) return { missing: true };
+    throw error;
+  }
+  const changed = await settle(self, pause);
+  return { ...plan, effect: changed || state.visit.dialogs.length > 0 };
+}
+
+const call = (self, method, request) =>
+  evaluate(self, `tester.${method}(JSON.parse(${JSON.stringify(JSON.stringify(request))}))`);
 
 const commands = {
   async load(request) {
@@ -83,21 +96,15 @@ const commands = {
     await settle(state.tab, pause);
   },
   wait: ({ pause }) => settle(state.tab, pause),
-  ask: ({ name, args }) => call(state.tab, name, args),
+  ask: ({ name, args }) => call(state.tab, "call", { name, args }),
   async act({ name, args, answers, pause }) {
     const self = state.tab;
     // Setting a field needs no input from here, and may itself bring up a dialog.
     Object.assign(state.visit, { touched: true, answers });
-    const plan = await call(self, name, args);
-    if (plan.missing || plan.skip) return plan;
-    try {
-      await send(self, plan);
-    } catch (error) {
-      if (/Unknown key/.test(error.message)) return { missing: true };
-      throw error;
-    }
-    const changed = await settle(self, pause);
-    return { ...plan, effect: changed || state.visit.dialogs.length > 0 };
+    const plans = await call(self, "act", { name, args, now: state.visit.now, pause });
+    state.visit.now += pause * (plans.length - 1);
+    plans.push(await carryOut(self, plans.pop(), pause));
+    return { ...plans[0], following: plans.length > 1 ? plans.slice(1) : undefined };
   },
   tree: () => state.tab.page.locator("html").ariaSnapshot(),
   screenshot: async () =>

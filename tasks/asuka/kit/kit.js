@@ -4,6 +4,8 @@ let db = { entries: [] };
 const views = new Map();
 const settings = { keeps: false, searches: false, keys: false, undoSteps: 0 };
 const past = [];
+const figures = [];
+const entryActions = [];
 let currentView;
 
 const $ = (selector) => document.querySelector(selector);
@@ -43,7 +45,7 @@ function render() {
   if (settings.keeps) localStorage.db = JSON.stringify(db);
   const { section, output, draw } = views.get(currentView);
   if (!section.isConnected) $("main").replaceChildren(section);
-  output.replaceChildren(...draw().flat().filter(Boolean));
+  output.replaceChildren(...draw().flat().filter(Boolean), ...figures.map((each) => each()));
   for (const tab of $("nav").children) tab.ariaSelected = tab.textContent === currentView;
 }
 
@@ -103,16 +105,17 @@ function ask(label, fields, handler, initial, send = label) {
  * or nothing. `fresh` gives what a new entry has besides its fields.
  */
 function entries(label, fields, check, fresh = () => ({})) {
-  const complaint = (values, old) =>
-    values.title ? check(values, db.entries.filter((each) => each !== old)) : "Please fill in the name.";
+  const others = (entry) => db.entries.filter((each) => each !== entry);
+  const complaint = (values, old) => (values.title ? check(values, others(old)) : "Please fill in the name.");
   const add = (values) => complaint(values) || db.entries.push({ ...fresh(), ...values });
   const edit = (old) => (values) => complaint({ ...old, ...values }, old) || Object.assign(old, values);
-  const remove = (old) => () => (db.entries = db.entries.filter((each) => each !== old));
+  const remove = (old) => () => (db.entries = others(old));
   return {
     form: form(label, fields, (values) => /*add{*/ add(values) /*} null */),
     buttons: (entry, shown = {}) => [
       /*edit{*/ ask("Edit", fields, edit(entry), { ...entry, ...shown }, "Save"), /*}*/
       /*delete{*/ button("Delete", remove(entry)), /*}*/
+      ...entryActions.map(([name, handler]) => button(name, () => handler(entry, others(entry)))),
     ],
   };
 }
@@ -149,6 +152,17 @@ const csvChooser = (label, handler) =>
   chooser(label, ".csv", (text) => {
     for (const each of text.split(/\r?\n/).slice(1).filter(Boolean)) handler(each.split(","));
   });
+
+/** A line under every view. It is left out while `compute` gives no number. */
+function figure(label, compute, format = money) {
+  figures.push(() => (Number.isFinite(compute()) ? line(`${label}: ${format(compute())}`) : ""));
+}
+const action = (label, handler) => $("#tools").append(button(label, handler));
+const copier = (label, rows) => action(label, () => navigator.clipboard.writeText(rows().join("\n")));
+/** A button on each entry. `handler` gets the entry and all the others. */
+const entryAction = (label, handler) => entryActions.push([label, handler]);
+const mean = (list, size) => sum(list, size) / list.length;
+const most = (list, size) => Math.max(...list.map(size));
 
 function undo() {
   if (past.length) db = JSON.parse(past.pop());

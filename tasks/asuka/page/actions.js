@@ -95,6 +95,11 @@ const isRepeated = (control) =>
     (each) => each !== control && printedName(each) === printedName(control),
   );
 
+/** Whether a control belongs to an entry that the tester has made. */
+const isInEntry = (control) =>
+  isRepeated(control) &&
+  otherItems.some((item) => item.entered && scopes({ item }).some((row) => inside(control, row)));
+
 const actions = {
   /** `strict` is for an opener or a tab: it must be named so, and must not send a form.
    * With `shared`, it must not belong to an entry. */
@@ -102,6 +107,8 @@ const actions = {
     let found = scoredButtons(want, where);
     if (shared) found = found.filter(([each]) => floats(each) || !isRepeated(each));
     if (strict) found = found.filter(([each]) => !actsOn(each, want) && !sendsForm(each));
+    // A row's "Mark done" is not the tab "Done".
+    if (strict && !where.item) found = found.filter(([each]) => !isInEntry(each));
     if (fresh) found = found.filter(([each]) => newControls().includes(each));
     let options = contenders(found.filter(([each]) => clickPoint(each)));
     if (!found.length && !strict && !fresh) options = unmarkedControls(want, where).slice(0, 1);

@@ -131,6 +131,15 @@ const fieldOfSameForm = (want, where) =>
     ?.map((other) => fields(other, null, where).find((each) => each.matches(TEXT_FIELD)))
     .find(Boolean);
 
+/** Whether the form that the step is about is in reach: it has been begun, or most of it is there. */
+function formIsOpen(want, where) {
+  const begun = form.findLast((each) => each.isConnected);
+  if (begun) return !!clickPoint(begun);
+  const others = want.companions ?? [];
+  const present = others.filter((other) => fields(other, null, where).some(clickPoint));
+  return present.length > others.length / 2;
+}
+
 const EXAMPLE = /^\W*(e\.?g\b|ex\b|for example|such as|like\b|try\b)/i;
 /** Whether a field shows no name, or only an example of what to type. */
 const nameless = (field) =>

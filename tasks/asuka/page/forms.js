@@ -107,13 +107,17 @@ function planEntry(field, value) {
 }
 
 Object.assign(actions, {
-  fill({ want, value, where, first, guess, hasOpener, words, choice = 0 }) {
+  fill({ want, value, where, first, guess, hasOpener, subject, words, choice = 0 }) {
     if (first) startForm();
     let found = scoredFields(want, value, where);
+    if (subject) found = found.filter(([each]) => !isAnothers(each, subject));
     if (first && !where.item && !want.alone) {
       // Of an app's several forms, each may have a "Name". The one meant has the step's other fields.
       const fitting = found.filter(([each]) => editors.includes(each) || hasCompanion(each, want));
       if (fitting.length || hasOpener) found = fitting;
+      // A list that merely has the value may be another form's, so the opener is tried first.
+      const byValue = (each) => each.options && !nameScore([...names(each), ...groupNames(each)], want);
+      if (hasOpener) found = found.filter(([each]) => !byValue(each));
     }
     // Finding a click point scrolls, so the weaker candidates are left alone unless needed.
     const reachable = found.findIndex(([each]) => clickPoint(each));
@@ -142,7 +146,7 @@ Object.assign(actions, {
         covered: found.length > 0,
         absent: !scopes(where).length,
         closed: leavesOut(want, value, where),
-        formOpen: [fieldOfSameForm(want, where)].some((each) => each && clickPoint(each)),
+        formOpen: formIsOpen(want, where),
         names: namesOf(free),
         choices: free
           .flatMap((each) => [...(each.options ?? [])].map((option) => option.text))

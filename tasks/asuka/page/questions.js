@@ -127,6 +127,7 @@ const questions = {
   views: () => views(),
   buttonNames: ({ where = {} }) => namesOf(controlsWithin(PRESSABLE, where)),
   hasField: hasFieldFor,
+  hasNewField,
   /** Whether a dialog lies over the page. */
   covered: () =>
     !!document.querySelector("dialog:modal") ||
@@ -148,8 +149,28 @@ const nextTask = () =>
     channel.port2.postMessage(0);
   });
 
+/** Whether the page has begun to go elsewhere, which may end this script at any moment. */
+let leaving = false;
+globalThis.navigation?.addEventListener("navigate", () => (leaving = true));
+
 globalThis.tester = {
-  call(name, args) {
+  /**
+   * Plan an action. A `fill` goes on to the fields in `then` for as long as it needs no input from
+   * the driver, with the usual pause between them. Returns the plans, of which the last is pending.
+   */
+  async act({ name, args, now, pause }) {
+    leaving = false;
+    const plans = [tester.call({ name, args })];
+    for (const next of args.then ?? []) {
+      if (!plans.at(-1).done || plans.at(-1).closed || leaving) break;
+      await tester.settle(now + pause * plans.length);
+      if (leaving) break;
+      plans.push(tester.call({ name, args: { ...args, ...next, first: false } }));
+    }
+    return plans;
+  },
+
+  call({ name, args }) {
     for (const answers of requestCaches) answers.clear();
     otherItems = args.items ?? [];
     if (!document.body) throw new Error("it has no body");

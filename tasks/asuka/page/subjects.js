@@ -21,10 +21,22 @@ Object.assign(actions, {
   },
 });
 
+/** Whether `field` is in the row of an entry other than `subject`. */
+const isAnothers = (field, subject) =>
+  !floats(field) &&
+  !scopes({ item: subject }).some((row) => inside(field, row)) &&
+  otherItems.some((item) => item.entered && scopes({ item }).some((row) => inside(field, row)));
+
 /** Whether a field for `want` is in reach. With `named`, being a row's only field is not enough. */
-function hasFieldFor({ want, value, where, named }) {
+function hasFieldFor({ want, value, where, subject, named }) {
   form = [];
   const called = (field) =>
     !field.matches(TEXT_FIELD) || nameScore(names(field), want, where.item) > 0;
-  return fields(want, value, where).some((each) => (!named || called(each)) && clickPoint(each));
+  return fields(want, value, where).some(
+    (each) => (!named || called(each)) && !isAnothers(each, subject) && clickPoint(each),
+  );
 }
+
+/** Whether the last click brought up a field, whatever it is called. */
+const hasNewField = ({ subject }) =>
+  newControls().some((each) => each.matches(FIELD) && !isAnothers(each, subject));

@@ -30,3 +30,7 @@ view("Articles", [articles.form, state, order], () => {
     ),
   ];
 });
+
+/*halfway{*/ entryAction("Half read", (article) => (article.minutes /= 2)); /*}*/
+/*phone{*/ copier("Copy unread links", () => db.entries.filter((each) => !each.read).map((each) => each.url)); /*}*/
+/*sweep{*/ action("Clear read", () => (db.entries = db.entries.filter((each) => !each.read))); /*}*/

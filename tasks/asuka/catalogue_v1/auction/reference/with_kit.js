@@ -35,3 +35,7 @@ view("Lots", [lots.form, button("Export results", () => download("results.csv", 
   line(`Total raised: ${money(raised(db.entries))}`),
 ]);
 view("Winners", [], () => [list(bills())]);
+
+/*above{*/ figure("Above starting prices", () => sum(db.entries.filter(highest), (lot) => highest(lot).amount - lot.floor)); /*}*/
+/*halve{*/ entryAction("Halve price", (lot) => (lot.floor /= 2)); /*}*/
+/*unsold{*/ copier("Copy unsold lots", () => db.entries.filter((lot) => !highest(lot)).map((lot) => `${lot.title} ${lot.floor}`)); /*}*/

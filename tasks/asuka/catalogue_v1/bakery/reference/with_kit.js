@@ -22,3 +22,7 @@ view("Baking", [], () => [
   /*bake{*/ line(`Flour: ${sum(db.entries, (order) => baked(order) * BREADS[order.bread].flour)} g`), /*}*/
   line(`Loaves left: ${{{most}} - sum(db.entries, baked)}`),
 ]);
+
+/*bags{*/ figure("Bags", () => Math.ceil(sum(db.entries, (order) => baked(order) * BREADS[order.bread].flour) / 1500), String); /*}*/
+/*double{*/ entryAction("Double", (order, others) => check({ ...order, loaves: 2 * order.loaves }, others) || (order.loaves *= 2)); /*}*/
+/*chase{*/ copier("Copy unpaid", () => db.entries.filter((order) => !order.paid).map((order) => `${order.title} ${money(price(order))}`)); /*}*/

@@ -39,3 +39,10 @@ view("Stays", [stays.form, cabin], () => [
   line(`Total: ${money(sum(db.entries, price))}`),
   line(`Outstanding: ${money(sum(db.entries, owed))}`),
 ]);
+
+/*nightly{*/ figure("Average per night", () => sum(db.entries, price) / sum(db.entries, nights)); /*}*/
+/*cleaner{*/ copier("Copy for cleaner", () => db.entries.map((stay) => [stay.cabin, stay.departure])); /*}*/
+/*extend{*/ entryAction("Extra night", (stay, others) => {
+  const departure = dateOf(dayOf(stay.departure) + 1);
+  return check({ ...stay, departure }, others) || Object.assign(stay, { departure });
+}); /*}*/

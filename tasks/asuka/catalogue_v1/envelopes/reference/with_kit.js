@@ -29,3 +29,8 @@ view("Spending", [purchases.form, mover, csvChooser("Import CSV", imported)], ()
   /*left{*/ line(`Total left: ${money(sum(NAMES, left))}`), /*}*/
   list(found(db.entries).map((each) => row(each.title, each.envelope, money(each.amount), purchases.buttons(each)))),
 ]);
+
+/*biggest{*/ figure("Biggest purchase", () => most(db.entries, cost));
+figure("Average", () => mean(db.entries, cost)); /*}*/
+/*half{*/ entryAction("Refund half", (purchase) => (purchase.amount /= 2)); /*}*/
+/*balances{*/ copier("Copy balances", () => NAMES.map((name) => `${name} ${money(left(name))}`)); /*}*/

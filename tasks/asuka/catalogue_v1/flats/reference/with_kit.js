@@ -25,3 +25,7 @@ view("Flats", [flats.form, order], () => {
     ),
   ];
 });
+
+/*haggle{*/ entryAction("Haggle", (flat) => (flat.rent *= 0.95)); /*}*/
+/*shortlist{*/ copier("Copy shortlist", () => sorted(db.entries.filter(affordable), (flat) => -score(flat)).slice(0, 2).map((flat) => flat.title)); /*}*/
+/*sweep{*/ action("Remove over budget", () => (db.entries = db.entries.filter(affordable))); /*}*/

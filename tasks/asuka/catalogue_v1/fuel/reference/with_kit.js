@@ -29,3 +29,8 @@ view("Fill-ups", [fills.form], () => {
     /*overall{*/ distance && [line(`Average consumption: ${average.toFixed(2)}`), line(`Distance: ${distance}`)], /*}*/
   ];
 });
+
+/*reach{*/ figure("Range", () => ({{tank}} * (most(db.entries, (each) => each.odometer) - START)) / sum(db.entries, (each) => each.litres), Math.round); /*}*/
+/*business{*/ entryAction("Business", (fill) => (fill.business = !fill.business));
+figure("Business total", () => sum(db.entries.filter((each) => each.business), (each) => each.paid)); /*}*/
+/*claim{*/ copier("Copy claim", () => [...db.entries.map((each) => `${each.title} ${money(each.paid)}`), money(sum(db.entries, (each) => each.paid))]); /*}*/

@@ -12,6 +12,7 @@ const spend = (card) => ({ amount }) => {
   if (expired(card)) return "That card can't be used any more.";
   /*floor{*/ if (!(amount > 0) || amount > card.balance) return "The amount must be between zero and the balance."; /*}*/
   /*spend{*/ card.balance = rounded(card.balance - amount); /*}*/
+  card.spent = (card.spent ?? 0) + amount;
 };
 
 const topUp = (card) => ({ amount }) => {
@@ -30,3 +31,7 @@ view("Cards", [cards.form], () => [
       ask("Spend", { amount: ["Amount to spend", "number"] }, spend(card)),
       ask("Top up", { amount: ["Top-up amount", "number"] }, topUp(card)), cards.buttons(card)))),
 ]);
+
+/*extend{*/ entryAction("Extend", (card) => (card.day += 30)); /*}*/
+/*message{*/ entryAction("Copy balance", (card) => navigator.clipboard.writeText(`${card.title}: ${money(card.balance)} until ${dateOf(lastDay(card))}`)); /*}*/
+/*used{*/ figure("Total spent", () => sum(db.entries, (card) => card.spent ?? 0)); /*}*/

@@ -39,3 +39,8 @@ view("Players", [players.form], () => {
     list(/*ranks{*/ sorted([...names.keys()], (index) => -all[index]) /*} [...names.keys()] */.map(standing)),
   ];
 });
+
+/*rematch{*/ action("Same again", () => db.games.length && db.games.push(db.games.at(-1))); /*}*/
+/*lead{*/ const best = (place) => sorted(points(), (each) => -each)[place];
+figure("Lead", () => best(0) - best(1), String); /*}*/
+/*final{*/ copier("Copy top two", () => sorted(points().map((each, index) => [db.entries[index].title, each]), ([, each]) => -each).slice(0, 2)); /*}*/

@@ -42,3 +42,8 @@ view("Table", [], () => [
     TEAMS.map(standing).sort(ahead).map((each) => [each.team, each.played, each.goals, each.difference, each.points]),
   ),
 ]);
+
+/*season{*/ figure("Goals per match", () => mean(db.entries, (match) => match.scored + match.conceded), (goals) => goals.toFixed(2));
+figure("Matches to play", () => 12 - db.entries.length, String); /*}*/
+/*swap{*/ entryAction("Swap score", (match) => ([match.scored, match.conceded] = [match.conceded, match.scored])); /*}*/
+/*chat{*/ copier("Copy table", () => TEAMS.map(standing).sort(ahead).map((each) => `${each.team} ${each.points}`)); /*}*/

@@ -39,3 +39,7 @@ view("Requests", [requests.form, state, button("Export CSV", () => download("lea
       ),
   ),
 ]);
+
+/*pending{*/ figure("Days waiting", () => sum(db.entries.filter((each) => each.status === "Waiting"), (each) => daysOf(each).length), String); /*}*/
+/*shift{*/ entryAction("Week later", (each) => Object.assign(each, { from: dateOf(dayOf(each.from) + 7), until: dateOf(dayOf(each.until) + 7) })); /*}*/
+/*notice{*/ copier("Copy for team", () => approved().map((each) => `${each.person} ${each.from} to ${each.until}`)); /*}*/

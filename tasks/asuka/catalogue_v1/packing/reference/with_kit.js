@@ -32,3 +32,7 @@ view("Bags", [items.form, csvChooser("Import CSV", imported)], () => [
           button(item.packed ? "Take out" : "Pack", () => { /*tick{*/ item.packed = !item.packed; /*}*/ }), items.buttons(item))))),
   ),
 ]);
+
+/*worn{*/ entryAction("Worn", (item) => (item.grams = 0)); /*}*/
+/*even{*/ figure("To even out", () => Math.abs(load(WALKERS[0]) - load(WALKERS[1])) / 2, String); /*}*/
+/*missing{*/ copier("Copy still to pack", () => db.entries.filter((item) => !item.packed).map((item) => `${item.title} ${item.carrier}`)); /*}*/

@@ -36,3 +36,7 @@ view("Stock", [items.form, place], () => [
       ),
   ),
 ]);
+
+/*freeze{*/ entryAction("Freeze", (item) => Object.assign(item, { place: "Freezer", date: dateOf(dayOf(item.date) + 30) })); /*}*/
+/*cook{*/ copier("Copy for cook", () => db.entries.filter((item) => daysLeft(item) <= {{soon}}).map((item) => `${item.title} ${left(item)} g`)); /*}*/
+/*kilo{*/ figure("Per kg", () => (1000 * sum(db.entries, worth)) / sum(db.entries, left)); /*}*/

@@ -22,7 +22,11 @@ view("Booth", [cars.form, button("Export log", () => download("log.csv", log()))
   line(`Takings: ${money(sum(gone(), (car) => car.paid))}`),
   list(parked().map((car) =>
     row(car.title, arrival(car), money(fee(car)), button("Check out", () => (car.paid = /*out{*/ fee(car) /*} 0 */)),
-      /*lost{*/ button("Lost ticket", () => (car.paid = {{lost}})) /*}*/))),
+      /*lost{*/ button("Lost ticket", () => (car.paid = {{lost}})), /*}*/ cars.buttons(car).slice(2)))),
   list(gone().map((car) => row(car.title, `Paid ${money(car.paid)}`))),
 ]);
 /*live{*/ setInterval(render, 60e3); /*}*/
+
+/*waive{*/ entryAction("Waive fee", (car) => (car.paid = 0)); /*}*/
+/*average{*/ figure("Average fee", () => mean(gone(), (car) => car.paid)); /*}*/
+/*owing{*/ figure("Still to pay", () => sum(parked(), fee)); /*}*/

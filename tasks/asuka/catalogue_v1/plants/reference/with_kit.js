@@ -26,3 +26,7 @@ view("Plants", [plants.form, room, waterAll], () => [
       ),
   ),
 ]);
+
+/*winter{*/ entryAction("Winter mode", (plant) => (plant.every *= 2)); /*}*/
+/*neighbour{*/ copier("Copy for neighbour", () => db.entries.filter((plant) => due(plant) <= today() + 10).map((plant) => `${plant.title} ${plant.room} ${plant.dose} ml`)); /*}*/
+/*weekly{*/ figure("Per week", () => sum(db.entries, (plant) => (7 * plant.dose) / plant.every), Math.round); /*}*/

@@ -31,7 +31,7 @@ view("Holdings", [holdings.form], () => {
     line(`Realised: ${money(db.realised)}`),
     list(
       /*weights{*/ sorted(db.entries, (each) => -worth(each)) /*} db.entries */.map((each) =>
-        row(each.title, money(worth(each)), `${((100 * worth(each)) / total).toFixed(1)}% of all`,
+        row(each.title, `${each.shares} shares`, money(worth(each)), `${((100 * worth(each)) / total).toFixed(1)}% of all`,
           /*gain{*/ money(gain(each)), `${(100 * (each.price / each.cost - 1)).toFixed(1)}%`, /*}*/
           ask("Update price", { price: ["New price", "number"] }, (values) => /*price{*/ Object.assign(each, values) /*} null */),
           ask("Sell", { shares: ["Shares to sell", "number"] }, sell(each)), holdings.buttons(each)),
@@ -39,3 +39,7 @@ view("Holdings", [holdings.form], () => {
     ),
   ];
 });
+
+/*split{*/ entryAction("Split 2 for 1", (each) => Object.assign(each, { shares: 2 * each.shares, cost: each.cost / 2, price: each.price / 2 })); /*}*/
+/*cash{*/ figure("If I sold everything", () => sum(db.entries, (each) => worth(each) - {{fee}})); /*}*/
+/*adviser{*/ copier("Copy for adviser", () => db.entries.filter((each) => gain(each) < 0).map((each) => `${each.title} ${money(gain(each))}`)); /*}*/

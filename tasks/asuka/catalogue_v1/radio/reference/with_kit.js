@@ -24,3 +24,7 @@ view("Segments", [segments.form], () => {
     /*mix{*/ list(KINDS.map((kind) => row(kind, `${minutes(ofKind(kind))} min`, `${share(kind).toFixed(1)}%`))), /*}*/
   ];
 });
+
+/*stretch{*/ entryAction("Fill the slot", (segment, others) => (segment.length = {{slot}} - news() - minutes(others))); /*}*/
+/*royalties{*/ copier("Copy music log", () => ofKind("Music").map((each) => `${timeOf(start(db.entries.indexOf(each)))} ${each.title}`)); /*}*/
+/*last{*/ entryAction("Move to end", (segment, others) => (db.entries = [...others, segment])); /*}*/

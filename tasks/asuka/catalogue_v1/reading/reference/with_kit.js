@@ -32,3 +32,7 @@ view("Books", [books.form, state, csvChooser("Import CSV", imported)], () => [
       ),
   ),
 ]);
+
+/*session{*/ entryAction("Read today", (book) => reach(book)({ page: Math.min(book.pages, book.page + {{pace}}) })); /*}*/
+/*horizon{*/ figure("All done by", () => today() + Math.ceil(sum(db.entries, left) / {{pace}}), dateOf); /*}*/
+/*club{*/ copier("Copy finished", () => db.entries.filter((book) => !left(book)).map((book) => `${book.title} ${book.pages}`)); /*}*/

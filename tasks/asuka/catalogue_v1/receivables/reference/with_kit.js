@@ -29,3 +29,8 @@ view("Invoices", [invoices.form, state, button("Export CSV", () => download("inv
       ),
   ),
 ]);
+
+/*remind{*/ entryAction("Copy reminder", (each) => navigator.clipboard.writeText(`Dear ${each.title}, ${money(left(each))} was due on ${dateOf(due(each))}.`)); /*}*/
+/*writeoff{*/ entryAction("Write off", (each) => Object.assign(each, { lost: left(each), paid: each.amount }));
+figure("Written off", () => sum(db.entries, (each) => each.lost ?? 0)); /*}*/
+/*collected{*/ figure("Collected", () => (100 * sum(db.entries, (each) => each.paid)) / sum(db.entries, (each) => each.amount), (share) => `${share.toFixed(1)}%`); /*}*/

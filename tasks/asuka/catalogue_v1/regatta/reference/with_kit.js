@@ -30,3 +30,7 @@ view("Results", [boats.form, kind, csvChooser("Import CSV", imported)], () => {
     ),
   ];
 });
+
+/*retire{*/ entryAction("Retired", (boat, others) => (db.entries = others)); /*}*/
+/*podium{*/ copier("Copy podium", () => sorted(db.entries, corrected).slice(0, 3).map((boat) => `${boat.title} ${corrected(boat)}`)); /*}*/
+/*spread{*/ figure("Spread", () => most(db.entries, corrected) + most(db.entries, (boat) => -corrected(boat)), String); /*}*/

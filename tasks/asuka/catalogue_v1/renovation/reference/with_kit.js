@@ -39,3 +39,7 @@ view("Jobs", [], () => {
   ];
 });
 backups();
+
+/*longer{*/ entryAction("One more day", (job) => job.days++); /*}*/
+/*builder{*/ copier("Copy for builder", () => db.entries.map((job) => `${job.title} ${dateOf(start(job))}`)); /*}*/
+/*effort{*/ figure("Days of work", () => sum(db.entries, (job) => job.days), String); /*}*/

@@ -28,3 +28,7 @@ view("Requests", [requests.form], () => [
     ),
   ),
 ]);
+
+/*escalate{*/ entryAction("Escalate", (request) => Object.assign(request, { priority: request.priority === "Minor" ? "Normal" : "Urgent" })); /*}*/
+/*owner{*/ copier("Copy for owner", () => db.entries.filter((each) => each.cost > {{limit}} && !each.approved).map((each) => `${each.title} ${each.cost}`)); /*}*/
+/*spent{*/ figure("Spent", () => sum(db.entries.filter((each) => each.fixed), (each) => each.cost)); /*}*/

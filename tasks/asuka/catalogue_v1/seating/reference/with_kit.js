@@ -26,3 +26,8 @@ view("Tables", [parties.form], () => [
         row(party.title, `Party of ${party.size}`, TABLES.filter((other) => other !== name).map((other) => moveTo(party, other)), parties.buttons(party))))),
   ),
 ]);
+
+/*plus{*/ entryAction("Plus one", (party, others) => check({ ...party, size: party.size + 1 }, others) || party.size++); /*}*/
+/*caterer{*/ copier("Copy for caterer", () => TABLES.map((name) => `${name}: ${heads(at(name))}`)); /*}*/
+/*replies{*/ entryAction("Confirm", (party) => (party.confirmed = !party.confirmed));
+figure("Confirmed guests", () => heads(db.entries.filter((party) => party.confirmed)), String); /*}*/

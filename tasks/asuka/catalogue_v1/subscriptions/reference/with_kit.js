@@ -33,3 +33,7 @@ view("What I pay for", [subscriptions.form], () => {
     ),
   ];
 });
+
+/*saving{*/ figure("Saved by pausing", () => sum(db.entries.filter((each) => each.paused), (each) => (12 * each.price) / MONTHS[each.cycle])); /*}*/
+/*split{*/ entryAction("Share cost", (each) => (each.price /= 2)); /*}*/
+/*text{*/ copier("Copy list", () => active().map((each) => `${each.title} ${money(each.price)}`)); /*}*/

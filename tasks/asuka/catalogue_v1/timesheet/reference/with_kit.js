@@ -34,3 +34,8 @@ view("Shifts", [shifts.form, worker, button("Export CSV", () => download("shifts
   list(Object.keys(RATES).map((name) => row(name, money(sum(db.entries.filter((shift) => shift.worker === name), pay))))),
   line(`Total pay: ${money(sum(db.entries, pay))}`),
 ]);
+
+/*hourly{*/ figure("Average hourly cost", () => sum(db.entries, pay) / sum(db.entries, hours)); /*}*/
+/*again{*/ entryAction("Repeat next day", (shift) => db.entries.push({ ...shift, date: dateOf(dayOf(shift.date) + 1) })); /*}*/
+/*message{*/ copier("Copy pay message", () =>
+  Object.keys(RATES).map((name) => `${name} ${money(sum(db.entries.filter((shift) => shift.worker === name), pay))}`)); /*}*/

@@ -8,7 +8,7 @@ const waiting = (name) => signedUp(name).filter((each) => !placed(name).includes
 function income() {
   const [first, second] = NAMES.map(/*both.2{*/ placed /*} signedUp */);
   const inBoth = first.filter((each) => second.some((other) => same(each.title, other.title)));
-  return sum(NAMES, (name) => placed(name).length * WORKSHOPS[name].price) /*both{*/ - {{off}} * inBoth.length /*}*/;
+  return sum(NAMES, (name) => placed(name).filter((each) => !each.free).length * WORKSHOPS[name].price) /*both{*/ - {{off}} * inBoth.length /*}*/;
 }
 
 function check(person, others) {
@@ -29,3 +29,7 @@ view("Sign-ups", [people.form, button("Export register", () => download("registe
     ),
   ];
 });
+
+/*gift{*/ entryAction("Free place", (person) => (person.free = true)); /*}*/
+/*missed{*/ figure("Lost income", () => sum(NAMES, (name) => waiting(name).length * WORKSHOPS[name].price)); /*}*/
+/*ring{*/ copier("Copy waiting list", () => NAMES.flatMap(waiting).map((person) => person.title)); /*}*/
