@@ -116,7 +116,8 @@ Object.assign(actions, {
       const fitting = found.filter(([each]) => editors.includes(each) || hasCompanion(each, want));
       if (fitting.length || hasOpener) found = fitting;
       // A list that merely has the value may be another form's, so the opener is tried first.
-      const byValue = (each) => each.options && !nameScore([...names(each), ...groupNames(each)], want);
+      const byValue = (each) =>
+        each.options && !nameScore([...names(each), ...groupNames(each)], want);
       if (hasOpener) found = found.filter(([each]) => !byValue(each));
     }
     // Finding a click point scrolls, so the weaker candidates are left alone unless needed.

@@ -32,6 +32,9 @@ function itemAround(anchor) {
   const likeParts = childrenOf(parentOf(part)).filter((each) => shape(each) === shape(part));
   const list = likeParts.length > 1 && (part.classList.length > 0 || likeParts.length > 2);
   const alike = likeParts.every((each) => partCount(each) === partCount(part));
+  const namesake = (each) =>
+    each !== part && own.some((want) => want.entered && matchesIn(read(each).text, want).length);
+  if (list && likeParts.some(namesake)) return part;
   return titles.length || (list && alike) || otherItems.some(foreign) ? part : card;
 }
 

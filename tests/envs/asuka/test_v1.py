@@ -9,8 +9,11 @@ from teamgym.baselines import rollout
 from teamgym.envs import asuka_v1
 from teamgym.errors import NotInstalledError
 from teamgym.policy import call
+from teamgym.sandbox import backend
 from teamgym.tasks.asuka import evaluation, programs
-from teamgym.tasks.asuka.task import scaffold
+from teamgym.tasks.asuka.browser import Browser
+from teamgym.tasks.asuka.task import CATALOGUE_V1, scaffold
+from teamgym.tasks.asuka.tester import play
 
 NOTE = """notes = "Greet guests with {greeting}."
 [facts]
@@ -122,3 +125,23 @@ def test_a_node_that_is_not_for_linux_is_refused_at_once(guestbook, tmp_path, mo
     monkeypatch.setattr(programs, "playwright_folder", lambda: tmp_path)
     with pytest.raises(NotInstalledError, match="macOS"), asuka_v1.parallel_env(guestbook) as env:
         env.reset(seed=0)
+
+
+def test_validation_finds_criteria_that_words_alone_pass(tmp_path):
+    scaffold(tmp_path / "wordy")
+    with (tmp_path / "wordy" / "task.toml").open("a") as manifest:
+        manifest.write('[criteria.hi]\nsays = "It says Hi."\nscript = "> Hi. => see Hi"\n')
+    with asuka_v1.parallel_env(tmp_path / "wordy") as env:
+        check = next(env.checks(backend()))
+    assert not check.ok
+    assert check.detail.endswith("hi")
+
+
+def test_a_task_on_the_kit_and_the_everyday_needs_is_played():
+    task = CATALOGUE_V1.load("giftcards").with_seed(5)
+    [undo] = [each for each in task.criteria if each.id == "undo"]
+    with Browser(backend()) as browser:
+        browser.load(task.reference({"undo.3"}))
+        findings = play(browser, task, undo, "5/1").findings
+    assert [each.passed for each in findings] == [True, True, False]
+    assert findings[0].says == "Undo brings back a deleted card, with its balance."

@@ -47,6 +47,23 @@ def test_another_entrys_form_is_not_used(judge):
     assert not judge(page, "fill amount=17 for Bread via pay; submit\n> Noted. => see 17").passed
 
 
+def test_a_button_of_like_name_does_not_lead_to_another_entrys_form(judge):
+    page = """<input id=t aria-label=Title><button onclick='add(t.value)'>Add</button><p id=p>
+    <ul id=l></ul><script>function add(name) { l.innerHTML += `<li>${name} ` + (l.innerHTML
+      ? `<input id=n aria-label=Amount><button onclick='p.innerText = n.value'>Pay</button>`
+      : `<button onclick='this.title = 1'>Pay history</button>`) }</script>"""
+    lines = """fill title={a}; submit add; fill title={b}; submit add
+    fill amount=17 for {b} via pay; submit pay\n> Its own. => see 17
+    fill amount=23 for {a} via pay; submit pay\n> It has none. => see 23"""
+    assert passes(judge(page, lines)) == [True, False]
+
+
+def test_a_buttons_verb_is_not_a_state(judge):
+    page = "<ul><li>Milk <button>Approve</button><li>Bread <i>Accepted and approved</i></ul>"
+    lines = "> A. => says approved in Milk\n> B. => says approved in Bread"
+    assert passes(judge(page, lines)) == [False, True]
+
+
 def test_of_two_forms_the_one_with_the_steps_fields_is_filled(judge):
     page = """<form><label>Name <input></label><button>Rename</button></form>
     <form onsubmit='p.innerText = t.value; return false'><label>Item name <input id=t></label>
