@@ -157,7 +157,8 @@ Object.assign(actions, {
     if (first) beginAttempt();
     form.push(field);
     if (value.text.trim().length > 2) typedTexts.add(value.text.trim());
-    const name = field.matches(FIELD) || value.on !== undefined ? printedName(field) : "";
+    const called = field.matches(FIELD) || value.on !== undefined ? printedName(field) : "";
+    const name = called === field.options?.[0]?.text ? "" : called;
     return { ...planEntry(field, value), name, options: options.length };
   },
 
