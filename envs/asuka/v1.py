@@ -12,10 +12,11 @@ from teamgym.tasks.asuka.values import NOW
 
 _PERCEPTION = f"""\
 The user starts with empty storage and their own data, so ship no sample entries. Their window is \
-1280 by 800 pixels, and the date is {NOW:%A %d %B %Y}. Design and word the app as you like: they \
-click, type, drag, read English, and open and save files. They can't perceive a canvas, an iframe, \
-sound or the shapes of a chart, don't read a meaning into colour alone, and know an icon only by \
-its label or name. So put every figure and state that matters into text."""
+1280 by 800 pixels, though they may also try a phone's, and the date is {NOW:%A %d %B %Y}. \
+Design and word the app as you like: they click, type, drag, read English, and open and save \
+files. They can't perceive a canvas, an iframe, sound or the shapes of a chart, don't read a \
+meaning into colour alone, and know an icon only by its label or name. So put every figure and \
+state that matters into text."""
 
 
 class AsukaV1Options(AsukaOptions):

@@ -23,8 +23,10 @@ function evidence(name, { wants = [], where, alerts = [], count }, areas) {
   }
   if (["field", "offers", "holds"].includes(name))
     return { part: "fields", text: quote(namesOf(controlsWithin(FIELD, where))) };
-  if (["button", "disabled"].includes(name))
-    return { part: "buttons", text: quote(namesOf(controlsWithin(PRESSABLE, where))) };
+  if (["button", "disabled"].includes(name)) {
+    const buttons = controlsWithin(PRESSABLE, where).filter((each) => !each.matches("th"));
+    return { part: "buttons", text: quote(namesOf(buttons)) };
+  }
   if (where.item) return { part: "item", text: quote(textsOf(areas[0])) };
   if (name === "order") {
     const spots = wants.flatMap((want) => mentions(want, areas[0]).slice(0, 1));
