@@ -18,7 +18,7 @@ class AsukaV1Env(AsukaEnv):
     episode_type = AsukaV1Episode
     options_type = AsukaV1Options
     catalogue = CATALOGUE_V1
-    expectations = TeamEnv.expectations
+    expectations = tuple(TeamEnv.expectations)
 
     def checks(self, backend: Backend) -> Iterator[Check]:
         """Validation's checks of the reference app, and of a page with only the task's words."""

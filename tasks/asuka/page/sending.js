@@ -122,6 +122,13 @@ function completeForm({ all, today }) {
   return { filled: wanted.length, left: blanks.length - wanted.length };
 }
 
+/** A click on a chip may draw the whole form anew. Its fields are then known by what they hold. */
+function findRedrawnForm() {
+  if (!form.length || form.at(-1).matches(FIELD) || form.some((each) => each.isConnected)) return;
+  const typed = form.filter((each) => each.matches(TEXT_FIELD)).map(valueOf);
+  form = controls(TEXT_FIELD).filter((each) => valueOf(each) && typed.includes(valueOf(each)));
+}
+
 Object.assign(actions, {
   /** After a file has been chosen, click the button that has appeared to take it in, if any. */
   proceed({ want, words }) {
@@ -143,6 +150,7 @@ Object.assign(actions, {
 
   /** The ways to send a form are its buttons and the Enter key. `tried` skips those without effect. */
   submit({ want, choice = 0, tried = 0 }) {
+    findRedrawnForm();
     const field = form.findLast((each) => each.isConnected && clickTarget(each));
     if (!field) return { skip: true };
     const { named, own, nearby } = submitButtons(want, field);

@@ -90,6 +90,14 @@ def test_a_number_is_picked_from_chips_without_a_title(judge):
     assert judge(page, 'fill game=401\n> Chosen. => see "Long game"').passed
 
 
+def test_a_form_that_a_chip_draws_anew_is_still_sent(judge):
+    page = """<div id=f></div><p id=p></p><script>let kept = "";
+    const draw = () => (f.innerHTML = `<input title=Title value="${kept}" oninput="kept = value">
+    <button onclick="draw()">Large</button><button onclick="p.innerText = kept">Add</button>`);
+    draw()</script>"""
+    assert judge(page, "fill title={a} size=Large; submit add\n> Listed. => see {a}").passed
+
+
 def test_a_notice_of_its_removal_does_not_show_an_entry(judge):
     assert not judge("<p role=status>Deleted Milk", "> Back. => see Milk").passed
 
