@@ -90,17 +90,17 @@ class _Editor(ast.NodeVisitor):
                 if value:
                     self.visit(value)
             case ast.expr() if self.in_function and self._is_data(node):
-                self._wrap(node, f" _tg_.literal({_place(node)}, (", "))", descend=False)
+                self._wrap(node, f" _tg_.literal({place_of(node)}, (", "))", descend=False)
             case _:
                 super().visit(node)
 
     def visit_Expr(self, node: ast.Expr) -> None:
         repeated, start = self.settings.repeated, self.starts[node.lineno - 1]
-        is_wanted = self.in_function and (repeated is None or _place(node) in repeated)
+        is_wanted = self.in_function and (repeated is None or place_of(node) in repeated)
         begins_line = not self.text[start : start + node.col_offset].strip()
         if is_wanted and begins_line and _is_action(node.value):
             start += node.col_offset
-            self.edits.append((start, start, f"for _tg_time in _tg_.times({_place(node)}): "))
+            self.edits.append((start, start, f"for _tg_time in _tg_.times({place_of(node)}): "))
         self.generic_visit(node)
 
     def visit_Assert(self, node: ast.Assert) -> None:
@@ -195,7 +195,8 @@ class _Editor(ast.NodeVisitor):
         self.edits.append((start, end, f"({new}{line_breaks})"))
 
 
-def _place(node: ast.stmt | ast.expr) -> int:
+def place_of(node: ast.stmt | ast.expr) -> int:
+    """The number by which a variant points to a literal or a statement in its file."""
     return node.lineno * 1000 + node.col_offset
 
 

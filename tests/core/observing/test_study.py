@@ -1,7 +1,8 @@
 from teamgym import sandbox
 from teamgym.folders import File
 from teamgym.grading import Suite
-from teamgym.observing import study
+from teamgym.observing import Variant, study
+from teamgym.observing.vacuous import is_vacuous
 from teamgym.tasks.asyncode import CATALOGUE
 
 LIBRARY = b"""
@@ -56,3 +57,9 @@ def test_a_variant_asks_for_nothing_that_its_test_does_not_show():
     assert new["millis"] and all("100" <= each < "990" and len(each) == 3 for each in new["millis"])
     assert new["at_level"] <= {"1"}
     assert new["take"] == new["sign"] == new["luck"] == set()
+
+
+def test_leaving_out_a_call_that_must_raise_checks_nothing():
+    source = b"def test():\n    push(1)\n    with pytest.raises(Full):\n        push(2)\n"
+    first, second = (Variant("", "", "0", place) for place in (2004, 4008))
+    assert is_vacuous(second, source) and not is_vacuous(first, source)

@@ -12,6 +12,7 @@ from teamgym.errors import TaskError
 from teamgym.folders import Files
 from teamgym.grading import Grader, Suite
 from teamgym.observing import Finding, Observer, Plan, Rewriter, rewritten, study
+from teamgym.observing.vacuous import is_vacuous
 from teamgym.sandbox import Backend
 from teamgym.sandbox.sandbox import source_digest
 from teamgym.tasks.asyncode import CATALOGUE, AsynCodeTask, stubs, v1
@@ -123,6 +124,9 @@ def _derive(
     """The checks, if any dependency is safe, and the tests that are worth strengthening."""
     suite = dataclasses.replace(base.suite, files=with_examples(base.reference, examples))
     findings = _studied(backend, suite, base, reshape)
+    for test in findings.keys() & set(reshape):
+        source, found = suite.files[test.partition("::")[0]].data, findings[test].variants
+        findings[test].variants = {v: found[v] for v in found if not is_vacuous(v, source)}
     functions = _tested_functions(base, findings)
     opaque = sorted({site for finding in findings.values() for site in finding.opaque})
     draft = Checks.model_construct(
