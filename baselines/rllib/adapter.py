@@ -36,10 +36,12 @@ class CoordinationEnv(MultiAgentEnv):
         options: Mapping[str, Any],
         agents: Sequence[str] = (),
         env: str = "asyncode_v0",
+        resets: Sequence[Mapping[str, Any]] = ({},),
     ) -> None:
         """Build the game over `tasks`, on the environment `env` with its `options`.
 
         `agents` must cover every environment of a runner, since RLlib asks only the first for them.
+        Each episode's seed draws one of `resets`, as options for that episode.
         """
         super().__init__()  # type: ignore[no-untyped-call]
         self.game = Coordination(registry.environment(env)(list(tasks), **options))
@@ -48,7 +50,7 @@ class CoordinationEnv(MultiAgentEnv):
         self.observation_spaces = dict.fromkeys(seats, self.game.observation_space("dev_0"))
         self.action_spaces = dict.fromkeys(seats, self.game.action_space("dev_0"))
         self.finished: list[EpisodeFigures] = []
-        self._seeds = random.Random()
+        self._seeds, self._resets = random.Random(), resets
         self._returns: dict[str, float] = {}
         self.cpu_seconds = 0.0
         """What this process has spent inside the environment."""
@@ -58,7 +60,9 @@ class CoordinationEnv(MultiAgentEnv):
         started = time.process_time()
         if seed is not None:
             self._seeds.seed(seed)
-        observations, _ = self.game.reset(self._seeds.getrandbits(31), options)
+        seed = self._seeds.getrandbits(31)
+        drawn = random.Random(seed).choice(self._resets)
+        observations, _ = self.game.reset(seed, {**drawn, **(options or {})})
         self.agents = list(observations)
         self._returns = dict.fromkeys(observations, 0.0)
         self.cpu_seconds += time.process_time() - started

@@ -63,6 +63,17 @@ class PPORecipe(Model):
         game = GAMES[self.env]
         return {**game.options, game.draws_option: self.drift_seeds, **self.options}
 
+    @property
+    def resets(self) -> tuple[dict[str, int], ...]:
+        """Options for `reset`, of which each training episode draws one.
+
+        With four amendments, one message seldom completes a dependency, and PPO learns to keep
+        silent. With one, it always does.
+        """
+        if self.env == "asyncode_v0" or "amendments" in self.options:
+            return ({},)
+        return tuple({"amendments": count} for count in (1, 1, 2, 4))
+
     def check(self) -> None:
         """Check the settings without starting anything.
 

@@ -95,7 +95,7 @@ def configure(recipe: PPORecipe, runners: int, resumed_at: int = 0) -> PPOConfig
     def make(context: Any) -> CoordinationEnv:
         place = max(context.worker_index - 1, 0) * per_runner + next(places) % per_runner
         tasks = recipe.tasks[place % len(recipe.tasks) :: runners * per_runner]
-        return CoordinationEnv(tasks, recipe.env_options, agents, recipe.env)
+        return CoordinationEnv(tasks, recipe.env_options, agents, recipe.env, recipe.resets)
 
     register_env("teamgym-coordination", make)
     spaces = whole.game.observation_space("dev_0"), whole.game.action_space("dev_0")

@@ -1,6 +1,7 @@
 """Filling the verdict cache before training, so that few steps wait for tests."""
 
 import functools
+import random
 from collections.abc import Callable
 
 from teamgym import registry, threads
@@ -25,6 +26,7 @@ def warm(recipe: PPORecipe, on_task: Callable[[str], object] = lambda _: None) -
             with registry.environment(recipe.env)(task, **recipe.env_options) as env:
                 for seed in range(recipe.drift_seeds * len(_CHANCES) * _REPEATS):
                     chance = _CHANCES[seed // recipe.drift_seeds % len(_CHANCES)]
+                    env.reset(seed=seed, options=random.Random(seed).choice(recipe.resets))
                     rollout(env, functools.partial(random_moves, chance=chance), seed)
             on_task(task)
 
