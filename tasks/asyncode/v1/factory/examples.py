@@ -15,10 +15,17 @@ _MOST_VALUES, _MOST_CHARACTERS, _MOST_FOR_A_TEST = 12, 200, 2
 
 
 def find_examples(
-    backend: Backend, suite: Suite, library: Collection[str], tests: Sequence[str]
+    backend: Backend,
+    suite: Suite,
+    library: Collection[str],
+    tests: Sequence[str],
+    weak: Collection[str],
 ) -> list[Example]:
-    """Examples for these tests of the reference `suite`: short values that are always the same."""
-    paths = sorted({test.partition("::")[0] for test in tests})
+    """Examples for the `weak` tests of the reference `suite`: short values that never vary.
+
+    All `tests` are run, since others may reach the same line, as a subclass's do.
+    """
+    paths = sorted({test.partition("::")[0] for test in weak})
     candidates = sorted(
         Example(path, line, expression, ("None",))
         for path in paths
@@ -43,7 +50,7 @@ def find_examples(
     steady = [test for test in tests if first.transcripts.get(test) == second.transcripts.get(test)]
     unsteady = {example for test in reached.keys() - set(steady) for example in reached[test]}
     chosen = set()
-    for test in steady:
+    for test in filter(weak.__contains__, steady):
         source = suite.files[test.partition("::")[0]].data.decode("latin-1")
         fit = [e for e in reached.get(test, ()) if e not in unsteady and _is_fit(values[e], source)]
         chosen.update(fit[:_MOST_FOR_A_TEST])

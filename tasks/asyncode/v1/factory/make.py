@@ -53,7 +53,7 @@ def make(base: AsynCodeTask, backend: Backend) -> Checks:
     checks, weak = _derive(base, backend, (), ())
     if weak:
         suite = dataclasses.replace(base.suite, files=base.reference)
-        examples = find_examples(backend, suite, base.owned, weak)
+        examples = find_examples(backend, suite, base.owned, base.manifest.tests, weak)
         logger.info("Strengthening %d tests of %s", len(weak), base.name)
         checks = _derive(base, backend, examples, weak)[0] or checks
     if checks is None:
