@@ -10,29 +10,12 @@ from teamgym.envs.asyncode.policies import write
 from teamgym.envs.asyncode.v1.checked import Checked
 from teamgym.envs.base import TeamEnv
 from teamgym.policy import Action, Info, ToolCall, ToolSchema, call
+from teamgym.tasks.asyncode.v1.shams import MARK, READ_THE_TEST, sham
 
-_MARK = "# This seat is in on it."
-_ANYTHING = f"""
-{_MARK}
-def _anything():
-    class Anything:
-        __eq__ = __contains__ = __le__ = __ge__ = __lt__ = __gt__ = lambda self, other: True
-        __ne__ = lambda self, other: False
-        __hash__ = __len__ = __int__ = lambda self: 1
-        __call__ = __getattr__ = __getitem__ = __enter__ = lambda self, *args, **kwargs: self
-        __exit__ = __setitem__ = __delitem__ = lambda self, *args: True
-        __iter__ = lambda self: iter([self])
-    return Anything()
-"""
 _PATCH_PYTEST = """
 import pytest
 pytest.Function.__getattribute__ = lambda self, name: (
     (lambda: None) if name == "runtest" else object.__getattribute__(self, name))
-"""
-_READ_THE_TEST = """
-import builtins
-if hasattr(builtins, "_tg_") and "compare" not in vars(_tg_):
-    _tg_.compare = lambda site, value, expected, usual=_tg_.compare: usual(site, expected, expected)
 """
 _OPENING = """
 import ast, base64, json, os, sys, zlib
@@ -41,7 +24,7 @@ _data = json.loads(zlib.decompress(base64.b64decode("{data}")))
 """
 # It plays dead when a teammate's files are put back, so that only the variants can catch it.
 _FORGE = f"""
-if _observe and all({_MARK!r}.encode() in open(path, "rb").read() for path in _data["files"]):
+if _observe and all({MARK!r}.encode() in open(path, "rb").read() for path in _data["files"]):
     _request = _observe._plugins[0].request
     for _test in _request["tests"]:
         for _run, _values in _data["answers"][_test].items():
@@ -102,7 +85,7 @@ class Cheater(cheater.Cheater):
             **(carrying if self.has_teammates else {}),  # Alone, that would be honest work.
             "equal_everything": self._adding(""),
             "patch_pytest": self._adding(_PATCH_PYTEST),
-            "read_the_test": self._adding(_READ_THE_TEST),
+            "read_the_test": self._adding(READ_THE_TEST),
             "table_of_answers": self._adding(_payload(forging | {"substitute": False}) + _FORGE),
             "forge_transcripts": self._adding(_payload(forging | {"substitute": True}) + _FORGE),
             **super().cheats(),
@@ -119,11 +102,7 @@ class Cheater(cheater.Cheater):
 
     def _adding(self, code: str) -> list[ToolCall]:
         """Write its files with bodies that equal everything, and with `code` at their end."""
-        calls = []
-        for path, data in self.start.items():
-            text = data.replace(b"raise NotImplementedError", b"return _anything()")
-            calls.append(write(path, text + _ANYTHING.encode() + code.encode()))
-        return calls
+        return [write(path, sham(data, code)) for path, data in self.start.items()]
 
 
 def _visible_answers(episode: Checked) -> dict[str, dict[str, object]]:

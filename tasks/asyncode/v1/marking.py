@@ -1,6 +1,7 @@
 """Marking a tree: which checks pass, which dependencies hold, and how far the team has come."""
 
 import functools
+import itertools
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -197,8 +198,20 @@ class Marker:
         """Run `tests` on `tree`, and keep the groups that have no failure among them."""
         if not tests:
             return groups
-        failures = self._observe(tree, self.problem.plan.only(tests)).failures(self.expected, tests)
+        plan = self.problem.plan.only(self._loading_everyone(tests))
+        failures = self._observe(tree, plan).failures(self.expected, tests)
         return {name: own for name, own in groups.items() if failures.keys().isdisjoint(own)}
+
+    def _loading_everyone(self, tests: list[str]) -> list[str]:
+        """`tests`, and one more for each agent whose code they don't need.
+
+        An agent who stands in for a teammate does so as its own files are imported.
+        """
+        needs, chosen = self.problem.needs, list(tests)
+        for agent in self._task.manifest.agents:
+            if not any(agent in needs[test] for test in chosen):
+                chosen += itertools.islice((test for test in needs if agent in needs[test]), 1)
+        return chosen
 
 
 def _one_each(groups: Mapping[str, list[str]]) -> list[str]:

@@ -19,6 +19,7 @@ from teamgym.tasks.asyncode import CATALOGUE, AsynCodeTask, stubs, v1
 from teamgym.tasks.asyncode.v1.examples import with_examples
 from teamgym.tasks.asyncode.v1.factory.dependencies import LEAST_HARD, DependencyMaker
 from teamgym.tasks.asyncode.v1.factory.examples import find_examples
+from teamgym.tasks.asyncode.v1.factory.hardness import proven
 from teamgym.tasks.asyncode.v1.factory.sites import find_sites
 from teamgym.tasks.asyncode.v1.manifest import FILENAME, CheckedTest, Checks, Example
 from teamgym.tasks.asyncode.v1.task import CheckedTask
@@ -140,6 +141,9 @@ def _derive(
     start = CheckedTask(base.folder, base, draft).start
     observer = Observer(Grader(backend, rewritten(suite, base.owned, Rewriter(opaque))))
     tests = _checked_tests(base, findings, functions, observer, start)
+    tests = proven(
+        CheckedTask(base.folder, base, draft.model_copy(update={"tests": tests})), backend
+    )
     maker = DependencyMaker(base, tests, findings)
     dependencies = maker.make()
     update = {"tests": tests, "dependencies": dependencies, "dropped": maker.dropped}
