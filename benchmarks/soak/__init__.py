@@ -1,0 +1,1 @@
+"""Many episodes under faults of the machine: `python -m benchmarks.soak --help`."""
