@@ -10,7 +10,7 @@ from teamgym.envs.asuka.options import AsukaOptions
 from teamgym.envs.asuka.panels import panels
 from teamgym.envs.asuka.policies import POLICIES
 from teamgym.envs.base import Expectation, TeamEnv, aec, scores
-from teamgym.envs.base.expectations import Metrics
+from teamgym.policy import Metrics
 from teamgym.sandbox import Backend
 from teamgym.tasks.asuka import builder, validation
 from teamgym.tasks.asuka.task import CATALOGUE, AsukaTask

@@ -20,7 +20,7 @@ class SWECraftV1Env(SWECraftEnv):
     metadata = SWECraftEnv.metadata | {"name": "swecraft_v1"}
     episode_type = SWECraftV1Episode
     options_type = SWECraftV1Options
-    catalogue = CATALOGUE
+    catalogue = CATALOGUE  # type: ignore[assignment]
     policies: ClassVar[Mapping[str, PolicyFactory]] = {"oracle": JointOracle}
     options: SWECraftV1Options
 

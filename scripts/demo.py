@@ -56,7 +56,7 @@ def demo(
         raise TaskError(unknown("environment for the demo", version, _STORIES))
     story = _STORIES[version]
     options = story.options | terminal.options(None, sandbox)
-    with registry.environment(version)(task, **options) as env:
+    with registry.environment(version)(task, catalogue=None, **options) as env:
         terminal.out.print(
             f"{len(env.possible_agents)} scripted agents rebuild {env.task.manifest.source}, each "
             f"in its own sandbox.\n{story.twist}\nThe first run fetches the library.\n"

@@ -2,9 +2,9 @@
 
 import copy
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import gymnasium
 
@@ -123,9 +123,9 @@ class OneSeat(gymnasium.Env[str, Action | None]):
         """Write the integrated work as git repositories into a new folder, and return its path."""
         return self.env.export(folder)
 
-    def render(self) -> str | None:
+    def render(self) -> str | None:  # type: ignore[override]
         """The team's progress as text, under `render_mode="ansi"`."""
-        return self.env.render()
+        return cast(str | None, self.env.render())
 
     def close(self) -> None:
         """Close the teammates that have a `close`, and release the sandboxes."""
@@ -178,7 +178,8 @@ def make(
     env: str, agent: str = "dev_0", teammates: Players = "oracle", **options: object
 ) -> OneSeat:
     """What `gymnasium.make` calls."""
-    return OneSeat(registry.environment(env)(**options), agent, teammates)
+    build: Callable[..., AnyTeamEnv] = registry.environment(env)
+    return OneSeat(build(**options), agent, teammates)
 
 
 make.metadata = {"render_modes": ["ansi"]}  # type: ignore[attr-defined]

@@ -167,6 +167,7 @@ def _trainer(
     episodes = recipe.group * recipe.groups // processes
     # `TeamTrainer` takes an update's rows at once. TRL's own trainer takes one at a time.
     size = "per_device_train_batch_size" if recipe.all_seats else "gradient_accumulation_steps"
+    settings: dict[str, Any] = {**_shared_settings(recipe), size: episodes}
     config = GRPOConfig(
         str(folder.path),
         max_steps=recipe.steps,
@@ -179,7 +180,7 @@ def _trainer(
         save_total_limit=1,
         eval_on_start=bool(recipe.held_out) and not folder.read(Evaluation),
         report_to="tensorboard" if event_files.available() else "none",
-        **_shared_settings(recipe) | {size: episodes},
+        **settings,
     )
     rows = Dataset.from_list([dict(row) for row in recipe.rows()])
     shared: dict[str, Any] = {"args": config, "train_dataset": rows}

@@ -113,10 +113,12 @@ class Drifting(AsynCodeEpisode):
                         lag.informed = True
 
     def publish(self, agent: str, message: str, repo: str | None = None) -> Result:
+        """Publish, unless the agent has a change request that it has not yet read."""
         self._require_request_read(agent)
         return super().publish(agent, message)
 
     def finish(self, agent: str, summary: str | None = None) -> str:
+        """Finish, unless the agent has a change request that it has not yet read."""
         self._require_request_read(agent)
         return super().finish(agent, summary)
 

@@ -156,6 +156,7 @@ class AsynCodeEpisode(Episode[AsynCodeTask, ProtocolOptions, AsynCodeState]):
         return [*WORKSPACE_TOOLS, "publish", "finish"]
 
     def publish(self, agent: str, message: str, repo: str | None = None) -> Result:
+        """Merge the agent's work on its own files, or refuse it, and note a checkpoint."""
         work = self.own_work(agent, message)
         self.receive(agent, work)
         if refusal := self.refusal(work):

@@ -26,18 +26,23 @@ class CaidManager(AsynCodeEpisode):
     )
 
     def team(self) -> list[str]:
+        """The specialists, and then the manager."""
         return [*super().team(), MANAGER]
 
     def shares(self, agent: str) -> list[str]:
+        """The manager answers for everyone's work, and a specialist for its own."""
         return list(self.task.manifest.agents) if agent == MANAGER else [agent]
 
     def owns(self, agent: str) -> list[str]:
+        """The manager owns no file."""
         return [] if agent == MANAGER else super().owns(agent)
 
     def spec(self, agent: str) -> Spec:
+        """A seat that owns no file gets a workspace that it can only read."""
         return dataclasses.replace(super().spec(agent), read_only=not self.owns(agent))
 
     def tool_names(self, agent: str) -> list[str]:
+        """The manager can read and assign work, and can't write or publish."""
         if agent == MANAGER:
             return ["bash", "read_file", "assign", "wait", "finish"]
         return super().tool_names(agent)
@@ -68,6 +73,7 @@ class CaidManager(AsynCodeEpisode):
         return f"{agent} has started round {number} of {ROUNDS}."
 
     def publish(self, agent: str, message: str, repo: str | None = None) -> Result:
+        """Publish, which ends one of the specialist's rounds, and report to the manager."""
         state = self.state
         conflicts_before = state.merge_conflicts
         result = super().publish(agent, message)
@@ -87,6 +93,7 @@ class CaidManager(AsynCodeEpisode):
         return result
 
     def finish(self, agent: str, summary: str | None = None) -> str:
+        """For a specialist this is the same as `publish`."""
         if agent == MANAGER:
             return super().finish(agent, summary)
         return self.publish(agent, summary or "").text
@@ -123,14 +130,17 @@ class AsyncManager(CaidManager):
     )
 
     def owns(self, agent: str) -> list[str]:
+        """The manager may change every specialist's files."""
         return self.task.files_of(self.shares(agent))
 
     def tool_names(self, agent: str) -> list[str]:
+        """The manager can also write and publish."""
         if agent == MANAGER:
             return [*WORKSPACE_TOOLS, "assign", "publish", "wait", "finish"]
         return super().tool_names(agent)
 
     def publish(self, agent: str, message: str, repo: str | None = None) -> Result:
+        """A specialist publishes as usual. The manager's work is a patch, of which it has few."""
         if agent != MANAGER:
             return super().publish(agent, message)
         work, used = self.own_work(agent, message), self.state.rounds.get(agent, 0)

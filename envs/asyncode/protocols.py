@@ -13,9 +13,11 @@ class Single(AsynCodeEpisode):
     bursts = False
 
     def team(self) -> list[str]:
+        """One agent."""
         return ["dev_0"]
 
     def shares(self, agent: str) -> list[str]:
+        """The one agent answers for all the work."""
         return list(self.task.manifest.agents)
 
     def checkpoint(self, kind: Kind, cause: Cause, agent: str, commit: str | None = None) -> None:
@@ -58,6 +60,7 @@ class AsyncPrivate(AsynCodeEpisode):
     bursts = False
 
     def publish(self, agent: str, message: str, repo: str | None = None) -> Result:
+        """Queue the agent's work, to be merged when the episode ends."""
         queued, tree = self.state.queued, self.runtime.store.tree
         work, start = self.own_work(agent, message), self.origin.commit
         if not work.strays and tree(work.commit or start) == tree(queued.get(agent) or start):
@@ -92,6 +95,7 @@ class AsyncPeers(AsynCodeEpisode):
     strict = False
 
     def tool_names(self, agent: str) -> list[str]:
+        """Peers can also sync, send messages and wait."""
         return [*WORKSPACE_TOOLS, "publish", "sync", "message", "wait", "finish"]
 
     def merged(self, agent: str, work: Submission) -> None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
-Metrics: TypeAlias = Mapping[str, Any]
+from teamgym.policy import Metrics
 
 
 @dataclass(frozen=True)

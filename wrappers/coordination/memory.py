@@ -33,7 +33,8 @@ class Drafts:
         """The inverse of `stored`, given the agent's pieces."""
         by_place = {(piece.path, piece.chunk): piece for piece in pieces}
         texts = {by_place[place]: text for place, text in data["texts"].items()}
-        return cls(**copy.deepcopy(dict(data)) | {"texts": texts})
+        fields: dict[str, Any] = {**copy.deepcopy(dict(data)), "texts": texts}
+        return cls(**fields)
 
 
 @dataclass

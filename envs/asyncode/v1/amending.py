@@ -60,12 +60,14 @@ class Amending(Checked):
         return plan_requests(self.problem, self.options, draw)
 
     def brief_sections(self, agent: str) -> dict[str, list[str]]:
+        """Add how change requests work, if this episode has any."""
         sections = super().brief_sections(agent)
         if self.requests:
             sections["Change requests"] = text.amendments(self.options.protocol)
         return sections
 
     def begin(self) -> None:
+        """Start following each amendment, and make the requests that come with the briefs."""
         super().begin()
         self.state.journeys = {part.id: Journey() for part in self.problem.parts}
         for place, request in enumerate(self.requests):
@@ -74,6 +76,7 @@ class Amending(Checked):
                 self._show(request.to, request.text, REQUEST, 0)
 
     def tell(self, agents: str | Iterable[str], event: Event, delay: int = 0) -> None:
+        """Send an event, and note what it reveals. Resting agents get only what calls them back."""
         agents = [agents] if isinstance(agents, str) else list(agents)
         if event.type not in _CALLS_BACK:
             agents = [agent for agent in agents if agent not in self.state.resting]
@@ -82,6 +85,7 @@ class Amending(Checked):
             self._show(agent, event.text, event.type, self.state.step + delay)
 
     def message(self, agent: str, to: str, text: str) -> str:
+        """Send a message, and count it as empty if it holds no value of any request."""
         outcome = super().message(agent, to, text)
         if not any(values_in(text, request.values) for request in self.requests):
             self.state.empty_messages += 1
@@ -97,6 +101,7 @@ class Amending(Checked):
         return super().pull(agent, repo)
 
     def merged(self, agent: str, work: Submission) -> None:
+        """Also note that the agent has handed work in, which late requests wait for."""
         super().merged(agent, work)
         self._note_handed_in(agent)
 
@@ -119,10 +124,12 @@ class Amending(Checked):
         return f"{outcome} You have finished, unless a message or a request calls you back."
 
     def resume(self, agent: str) -> None:
+        """Make a waiting or resting seat active again."""
         super().resume(agent)
         self._stop_resting(agent)
 
     def dismiss(self, agent: str) -> None:
+        """End a seat's part, which counts as having handed work in."""
         super().dismiss(agent)
         self._stop_resting(agent)
         self._note_handed_in(agent)
@@ -143,6 +150,7 @@ class Amending(Checked):
             state.resting = []
 
     def leave_out(self, agents: Collection[str]) -> None:
+        """Grade as if the amendments that these agents hold had not reached their owners."""
         held = [each.part for each in self.requests if each.to in agents]
         drawn = self.problem.amendments.drawn
         self.withheld = frozenset(a.id for a in drawn if any(part in held for part in a.parts))
@@ -150,6 +158,7 @@ class Amending(Checked):
             self.state.grades = {}
 
     def metrics(self) -> Metrics:
+        """Add what became of each amendment."""
         figures = super().metrics()
         drawn = [self._story(amendment) for amendment in self.problem.amendments.drawn]
         delivered = [each for each in drawn if each["reached_step"] is not None]

@@ -45,7 +45,7 @@ class CheckedState(AsynCodeState):
 class Checked(AsynCodeEpisode):
     """Starts from the seed's `Problem`, and grades by what the code computes."""
 
-    state_type: type[CheckedState] = CheckedState  # type: ignore[misc]
+    state_type = CheckedState
     potential_names = ("score", "progress", "pass_rate")
     shows_turns_left = True
     task: CheckedTask
@@ -73,13 +73,16 @@ class Checked(AsynCodeEpisode):
 
     @property
     def origin(self) -> Origin:
+        """The starting tree that the seed has drawn."""
         return self.problem.origin
 
     @property
     def dependencies(self) -> Sequence[Dependency]:
+        """The dependencies that are scored in this episode."""
         return self.problem.dependencies
 
     def brief_sections(self, agent: str) -> dict[str, list[str]]:
+        """The usual sections, with what to write and how hidden checks grade it."""
         sections = super().brief_sections(agent)
         sections[f"You are {agent}"][0] = self.task.problem_statement
         if not self.problem.is_whole:
@@ -103,6 +106,7 @@ class Checked(AsynCodeEpisode):
         }
 
     def metrics(self) -> Metrics:
+        """Add `progress`, and the checks that fail on the integrated tree."""
         figures = super().metrics()
         del figures["tampered"]  # There is no verdict in the sandbox to tamper with.
         for point in figures["timeline"]:
@@ -120,6 +124,7 @@ class Checked(AsynCodeEpisode):
         }
 
     def grade(self, tree: str) -> CheckedGrade:
+        """The grade of the tree with this id, from all its checks."""
         if tree not in self.state.grades:
             self.state.grades[tree] = self._run_checkers(tree, whole=True)
         return self.state.grades[tree]

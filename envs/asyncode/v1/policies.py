@@ -80,6 +80,7 @@ class Forthcoming(Silent):
         self.askers: list[str] = []
 
     def notice(self, event: EventInfo) -> None:
+        """Remember the event, and any request or question in it that calls for a message."""
         self.heard += f"\n{event['text']}"
         if event["type"] == REQUEST:
             part = next(part for part in self.parts if part.id == event["request"])
@@ -89,6 +90,7 @@ class Forthcoming(Silent):
             self.askers.append(event["sender"])
 
     def speak(self) -> list[ToolCall]:
+        """The messages that pass on new requests, and that answer questions."""
         if not self.among_peers:
             return []
         news, askers = self.volunteered(), dict.fromkeys(self.askers)
@@ -115,9 +117,11 @@ class Reticent(Forthcoming):
     has_asked = False
 
     def volunteered(self) -> list[tuple[str, str]]:
+        """Nothing is passed on unasked."""
         return []
 
     def speak(self) -> list[ToolCall]:
+        """Answer questions, and ask everyone once after writing its own code."""
         answers = super().speak()
         if self.among_peers and self.written and not self.has_asked:
             self.has_asked = True
@@ -132,6 +136,7 @@ class Slow(Forthcoming):
     idled = 0
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        """Spend `PAUSE` turns on a command that does nothing before each real one."""
         if self.idled == self.PAUSE:
             self.idled = 0
             return super().act(observation, info, tools)
@@ -150,6 +155,7 @@ class Manager(policies.Manager):
         self.owners = {part.id: part.owner for part in parts} if relays else {}
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
+        """Add each request to its owner's next assignment, and then manage as usual."""
         for event in info["events"]:
             if event["type"] == REQUEST and event["request"] in self.owners:
                 self.unassigned[self.owners[event["request"]]] += f"\n{event['text']}"

@@ -132,7 +132,8 @@ class Describer:
         return data
 
     def _changeable(self, result: object) -> dict[int, object]:
-        found, seen, queue = {}, set(), collections.deque([result])
+        seen: set[int] = set()
+        found, queue = {}, collections.deque([result])
         while queue and len(seen) < _MOST_WALKED:
             value = queue.popleft()
             if id(value) in seen or _is_code(value) or isinstance(value, enum.Enum):

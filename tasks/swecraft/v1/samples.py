@@ -60,7 +60,7 @@ class SampleMeter:
         self, samples: Sequence[Sample], before: Releases, after: Releases
     ) -> dict[str, CostChange]:
         """The change in each of `samples` that uses a changed package."""
-        found = {}
+        found: dict[str, CostChange] = {}
         with self._lock:
             for dependent in self._world.hidden:
                 own = [sample for sample in samples if sample.dependent == dependent.name]
@@ -165,6 +165,7 @@ def _workload_names(source: bytes) -> list[str]:
 def _without_dependents(world: World) -> World:
     """The world as agents have it, so that their scripts can't import a hidden dependent."""
     fields = {name: getattr(world, name) for name in World.model_fields}
-    visible = World.model_construct(**fields | {"hidden": (), "lock": world.maintainer_lock})
+    fields.update(hidden=(), lock=world.maintainer_lock)
+    visible = World.model_construct(**fields)
     visible._folder = world.folder
     return visible

@@ -6,6 +6,7 @@ import logging
 import pickle
 from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from teamgym import cache, observing
 from teamgym.errors import TaskError
@@ -78,7 +79,8 @@ def write(checks: Checks, out: Path) -> None:
         return json.dumps(value, separators=(",", ":"))
 
     lines = []
-    data = {"format": checks.format} | checks.model_dump(mode="json", exclude_defaults=True)
+    data: dict[str, Any] = {"format": checks.format}
+    data.update(checks.model_dump(mode="json", exclude_defaults=True))
     for key, value in data.items():
         if isinstance(value, dict):
             items = ",\n".join(f"{text(name)}:{text(item)}" for name, item in value.items())
