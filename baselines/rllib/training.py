@@ -27,8 +27,12 @@ from teamgym.wrappers.coordination.games import GAMES
 
 SHARED = "shared"
 """RLlib's id for the one policy."""
-_ENTROPY: Any = [[0, 0.2], [STEPS * 4 // 5, 0.02]]
-"""The entropy bonus by step. With less at first, teams learn to finish fast and never rework."""
+_ENTROPY: dict[str, Any] = {
+    "asyncode_v0": [[0, 0.2], [STEPS * 4 // 5, 0.02]],
+    "asyncode_v1": [[0, 0.6], [12_000, 0.5], [24_000, 0.05]],
+}
+"""The entropy bonus by step. With less at first, teams learn to finish fast, and never to tell or
+to rework."""
 _LEARNING_RATE: Any = [[0, 3e-3], [STEPS, 3e-4]]
 
 
@@ -120,7 +124,7 @@ def configure(recipe: PPORecipe, runners: int, resumed_at: int = 0) -> PPOConfig
             gamma=1.0,
             lambda_=0.8,
             use_kl_loss=False,
-            entropy_coeff=_ENTROPY,
+            entropy_coeff=_ENTROPY[recipe.env],
         )
         .debugging(seed=1000 * recipe.seed + 20 * resumed_at, log_level="ERROR")
     )
