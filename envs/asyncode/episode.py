@@ -89,7 +89,7 @@ class AsynCodeState(State):
 class AsynCodeEpisode(Episode[AsynCodeTask, ProtocolOptions, AsynCodeState]):
     """The rules that all protocols share. Each protocol is a subclass."""
 
-    state_type = AsynCodeState
+    state_type: ClassVar[type[State]] = AsynCodeState
     potential_names: ClassVar[tuple[str, ...]] = ("score", "pass_rate")
     rule: ClassVar[str]
     """How the protocol reads in a brief."""

@@ -4,11 +4,13 @@ import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from teamgym.envs.asyncode.episode import REPO, AsynCodeEpisode, AsynCodeState
 from teamgym.envs.asyncode.metrics import Grade
 from teamgym.envs.asyncode.v1 import text
 from teamgym.envs.asyncode.v1.options import CheckedOptions
+from teamgym.envs.base import State
 from teamgym.grading import Grader
 from teamgym.observing import Observer
 from teamgym.policy import Metrics
@@ -45,7 +47,7 @@ class CheckedState(AsynCodeState):
 class Checked(AsynCodeEpisode):
     """Starts from the seed's `Problem`, and grades by what the code computes."""
 
-    state_type = CheckedState
+    state_type: ClassVar[type[State]] = CheckedState
     potential_names = ("score", "progress", "pass_rate")
     shows_turns_left = True
     task: CheckedTask

@@ -167,8 +167,8 @@ def _studied(
     key = cache.digest(
         suite.fingerprint, library, tests, reshape, python, source_digest(_STUDY_SOURCE)
     )
-    findings: dict[str, Finding]
-    findings = pickle.loads((cache.entry("study", key, build) / "findings").read_bytes())
+    stored = cache.entry("study", key, build) / "findings"
+    findings: dict[str, Finding] = pickle.loads(stored.read_bytes())
     return findings
 
 
