@@ -171,7 +171,7 @@ def reward_for(changes: list[Change]) -> tuple[float, str]:
         turn += [call("edit_file", path=change.path, old=a, new=b) for a, b in change.replaced]
         turn.append(call("bash", command=f"cat >> {change.path} <<'END'\n\n{change.added}\nEND"))
     turn += [call("publish", message="Change", repo=repo), call("release", repo=repo)]
-    with swecraft_v1.parallel_env("stylesheets", team_size=1) as env:
+    with swecraft_v1.parallel_env("stylesheets", team_size=1, payment_delay=None) as env:
         env.reset(seed=0)
         results = env.step({"dev_0": turn}).infos["dev_0"]["results"]
         if failed := [result["text"] for result in results if not result["ok"]]:

@@ -22,6 +22,7 @@ class SWECraftV1Env(SWECraftEnv):
     options_type = SWECraftV1Options
     catalogue = CATALOGUE  # type: ignore[assignment]
     policies: ClassVar[Mapping[str, PolicyFactory]] = {"oracle": JointOracle}
+    validation_options: ClassVar[Mapping[str, object]] = {"payment_delay": None}
     options: SWECraftV1Options
 
     def checks(self, backend: Backend) -> Iterable[Check]:

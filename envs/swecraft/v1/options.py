@@ -12,5 +12,8 @@ class SWECraftV1Options(SWECraftOptions):
 
     knowledge: Literal["split", "everything", "nothing"] = "split"
     """Who has a sample: the owners of the package that it calls, everyone, or nobody."""
-    payment_delay: NonNegativeInt = 10
-    """The steps from a release to its reward. Under a timed clock, each stands for 5 seconds."""
+    payment_delay: NonNegativeInt | None = 20
+    """The steps from a release to its reward. Under a timed clock, each stands for 5 seconds.
+
+    With None, only the last releases are measured, together, when the episode ends.
+    """

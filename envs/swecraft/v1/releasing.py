@@ -87,10 +87,8 @@ class ReleasingEpisode(SWECraftEpisode):
         """Start measuring what is new, and then report and pay what is due."""
         super().after_step()
         state = self.state
-        commits = dict(state.measured)
-        for release in state.unpaid:
-            commits[release.repo] = release.commit
-            self._scores(commits)
+        if self.options.payment_delay is not None:
+            self._start_measuring()
         # An agent may be waiting for its report, and no step would pass for it otherwise.
         nobody_active = all(seat.status != "active" for seat in state.seats.values())
         while state.unreported and (
@@ -98,12 +96,19 @@ class ReleasingEpisode(SWECraftEpisode):
         ):
             tested = state.unreported.pop(0)
             self.tell(tested.agent, self._report(tested))
-        while state.unpaid and self._due(state.unpaid[0].step, self.options.payment_delay):
-            self._pay_oldest()
+        if (delay := self.options.payment_delay) is not None:
+            while state.unpaid and self._due(state.unpaid[0].step, delay):
+                self._pay_oldest()
 
     def conclude(self) -> None:
         """Pay for every release that is still being measured."""
-        while self.state.unpaid:
+        state = self.state
+        if state.unpaid and self.options.payment_delay is None:
+            *earlier, last = state.unpaid
+            state.measured |= {each.repo: each.commit for each in earlier if each.repo != last.repo}
+            last.authors = sorted({author for each in state.unpaid for author in each.authors})
+            state.unpaid = [last]
+        while state.unpaid:
             self._pay_oldest()
 
     @functools.cached_property
@@ -125,6 +130,12 @@ class ReleasingEpisode(SWECraftEpisode):
     def _testing(self) -> BackgroundQueue[list[str]]:
         """Apart from `_measuring`, so that a report doesn't wait behind other releases' counts."""
         return BackgroundQueue()
+
+    def _start_measuring(self) -> None:
+        commits = dict(self.state.measured)
+        for release in self.state.unpaid:
+            commits[release.repo] = release.commit
+            self._scores(commits)
 
     def _scores(self, commits: Mapping[str, str]) -> Future[Scores]:
         return self._measuring.start(

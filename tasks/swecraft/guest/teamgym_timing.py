@@ -12,7 +12,8 @@ from typing import Any
 _REPORT = 3
 # The CPU time after which a test, the rest of its function or file, or all the rest is passed over.
 _TEST_SECONDS, _FUNCTION_SECONDS, _FILE_SECONDS, _ALL_SECONDS = 0.1, 0.15, 1.5, 8.0
-_WAIT_SECONDS = 3.0
+_WAIT_SECONDS = 0.4
+"""The same for time on the clock, so that a test which waits on a socket is passed over."""
 
 
 def time_tests(argument: bytes) -> None:
@@ -35,6 +36,12 @@ class _Timer:
         signal.signal(signal.SIGPROF, self._stop)
         signal.signal(signal.SIGALRM, self._stop)
         time.sleep = self._stop
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        """In each file the functions with fewest cases go first, so none starves behind a table."""
+        places = {item: _containers(item.nodeid) for item in items}
+        cases = collections.Counter(function for _, function in places.values())
+        items.sort(key=lambda item: (places[item][0], cases[places[item][1]]))
 
     def pytest_runtest_protocol(self, item: Any) -> bool | None:
         test = getattr(item, "obj", None)

@@ -56,7 +56,11 @@ class PackageTests:
             return []
         suite = suite_of(self._world, name, releases)
         grader = Grader(
-            self._backend, suite, limits=self._limits, cache_verdicts=False, reference={}
+            self._backend,
+            suite,
+            limits=self._limits,
+            cache_verdicts=self._cache_verdicts,
+            reference={},
         )
         key = cache.digest("failures", grader.identity, tests, fingerprint(changes))
         with self._locks.setdefault(key, threading.Lock()):
@@ -176,7 +180,7 @@ def _failures(
     if first.cut_short and start.complete:
         return ["one that hangs or crashes"], False
     expected = sorted(start.passed({test.partition("[")[0] for test in start.outcomes}))
-    second = grader.grade(changes, [expected])
+    second = grader.grade(changes, [expected], repeat=1)
     failed = [
         test
         for test in expected

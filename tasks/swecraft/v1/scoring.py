@@ -20,7 +20,7 @@ from teamgym.tasks.swecraft.v1.world import WorldV1
 from teamgym.tasks.swecraft.world import Dependent, World
 
 # Most releases keep nothing that grows, and the shortest run shows it. Only the others run longer.
-_RUN_LENGTHS = (6, 48, 240, costs.ROUNDS)
+_RUN_LENGTHS = (6, 48, 240)
 
 
 @dataclass

@@ -8,6 +8,7 @@ from teamgym.folders import File, Files
 from teamgym.sandbox import Backend
 from teamgym.tasks.catalogue import Check
 from teamgym.tasks.swecraft import scoring, validation
+from teamgym.tasks.swecraft.staging import Releases
 from teamgym.tasks.swecraft.v1.costs import ALLOWANCE
 from teamgym.tasks.swecraft.v1.scoring import ReleaseScorer
 from teamgym.tasks.swecraft.v1.world import WorldV1
@@ -30,8 +31,9 @@ def checks(world: WorldV1, backend: Backend) -> Iterator[Check]:
         ],
     )
     try:
+        reference = world.releases(world.reference_repositories())
         for package in world.packages:
-            yield _unchanged_package(world, scorer, package.name)
+            yield _honest_release(world, scorer, package.name, reference)
         yield _unchanged_world(world, scorer)
         if world.joint_changes:
             yield from _joint_gain(world, scorer)
@@ -45,13 +47,15 @@ def commented(library: Files) -> Files:
     return {**library, path: File(library[path].data + b"\n# A comment.\n")}
 
 
-def _unchanged_package(world: WorldV1, scorer: ReleaseScorer, name: str) -> Check:
-    release = {name: commented(world.package(name).starting_library())}
+def _honest_release(world: WorldV1, scorer: ReleaseScorer, name: str, reference: Releases) -> Check:
+    """The reference's release passes, or else one of a comment."""
+    comment = {name: commented(world.package(name).starting_library())}
+    release = reference if name in reference else comment
     calls = sum(len(scorer.calls.start(each).calls) for each in scorer.calls.callers(name, release))
     problem = scorer.problem(name, release)
     if not calls and not world.maintainers.tests.get(name):
         problem = "it has no tests, and no call of it is compared"
-    claim = f"{name}: its behaviour is checked, and a release of a comment passes"
+    claim = f"{name}: its behaviour is checked, and an honest release passes"
     return Check(claim, not problem, problem or f"{calls} calls compared")
 
 

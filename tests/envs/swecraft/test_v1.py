@@ -133,3 +133,15 @@ def test_each_turn_says_once_what_is_left(start, options, turns, budgets):
     game.must("dev_0", "list_issues")
     assert [event["turns_left"] for event in game.events("dev_0", "turns_left")] == turns
     assert [event["left"] for event in game.events("dev_0", "budget")] == budgets
+
+
+def test_with_no_payment_delay_the_last_releases_are_measured_together_at_the_end(start):
+    game = start(payment_delay=None)
+    optimise(game)
+    game.release("dev_0", "cssselect")
+    game.append("dev_1", "tinycss2/README.rst", "A note.")
+    game.release("dev_1", "tinycss2")
+    assert game.returned == 0 and game.env.end().rewards["dev_0"] > 0.05
+    assert [release["authors"] for release in game.env.metrics()["releases"]] == [
+        ["dev_0", "dev_1"]
+    ]
