@@ -11,6 +11,7 @@ from teamgym.sandbox import backend
 from teamgym.tasks.swecraft import world as v0
 from teamgym.tasks.swecraft.meter import Reading
 from teamgym.tasks.swecraft.v1 import costs
+from teamgym.tasks.swecraft.v1.builder import build
 from teamgym.tasks.swecraft.v1.reliance import relied_on
 from teamgym.tasks.swecraft.v1.scoring import ReleaseScorer
 from teamgym.tasks.swecraft.v1.world import CATALOGUE, WorldV1
@@ -118,3 +119,20 @@ def test_a_world_for_v0_and_a_wrong_maintainers_file_are_refused_with_the_cause(
     (folder / "maintainers.json").write_text(json.dumps(data))
     with pytest.raises(TaskError, match=r"maintainers\.json.*csselect.*cssselect"):
         _ = WorldV1.load(folder).hash
+
+
+def test_a_built_world_has_quick_tests_and_samples_that_name_no_dependent(tmp_path):
+    recipe = v0.WorldRecipe(dependents=("sql-metadata==2.17.0",), as_of="2025-10-01")
+    checks = CATALOGUE.load("parsing").folder / "checks"
+    world = build(recipe, tmp_path / "queries", backend(), checks_folder=checks)
+    samples = world.maintainers.samples
+    assert list(world.maintainers.tests) == ["sqlparse"] and world.maintainers.tests["sqlparse"]
+    assert {sample.workload for sample in samples} == {"selects", "inserts", "comments"}
+    assert all(sample.calls and "sql_metadata" not in str(sample.calls) for sample in samples)
+
+
+def test_test_worlds_have_a_joint_gain_and_share_no_package_with_train():
+    train, test = ([*map(CATALOGUE.load, CATALOGUE.names(split))] for split in ("train", "test"))
+    assert all(len(world.joint_changes) >= 2 for world in test)
+    trained = {package.name for world in train for package in world.packages}
+    assert trained.isdisjoint(package.name for world in test for package in world.packages)
