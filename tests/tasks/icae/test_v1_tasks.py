@@ -91,6 +91,7 @@ def test_the_catalogue_has_the_stated_make_up():
     tasks = [CATALOGUE.load(name) for name in CATALOGUE.names()]
     libraries = {task.name: task for task in tasks if not task.manifest.project}
     assert libraries.keys() == set(v0.CATALOGUE.names())
+    assert len(tasks) == 48 and sum(task.manifest.split == "train" for task in tasks) == 12
     for name, task in libraries.items():
         assert task.manifest.signatures == v0.CATALOGUE.load(name).manifest.signatures
     for task in tasks:
