@@ -1,7 +1,6 @@
 import json
 import os
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -147,10 +146,14 @@ def test_a_failed_build_is_the_agents_failure():
         assert outcome[1] == {"dev_0": 0}
 
 
-def test_a_missing_toolchain_is_named_with_its_package_before_the_run(tmp_path):
-    for name in ("bwrap", "bash", "sh", "git"):
-        (tmp_path / name).symlink_to(shutil.which(name))
-    arguments = ["--set", "language=ruby", "--sandbox", "bubblewrap", "--out", tmp_path / "out"]
-    done = command("run", "icae_v1", *arguments, env={**os.environ, "PATH": str(tmp_path)})
+def test_a_missing_toolchain_is_named_with_its_package(tmp_path):
+    # The system's folders are searched whatever PATH says, so hide Ruby from the search.
+    (tmp_path / "sitecustomize.py").write_text(
+        "import shutil\nwhich = shutil.which\n"
+        "shutil.which = lambda name, *a, **k: None if name == 'ruby' else which(name, *a, **k)\n"
+    )
+    arguments = ["--policy", "oracle", "--set", "language=ruby", "--sandbox", "bubblewrap"]
+    arguments += ["--out", tmp_path / "out"]
+    done = command("run", "icae_v1", *arguments, env={**os.environ, "PYTHONPATH": str(tmp_path)})
     assert done.returncode and "Traceback" not in done.stderr
     assert re.search(r"install\W.*\bruby\b", done.stderr), done.stderr
