@@ -1,7 +1,7 @@
 """The smallest team task: dev_0 must pass a drawn code to dev_1, who must hand it in.
 
-Each seat has one turn, and sees a second number that is of no use. It is short enough for a model
-of 135M parameters to be trained on it with one core.
+Each seat has one turn, and sees a second number that is of no use. A reply with no call is taken as
+the seat's message or answer, so a turn is four tokens, and a small model trains on one core.
 """
 
 import re
@@ -12,6 +12,7 @@ from typing import Any
 
 from teamgym import Action, cache, call
 from teamgym.envs.base import Episode, Options, Scripted, State, TeamEnv, tool
+from teamgym.envs.base.outcome import Outcome
 from teamgym.folders import File
 from teamgym.policy import Info, ToolSchema
 from teamgym.repo import Origin
@@ -106,14 +107,11 @@ class Oracle(Scripted):
         return numbers[-1]
 
     def act(self, observation: str, info: Info, tools: list[ToolSchema]) -> Action:
-        number = self.pick(re.findall(r"\b\d+\b", observation))
-        if self.agent == "dev_0":
-            return call("message", to="all", text=number)
-        return call("answer", code=number)
+        return {"content": self.pick(re.findall(r"\b\d+\b", observation)), "tool_calls": []}
 
 
 class Guesser(Oracle):
-    """Passes on either number. It shows the form of a call, and scores a quarter."""
+    """Passes on either number. It shows the form of a reply, and scores a quarter."""
 
     def __init__(self, env: TeamEnv, agent: str) -> None:
         super().__init__(env, agent)
@@ -129,3 +127,15 @@ class RelayEnv(TeamEnv):
     catalogue = Catalogue(Path(__file__).with_name("relay_tasks"), "task.toml", RelayTask)
     default_task = "code"
     policies = {"oracle": Oracle, "guesser": Guesser}  # noqa: RUF012
+
+    def step(self, actions: Mapping[str, Action | None]) -> Outcome:
+        return super().step({agent: as_call(agent, action) for agent, action in actions.items()})
+
+
+def as_call(agent: str, action: Action | None) -> Action | None:
+    """A reply that is only words, as a call of the seat's tool."""
+    if not isinstance(action, dict) or action.get("tool_calls") or not action.get("content"):
+        return action
+    if agent == "dev_0":
+        return call("message", to="all", text=action["content"])
+    return call("answer", code=action["content"])

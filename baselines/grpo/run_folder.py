@@ -55,7 +55,8 @@ class RunFolder:
         except OSError as error:
             raise TaskError(f"Cannot train into {self.path}: {error.strerror}.") from None
         with held:
-            if stored.exists():
+            # A run that failed before it saved anything may start again with mended settings.
+            if self.checkpoint() or self.warm.exists() or (self.path / "model").exists():
                 self._check_same(_read_recipe(stored), recipe)
             settings = {"format": FORMAT} | recipe.model_dump(mode="json")
             _replace(stored, json.dumps(settings, indent=2) + "\n")
@@ -99,7 +100,7 @@ class RunFolder:
 
     def _forget_unsaved(self) -> None:
         """Updates after the checkpoint will be made again, so they leave the logs."""
-        step = self.saved_step
+        step = self.saved_step if self.checkpoint() else -1
         for name, records in (
             (_LOGS[Update], self.read(Update)),
             (_LOGS[Evaluation], self.read(Evaluation)),

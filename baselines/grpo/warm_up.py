@@ -1,7 +1,7 @@
 """Imitation before GRPO, which learns nothing from a model that never calls a tool."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -88,7 +88,7 @@ def _demonstrate(
         chosen = team.act(env)
         for agent, action in chosen.items():
             seen = team.observations[agent], team.infos[agent]
-            seats[agent].say(_calls(action), *seen, tools[agent])
+            seats[agent].say(_as_reply(action), *seen, tools[agent])
         team.observations, _, _, _, team.infos = env.step(chosen)
         for agent in chosen:
             # In one seat, TRL goes on generating until a reply has no call, so show how to stop.
@@ -100,10 +100,11 @@ def _demonstrate(
         yield from pack(seat.policy.transcript)
 
 
-def _calls(action: Action) -> Message:
+def _as_reply(action: Action) -> Message:
     calls = [
         {"type": "function", "function": {"name": each.name, "arguments": each.arguments}}
         for each in actions.parse(action, Limits())
         if not each.problem
     ]
-    return {"tool_calls": calls}
+    words = action.get("content") if isinstance(action, Mapping) else None
+    return {"content": words or "", "tool_calls": calls}

@@ -158,6 +158,23 @@ def test_the_page_shows_a_team_at_any_step(tmp_path, show):
     expect(page.locator("details .call").first).to_contain_text("Implement your files.")
 
 
+def test_the_page_says_why_checks_failed_and_where_each_amendment_went(tmp_path, show):
+    baselines.run("asyncode_v1", "cachetools", policy="silent", removed=0.1, out=tmp_path)
+    page, metrics = show(tmp_path), read_results(tmp_path)[0].metrics
+    for heading in ("DRS", "Messages"):
+        expect(page.locator(".results thead").first).to_contain_text(heading)
+    rows, parts = (
+        page.locator("#episode tr"),
+        [p for a in metrics["amendments"] for p in a["parts"]],
+    )
+    assert metrics["failures"] and parts
+    for check, cause in metrics["failures"].items():
+        expect(rows.filter(has_text=check).filter(has_text=cause)).not_to_have_count(0)
+    for part in parts:
+        row = rows.filter(has_text=part["request"]).first
+        expect(row).to_contain_text(", ".join(part["holders"]) + part["owner"])
+
+
 def test_the_page_keeps_everyones_text_as_text(tmp_path, show):
     calls = [
         call("write_file", path="<i>.txt", content=NASTY),

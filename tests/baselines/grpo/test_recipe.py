@@ -55,7 +55,9 @@ def test_a_run_is_resumed_only_alone_and_with_its_own_settings(tmp_path):
     second = folder.claim(recipe("m"))
     with folder.claim(recipe("m")), pytest.raises(TaskError, match="Another command"), second:
         pass
-    with pytest.raises(TaskError, match="has steps=1"), folder.claim(recipe("m", steps=2)):
+    with folder.claim(recipe("m", steps=3)):  # Nothing has been saved yet.
+        folder.warm.mkdir()
+    with pytest.raises(TaskError, match="has steps=3"), folder.claim(recipe("m", steps=2)):
         pass
 
 
