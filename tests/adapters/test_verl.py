@@ -251,6 +251,7 @@ def test_bad_settings_are_refused_when_the_data_set_is_made(settings, message):
 
 def test_the_sample_configuration_passes_verls_check_and_its_splits_are_apart():
     config = sample_configuration()
+    config.actor_rollout_ref.model.lora_rank = 0  # verl checks a rank by importing vLLM.
     validate_config(config, need_reference_policy(config), need_critic(config))
     train, held_out = (
         {row["extra_info"]["task"] for row in create_rl_dataset(files, config.data, None, None)}

@@ -1,9 +1,11 @@
 """The verifiers harness of a seat, which runs in the environment's own process."""
 
 from collections.abc import Awaitable, Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import verifiers.v1 as vf
+
+AnyTrace: TypeAlias = vf.Trace[Any, Any, Any]
 
 Turn: TypeAlias = Callable[[str, str], Awaitable[None]]
 """Chooses a seat's next action, given the URL and the key at which its model answers."""
@@ -28,7 +30,7 @@ class SeatHarness(vf.Harness[vf.HarnessConfig]):
     async def launch(
         self,
         ctx: vf.ModelContext,
-        trace: vf.Trace,
+        trace: AnyTrace,
         runtime: vf.Runtime,
         endpoint: str,
         secret: str,

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import verifiers.v1 as vf
 from pydantic import PrivateAttr
@@ -12,7 +12,7 @@ from teamgym.baselines.llm.local import awaited_model
 from teamgym.errors import InfrastructureError, TaskError
 from teamgym.model import Message, Reply, Usage, transport
 from teamgym.policy import Action, Info, ToolSchema, call
-from teamgym.wrappers.verifiers.harness import SeatHarness
+from teamgym.wrappers.verifiers.harness import AnyTrace, SeatHarness
 
 _UNLIMITED = 1_000_000
 """verifiers bounds the time of a call and the number at once, so our own bounds are set aside."""
@@ -55,7 +55,7 @@ class AgentSeat:
         self,
         name: str,
         agent: vf.Agent,
-        task: vf.Task,
+        task: vf.Task[Any, Any, Any],
         stack: contextlib.AsyncExitStack,
         **settings: object,
     ) -> None:
@@ -65,7 +65,7 @@ class AgentSeat:
         self._served: LLM | None = None
 
     @property
-    def trace(self) -> vf.Trace | None:
+    def trace(self) -> AnyTrace | None:
         """What verifiers has recorded, or None if the seat has had no turn."""
         return self._interaction.trace if self._interaction else None
 
@@ -101,7 +101,7 @@ class AgentSeat:
         raise TaskError("A verifiers agent can't be forked.")
 
     async def _open(self) -> vf.Interaction:
-        def name(trace: vf.Trace) -> None:
+        def name(trace: AnyTrace) -> None:
             trace.agent.name = self._name
 
         opening = self._agent.interaction(self._task, on_trace=name)

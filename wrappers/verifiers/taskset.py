@@ -62,6 +62,8 @@ class TeamGymTaskset(vf.Taskset[EpisodeTask, TeamGymTasksetConfig]):
         """
         source = self.source
         for task, seed in source.pairs(self.task_names(), self.config.seeds):
-            name = f"{task}-seed{seed}"
-            data = EpisodeData(name=name, system_prompt=SYSTEM, source=source, task=task, seed=seed)
+            shown = {"name": f"{task}-seed{seed}", "system_prompt": SYSTEM}
+            data = EpisodeData.model_validate(
+                shown | {"source": source, "task": task, "seed": seed}
+            )
             yield EpisodeTask(data, self.config.task)
