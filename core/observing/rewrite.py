@@ -16,6 +16,7 @@ import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from teamgym import syntax
 from teamgym.observing.given import Names, is_literal
 
 RECORDED = "recorded from the published library"
@@ -47,7 +48,7 @@ class Rewriter:
         try:
             encoding = tokenize.detect_encoding(io.BytesIO(source).readline)[0]
             with warnings.catch_warnings(action="ignore"):  # Old releases have invalid escapes.
-                tree = ast.parse(source)
+                tree = syntax.parse(source)
         except (SyntaxError, ValueError):
             return source
         editor = _Editor(self, path, source.decode(encoding).encode(), Names(tree))

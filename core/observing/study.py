@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from teamgym import syntax
 from teamgym.errors import TaskError
 from teamgym.folders import Files, fingerprint
 from teamgym.grading import Grader, Suite
@@ -204,7 +205,7 @@ def _vocabulary(sources: Iterable[bytes]) -> set[str]:
     words |= {"utf", "ascii", "latin", "http", "https"}
     for source in sources:
         with warnings.catch_warnings(action="ignore"):
-            nodes = list(ast.walk(ast.parse(source)))
+            nodes = list(ast.walk(syntax.parse(source)))
         prose = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
         for node in nodes:
             if isinstance(node, ast.Constant) and id(node) not in prose:

@@ -1,8 +1,9 @@
 """Comparing what some code computed with what the reference did."""
 
-import ast
 import math
 from typing import NamedTuple
+
+from teamgym import syntax
 
 _MOST_SHOWN = 300
 
@@ -39,7 +40,7 @@ def _same_literals(wanted: str, found: str) -> bool:
     if len(found) > 3 * len(wanted) + 100:  # Spares parsing whatever a forger sends.
         return False
     try:
-        return _same(ast.literal_eval(wanted), ast.literal_eval(found))
+        return _same(syntax.literal(wanted), syntax.literal(found))
     except (ValueError, TypeError, SyntaxError, OverflowError, MemoryError, RecursionError):
         return False
 

@@ -5,6 +5,7 @@ import functools
 import re
 import warnings
 
+from teamgym import syntax
 from teamgym.observing.observer import Variant
 from teamgym.observing.rewrite import place_of
 
@@ -22,7 +23,7 @@ def is_vacuous(variant: Variant, source: bytes) -> bool:
 @functools.lru_cache(maxsize=64)
 def _places_under_a_claim(source: bytes) -> set[int]:
     with warnings.catch_warnings(action="ignore"):  # Old releases have invalid escapes.
-        tree = ast.parse(source)
+        tree = syntax.parse(source)
     return {
         place_of(statement)
         for block in ast.walk(tree)

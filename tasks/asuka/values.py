@@ -10,6 +10,7 @@ import string
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from teamgym import syntax
 from teamgym.errors import TaskError, unknown
 
 Value = str | int | float
@@ -116,7 +117,7 @@ def evaluate(expression: str, values: Mapping[str, Value]) -> Value:
         raise TaskError(f"{{{expression}}} may hold only values, arithmetic and functions.")
 
     try:
-        result: Value = visit(ast.parse(expression.strip(), mode="eval").body)
+        result: Value = visit(syntax.expression(expression.strip()).body)
     except (SyntaxError, TypeError, ValueError, ArithmeticError) as error:
         raise TaskError(f"{{{expression}}} can't be worked out: {error}.") from error
     return result

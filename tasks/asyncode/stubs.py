@@ -8,6 +8,8 @@ import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from teamgym import syntax
+
 LOCALS = ".<locals>."
 _UNFINISHED = b"raise NotImplementedError"
 
@@ -55,7 +57,7 @@ def parse(source: bytes) -> ast.Module:
         SyntaxError: The source is not Python.
     """
     with warnings.catch_warnings(action="ignore"):  # Old releases have invalid escapes.
-        return ast.parse(source)
+        return syntax.parse(source)
 
 
 @functools.lru_cache(maxsize=256)

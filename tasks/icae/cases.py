@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import ValidationError
 
+from teamgym import syntax
 from teamgym.errors import TaskError, unknown
 from teamgym.schema import Model, read_text
 from teamgym.tasks.icae.schema import Operation
@@ -156,7 +157,7 @@ class _JsonConstants(ast.NodeTransformer):
 
 
 def _parse_call(line: str, operations: Mapping[str, Operation]) -> Request:
-    call = _JsonConstants().visit(ast.parse(line, mode="eval")).body
+    call = _JsonConstants().visit(syntax.expression(line)).body
     if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
         raise ValueError('expected a call such as name("text", option=true)')
     try:

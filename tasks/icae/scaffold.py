@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
+from teamgym import syntax
 from teamgym.errors import TaskError
 from teamgym.folders import File, Files
 from teamgym.sandbox import Backend, Sandbox, Spec
@@ -138,7 +139,7 @@ def _read_npm(files: Files) -> tuple[str, list[str]]:
 
 def _python_operations(code: str, path: Path) -> list[str]:
     try:
-        body = ast.parse(code).body
+        body = syntax.parse(code).body
     except SyntaxError as error:
         raise TaskError(f"{path}, line {error.lineno}: {error.msg}") from None
     sessions = [node for node in body if isinstance(node, ast.ClassDef) and node.name == "Session"]

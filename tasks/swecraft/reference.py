@@ -13,6 +13,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from teamgym import syntax
 from teamgym.errors import TaskError
 from teamgym.folders import File, Files
 from teamgym.schema import Model
@@ -106,7 +107,7 @@ def read_optimisation(path: Path) -> Optimisation:
 
 def _rewrite(source: str, edit: Edit) -> tuple[str, str]:
     """The function's text, before and after."""
-    node: ast.Module | ast.ClassDef | ast.FunctionDef = ast.parse(source)
+    node: ast.Module | ast.ClassDef | ast.FunctionDef = syntax.parse(source)
     for name in edit.function.split("."):
         scopes = [part for part in node.body if isinstance(part, ast.ClassDef | ast.FunctionDef)]
         named = [scope for scope in scopes if scope.name == name]

@@ -6,6 +6,7 @@ import random
 import warnings
 from collections.abc import Iterator
 
+from teamgym import syntax
 from teamgym.grading import Grader, Suite, reports
 from teamgym.observing import Observer, Plan, Rewriter, rewritten
 from teamgym.sandbox import Backend, Limits
@@ -63,7 +64,7 @@ def _test_functions(path: str, source: bytes) -> Iterator[str]:
     if not path.endswith(".py"):
         return  # A plugin collects it.
     with warnings.catch_warnings(action="ignore"):  # Old releases have invalid escapes.
-        module = ast.parse(source)
+        module = syntax.parse(source)
     scopes = {path: module.body}
     scopes |= {f"{path}::{n.name}": n.body for n in module.body if isinstance(n, ast.ClassDef)}
     for prefix, statements in scopes.items():

@@ -5,6 +5,7 @@ import functools
 import warnings
 from collections.abc import Callable, Iterator
 
+from teamgym import syntax
 from teamgym.folders import Files
 from teamgym.tasks.swecraft.staging import Releases
 from teamgym.tasks.swecraft.v1.world import WorldV1
@@ -45,7 +46,7 @@ def _new_names(start: Files, released: Files, find: _Finder) -> set[str]:
 def _names(source: bytes, find: _Finder) -> frozenset[str]:
     try:
         with warnings.catch_warnings(action="ignore"):  # Old releases have invalid escapes.
-            module = ast.parse(source)
+            module = syntax.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return frozenset()
     return frozenset(find(list(ast.walk(module))))

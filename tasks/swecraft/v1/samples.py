@@ -7,6 +7,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from teamgym import syntax
 from teamgym.errors import AgentError
 from teamgym.folders import File
 from teamgym.sandbox import Backend, Limits
@@ -149,7 +150,7 @@ def _used(dependent: Dependent, releases: Releases) -> Releases:
 
 def _workload_names(source: bytes) -> list[str]:
     try:
-        statements = ast.parse(source).body
+        statements = syntax.parse(source).body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise AgentError(f"The script is not valid Python: {error}") from None
     functions = [each.name for each in statements if isinstance(each, ast.FunctionDef)]

@@ -130,7 +130,7 @@ def test_a_completed_problem_is_true_and_names_what_owners_share(name, said, uns
 def test_lists_filter_by_release_date():
     def listed(*flags):
         result = CliRunner().invoke(app, ["tasks", "list", "asyncode", "--json", *flags])
-        return {row["name"] for row in json.loads(result.output)}
+        return {row["name"] for row in json.loads(result.stdout)}
 
     assert listed("--released-after", "2024-08-17", "--released-before", "2024-08-19") == {
         "cachetools"

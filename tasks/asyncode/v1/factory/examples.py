@@ -5,6 +5,7 @@ import dataclasses
 import datetime
 from collections.abc import Collection, Iterator, Sequence
 
+from teamgym import syntax
 from teamgym.grading import Grader, Suite
 from teamgym.observing import Observer, Plan, Rewriter, rewritten
 from teamgym.sandbox import Backend
@@ -85,7 +86,7 @@ def _is_fit(values: Collection[str], source: str) -> bool:
     marks = ("<", "/tmp", "/opt", "/usr", "/workspace", "0x", str(datetime.date.today().year))
     return (
         len(values) <= _MOST_VALUES
-        and all(type(ast.literal_eval(value)) in (str, bytes, int) for value in values)
+        and all(type(syntax.literal(value)) in (str, bytes, int) for value in values)
         and all(3 < len(value) <= _MOST_CHARACTERS for value in values)
         and not any(mark in value for value in values for mark in marks)
         and not all(value.strip("b'") in source for value in values)
@@ -93,4 +94,4 @@ def _is_fit(values: Collection[str], source: str) -> bool:
 
 
 def _ascii(literal: str) -> str:
-    return ascii(ast.literal_eval(literal))
+    return ascii(syntax.literal(literal))
