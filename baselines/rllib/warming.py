@@ -26,7 +26,8 @@ def warm(recipe: PPORecipe, on_task: Callable[[str], object] = lambda _: None) -
             with registry.environment(recipe.env)(task, **recipe.env_options) as env:
                 for seed in range(recipe.drift_seeds * len(_CHANCES) * _REPEATS):
                     chance = _CHANCES[seed // recipe.drift_seeds % len(_CHANCES)]
-                    env.reset(seed=seed, options=random.Random(seed).choice(recipe.resets))
+                    if options := random.Random(seed).choice(recipe.resets):
+                        env.reset(seed=seed, options=options)  # They last into the next reset.
                     rollout(env, functools.partial(random_moves, chance=chance), seed)
             on_task(task)
 

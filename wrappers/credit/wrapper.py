@@ -148,7 +148,7 @@ class Credit(TeamWrapper):
             gain: shares.Vector = np.array([potentials[part] for part in parts]) - now + earned
             return gain
 
-        # An agent without commits has a share of zero, and leaving it out spares some grading.
+        # Any other agent has a share of zero, and leaving it out spares some grading.
         # If nobody has committed, all agents share whatever was earned.
         agents = authors or list(view.statuses)
         paid = [agent for agent in agents if self.only in (None, agent)]
