@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, Protocol, TypeVar
 
 from teamgym import cache, disk
+from teamgym.cancellation import stoppable
 from teamgym.errors import InfrastructureError, NotInstalledError
 from teamgym.sandbox import Backend, Connection, Mount, Spec
 from teamgym.sandbox.landlock import Landlock
@@ -86,11 +87,12 @@ class Service:
         _asked.get(set()).add(self._mounted)
         reply = bytearray()
         try:
-            self._connection.send(json.dumps(request).encode() + b"\n")
-            while not reply.endswith(b"\n"):
-                if not (chunk := self._connection.receive(patience)):
-                    raise ConnectionError("Its sandbox ended.")
-                reply += chunk
+            with stoppable(self.close):
+                self._connection.send(json.dumps(request).encode() + b"\n")
+                while not reply.endswith(b"\n"):
+                    if not (chunk := self._connection.receive(patience)):
+                        raise ConnectionError("Its sandbox ended.")
+                    reply += chunk
         except OSError as error:
             raise self.fault(str(error) or "It stopped answering.") from error
         except BaseException:

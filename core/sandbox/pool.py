@@ -7,6 +7,7 @@ import time
 import weakref
 from collections.abc import Iterator
 
+from teamgym.cancellation import stoppable
 from teamgym.sandbox.sandbox import Sandbox
 from teamgym.sandbox.spec import Backend, Spec
 
@@ -67,7 +68,8 @@ class Pool:
             reusable = matches and matches[-1].folder.exists()  # The cache may have been deleted.
             sandbox = matches[-1] if reusable else Sandbox(backend, spec, allow_for_load=True)
             try:
-                yield sandbox
+                with stoppable(sandbox.stop):
+                    yield sandbox
                 sandbox.verify()
             except BaseException:
                 sandbox.close()

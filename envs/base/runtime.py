@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from concurrent.futures import wait
 
 from teamgym import threads
+from teamgym.cancellation import Cancellation
 from teamgym.envs.base.runners import AgentSandbox
 from teamgym.envs.base.sandboxes import TeamSandboxes
 from teamgym.errors import InfrastructureError
@@ -35,6 +36,8 @@ class Runtime:
         self.sandboxes = TeamSandboxes()
         self.command_seconds: dict[str, float] = {}
         """By agent, how long the commands of its current turn have taken."""
+        self.cancellation = Cancellation()
+        """Ends the checks that the current episode runs outside its agents' sandboxes."""
         self._process, self._interrupted = os.getpid(), False
         self.origins: Mapping[str, Origin] = {}
         self._store: Store | None = None
@@ -58,7 +61,7 @@ class Runtime:
     def start(self, specs: Mapping[str, Spec]) -> None:
         """Start a sandbox for each agent in `specs` and close any other, without waiting."""
         self._end_work()
-        self._interrupted = False
+        self._interrupted, self.cancellation = False, Cancellation()
         self.command_seconds = dict.fromkeys(specs, 0.0)
         for agent in list(self.sandboxes):
             if self.sandboxes[agent].spec != specs.get(agent):
@@ -114,6 +117,7 @@ class Runtime:
     def interrupt(self) -> None:
         """Stop every command that is running, from any thread. No call runs until `start`."""
         self._interrupted = True
+        self.cancellation.cancel()
         work = list(self.sandboxes.work.values())
         while True:  # Background work may have been just about to start a command.
             for sandbox in list(self.sandboxes.values()):
@@ -148,6 +152,7 @@ class Runtime:
 
     def _end_work(self) -> None:
         """Stop the commands that are running in the background, and forget them."""
+        self.cancellation.cancel()
         if not all(work.done() for work in self.sandboxes.work.values()):
             self.interrupt()
         self.sandboxes.work.clear()

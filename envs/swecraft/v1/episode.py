@@ -92,12 +92,13 @@ class SWECraftV1Episode(ReleasingEpisode):
         before, after = self._libraries(agent, names)
         if script:
             source = self.runtime.sandboxes[agent].read(script, MEGABYTE)
-            return texts.changes(
-                self._sample_meter.script(source, before, after), self.options.meter
-            )
-        if not self.samples(agent):
+            with self.runtime.cancellation.covering():
+                changes = self._sample_meter.script(source, before, after)
+        elif samples := self.samples(agent):
+            with self.runtime.cancellation.covering():
+                changes = self._sample_meter.samples(samples, before, after)
+        else:
             raise AgentError(f"{texts.NO_SAMPLES} Pass a script to measure workloads of your own.")
-        changes = self._sample_meter.samples(self.samples(agent), before, after)
         if not changes:
             return "Your copies don't differ from the latest releases in anything your samples use."
         return texts.changes(changes, self.options.meter)

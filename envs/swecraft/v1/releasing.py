@@ -124,12 +124,12 @@ class ReleasingEpisode(SWECraftEpisode):
 
     @functools.cached_property
     def _measuring(self) -> BackgroundQueue[Scores]:
-        return BackgroundQueue()
+        return BackgroundQueue(self.runtime.cancellation)
 
     @functools.cached_property
     def _testing(self) -> BackgroundQueue[list[str]]:
         """Apart from `_measuring`, so that a report doesn't wait behind other releases' counts."""
-        return BackgroundQueue()
+        return BackgroundQueue(self.runtime.cancellation)
 
     def _start_measuring(self) -> None:
         commits = dict(self.state.measured)

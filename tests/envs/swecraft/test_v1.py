@@ -1,6 +1,7 @@
 """What `swecraft_v1` pays, tells and shows. Every count here comes from Valgrind."""
 
 import pickle
+import threading
 
 import pytest
 
@@ -67,6 +68,20 @@ def test_a_release_that_fails_the_pristine_tests_is_told_so_and_counts_as_broken
     assert not refusal["ok"] and "test_specificity" in refusal["text"]
     game.must("dev_0", "finish")
     assert game.returned < 0 and game.env.metrics()["broken"] == ["pyquery"]
+
+
+@pytest.mark.parametrize("ending", ["close", "reset"])
+def test_measuring_ends_with_its_episode(start, ending):
+    game = start(team_size=1, cache_verdicts=False)
+    game.append("dev_0", PARSER, "import time\ntime.sleep(1000)")
+    before = set(threading.enumerate())
+    game.release("dev_0", "cssselect")
+    measuring = set(threading.enumerate()) - before
+    assert measuring
+    getattr(game.env, ending)()
+    for thread in measuring:
+        thread.join(20)  # Left alone, the release's tests would sleep for far longer.
+    assert not any(thread.is_alive() for thread in measuring)
 
 
 def test_waiting_for_the_report_is_no_deadlock(start):
