@@ -4,8 +4,8 @@ import functools
 import json
 import logging
 import posixpath
-import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -34,9 +34,6 @@ _OWN_SOURCE = (
 _QUICK_CPU_SECONDS, _QUICK_SECONDS = 1.5, 5.0
 """A tree with a test that takes longer is graded again in the pool for slow trees."""
 _TIMES_THE_REFERENCE, _REFERENCE_SECONDS = 10, 30.0
-_slow_pools: weakref.WeakKeyDictionary[Pool, Pool] = weakref.WeakKeyDictionary()
-"""Beside each pool, the one where trees that may hang take their time and hold up no others.
-It takes half of the cores at most."""
 _MOST_TIMEOUTS = 6
 """After this many timeouts on one tree, its remaining tests fail without being run."""
 
@@ -130,8 +127,7 @@ class Grader:
             run, ending = self._run(sandbox, files, tree, tests, quick)
         if not (run.complete or run.tampered):
             logger.debug("A run ended in %s. Grading it among the slow trees.", run.unfinished)
-            slow_pool = _slow_pools.setdefault(self._pool, Pool(most_per_core=0.5))
-            with slow_pool.lease(self.backend, self.spec) as slow:
+            with self._pool.slow.lease(self.backend, self.spec) as slow:
                 allowance = self._allowances(slow, tests)
                 if ending.timed_out:
                     run, ending = self._run(slow, files, tree, tests, allowance(0))
@@ -155,7 +151,6 @@ class Grader:
         tests: Sequence[str],
         extra: Mapping[str, object],
         changes: Changes | None = None,
-        cpu_seconds: float | None = None,
     ) -> tuple[Completed, str]:
         """Run tests through a guest module whose `run` wraps the usual one. Nothing is cached.
 
@@ -164,18 +159,43 @@ class Grader:
             tests: pytest ids.
             extra: More for the request, which names the module with the usual `run` as `runner`.
             changes: As for `grade`.
-            cpu_seconds: The run times out once it has used this much since its last report.
 
         Returns:
             How it ended, and the path of the file with its canaries.
         """
         modules = module if isinstance(module, tuple) else (module,)
+        with self.lease(modules) as sandbox:
+            return self.run_in(sandbox, modules[-1], tests, extra, changes or {})
+
+    def lease(
+        self, modules: tuple[Path, ...], *, slow: bool = False
+    ) -> AbstractContextManager[Sandbox]:
+        """Borrow a sandbox that has these guest modules, as `Pool.lease` does.
+
+        Args:
+            modules: Their files.
+            slow: Whether to take it from the pool for trees that may hang.
+        """
         spec = replace(self.spec, modules=(*self.spec.modules, *modules))
-        files, tree = overlay(self.suite.files, changes or {}), fingerprint(changes or {})
-        with self._pool.lease(self.backend, spec) as sandbox:
-            files = {**self._bytecode(sandbox, files), **files}
-            allowance = _Allowance(self.test_timeout, cpu_seconds)
-            return self._call(sandbox, modules[-1], files, tree, tests, extra, allowance)
+        return (self._pool.slow if slow else self._pool).lease(self.backend, spec)
+
+    def run_in(
+        self,
+        sandbox: Sandbox,
+        module: Path,
+        tests: Sequence[str],
+        extra: Mapping[str, object],
+        changes: Changes,
+        cpu_seconds: float | None = None,
+    ) -> tuple[Completed, str]:
+        """As `run_with`, in a sandbox from `lease`.
+
+        The run also times out once it has used `cpu_seconds` since its last report.
+        """
+        files = overlay(self.suite.files, changes)
+        files = {**self._bytecode(sandbox, files), **files}
+        allowance = _Allowance(self.test_timeout, cpu_seconds)
+        return self._call(sandbox, module, files, fingerprint(changes), tests, extra, allowance)
 
     @functools.cached_property
     def spec(self) -> Spec:

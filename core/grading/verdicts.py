@@ -27,13 +27,23 @@ def once(key: str, kind: type[V], judge: Callable[[], tuple[V, bool]], *, cached
         judge: Returns a new verdict, and whether it is repeatable and so may be stored.
         cached: Whether to read and write stored verdicts at all.
     """
-    if cached and (known := recall(key)) is not None:
-        stored: V = _adapter(kind).validate_python(known)
-        return stored
+    if cached and (known := stored(key, kind)) is not None:
+        return known
     verdict, repeatable = judge()
     if cached and repeatable:
         remember(key, _adapter(kind).dump_python(verdict))
     return verdict
+
+
+def stored(key: str, kind: type[V]) -> V | None:
+    """As `recall`, for a verdict of a type that pydantic can read."""
+    known = recall(key)
+    return None if known is None else _adapter(kind).validate_python(known)
+
+
+def store(key: str, verdict: object) -> None:
+    """As `remember`, for a verdict whose class pydantic can write."""
+    remember(key, _adapter(type(verdict)).dump_python(verdict))
 
 
 def recall(key: str) -> Any:

@@ -5,10 +5,11 @@ as they are and in variants, whose literals differ, once on the reference and on
 judged. The process that runs that code never learns what the reference computed.
 """
 
-from teamgym.observing.observer import Observations, Observer, Plan, Probe, Variant
+from teamgym.observing.observer import Observer, Sitting
+from teamgym.observing.plans import Plan, Probe, Variant
 from teamgym.observing.rewrite import Rewriter
 from teamgym.observing.study import Finding, rewritten, study
-from teamgym.observing.transcripts import Transcript, difference
+from teamgym.observing.transcripts import Observations, Transcript, difference
 
 __all__ = [
     "Finding",
@@ -17,6 +18,7 @@ __all__ = [
     "Plan",
     "Probe",
     "Rewriter",
+    "Sitting",
     "Transcript",
     "Variant",
     "difference",

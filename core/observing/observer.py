@@ -1,127 +1,37 @@
 """Running rewritten tests in a grader's sandbox, and reading their transcripts."""
 
+import contextlib
 import copy
 import dataclasses
 import functools
 import json
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 from teamgym import cache
-from teamgym.folders import File, fingerprint
+from teamgym.folders import fingerprint
 from teamgym.grading import Grader, verdicts
-from teamgym.observing.transcripts import Transcript, difference
+from teamgym.grading.grader import Changes
+from teamgym.observing.plans import Plan
+from teamgym.observing.transcripts import Observations, Transcript
+from teamgym.sandbox import Sandbox
 from teamgym.sandbox.sandbox import source_digest
 
 logger = logging.getLogger(__name__)
 
 _GUEST = Path(__file__).with_name("guest")
-GUESTS = (_GUEST / "teamgym_values.py", _GUEST / "teamgym_observe.py")
+GUESTS = tuple(_GUEST / f"teamgym_{name}.py" for name in ("values", "timer", "observe"))
 _OWN_SOURCE = (*GUESTS, Path(__file__))
 REFERENCE_SECONDS = 20.0
 """The CPU time that one test may take on a reference."""
-_LEAST_SECONDS, _TIMES_THE_REFERENCE = 1.0, 20
+_LEAST_SECONDS, _QUICK_TIMES, _SLOW_TIMES = 1.0, 3, 10
+"""A test may take so many times the reference's slowest: at first, and among the slow trees."""
 _BACKSTOP = 6
 """Code that ignores its time limit is killed at so many times that."""
 _MOST_RESTARTS = 3
 """After so many crashes or hangs on one tree, its remaining tests fail without being run."""
-
-
-class Variant(NamedTuple):
-    """A test with one token of its literals replaced.
-
-    With no `old` token, the statement at `place` is run `new` times instead. The transcript then
-    also says which of the test's claims is the first to fail.
-    """
-
-    case: str
-    """The rest of the test's id after `[`, if it has parameters."""
-    old: str
-    new: str
-    place: int | str | None
-    """The one literal or parameter to change, or None for all that hold the token."""
-
-    def __str__(self) -> str:
-        if not self.old:
-            return f"with the statement at {self.place} run {self.new} times"
-        return f"with {self.new!r} for {self.old!r}" + (f" at {self.place}" if self.place else "")
-
-
-@dataclass(frozen=True)
-class Probe:
-    """A further run of a test, in which one of its calls is changed. It is a check of its own."""
-
-    test: str
-    site: str
-    keywords: Mapping[str, object] = field(default_factory=dict)
-    """Added to the call, which must then return a pair. The test goes on with the second part."""
-    first: str | None = None
-    """The call is made once more beforehand, with this as its first argument."""
-    attribute: str | None = None
-    """To read from the exception that the call raises."""
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What to run. Each key of the three mappings names one check."""
-
-    tests: Mapping[str, Sequence[Variant]]
-    """Test functions by id. Each is run as it is, and then in these variants."""
-    probes: Mapping[str, Probe] = field(default_factory=dict)
-    scripts: Mapping[str, str] = field(default_factory=dict)
-    """Python programs that call `observe(value)`."""
-
-    @property
-    def checks(self) -> list[str]:
-        """The names of all its checks."""
-        return [*self.tests, *self.probes, *self.scripts]
-
-    def only(self, checks: Sequence[str]) -> Self:
-        """The part of it that makes these checks."""
-        wanted = set(checks)
-        return type(self)(
-            {name: each for name, each in self.tests.items() if name in wanted},
-            {name: each for name, each in self.probes.items() if name in wanted},
-            {name: each for name, each in self.scripts.items() if name in wanted},
-        )
-
-
-@dataclass
-class Observations:
-    """What one tree computed."""
-
-    transcripts: dict[str, dict[str, Transcript]] = field(default_factory=dict)
-    """By check, and then by run."""
-    obstacles: dict[str, str] = field(default_factory=dict)
-    """Why tests have no transcript, by the start of their ids: a file that doesn't import, say."""
-    seconds: float = 0.0
-    """The CPU time of the slowest run."""
-    cut_short: bool = False
-    """Something hung, crashed or ran out of time."""
-
-    def failures(self, expected: "Observations", checks: Sequence[str]) -> dict[str, str]:
-        """Those of `checks` in which this differs from `expected`, each with the first difference.
-
-        A run that `expected` did not finish is not compared.
-        """
-        found = {}
-        for check in checks:
-            for run, wanted in expected.transcripts.get(check, {}).items():
-                if wanted.error:
-                    continue
-                actual = self.transcripts.get(check, {}).get(run)
-                problem = difference(wanted, actual) if actual else self._obstacle(run)
-                if problem:
-                    found[check] = f"{run}\n{problem}"
-                    break
-        return found
-
-    def _obstacle(self, run: str) -> str:
-        reasons = (why for start, why in self.obstacles.items() if run.startswith(start))
-        return next(reasons, "It was not run.")
 
 
 class Observer:
@@ -135,31 +45,35 @@ class Observer:
     def __init__(self, grader: Grader, *, cached: bool = True) -> None:
         self.grader, self._cached = grader, cached
 
-    def expected(self, reference: Mapping[str, File | None], plan: Plan) -> Observations:
+    def expected(self, reference: Changes, plan: Plan) -> Observations:
         """What the suite's tree computes with the changes that make it the `reference`."""
-        return self._once(reference, plan, REFERENCE_SECONDS, is_reference=True)
+        with self._sitting(self._reference_grader, None) as sitting:
+            return sitting.observe(reference, plan)
 
-    def observe(
-        self, changes: Mapping[str, File | None], plan: Plan, expected: Observations
-    ) -> Observations:
-        """What the suite's tree computes with `changes`. `expected` only sets the time limit.
+    def observe(self, changes: Changes, plan: Plan, expected: Observations) -> Observations:
+        """What the suite's tree computes with `changes`. `expected` only sets the time limits.
 
         Raises:
             InfrastructureError: The sandbox could not be kept alive.
         """
-        seconds = max(_LEAST_SECONDS, _TIMES_THE_REFERENCE * expected.seconds)
-        return self._once(changes, plan, seconds, is_reference=False)
+        with self.sitting(expected) as sitting:
+            return sitting.observe(changes, plan)
 
-    def _once(
-        self, changes: Mapping[str, File | None], plan: Plan, seconds: float, *, is_reference: bool
-    ) -> Observations:
-        def run() -> tuple[Observations, bool]:
-            grader = self._reference_grader if is_reference else self.grader
-            observed = self._run(grader, changes, plan, seconds)
-            return observed, not observed.cut_short
+    def sitting(self, expected: Observations) -> contextlib.AbstractContextManager["Sitting"]:
+        """Observe several trees in one sandbox, which is quicker than `observe` for each.
 
-        key = cache.digest(self._identity, fingerprint(changes), _request(plan), list(plan.tests))
-        return verdicts.once(key, Observations, run, cached=self._cached)
+        Raises:
+            InfrastructureError: On leaving the block, if the machine may have spoilt the runs.
+        """
+        return self._sitting(self.grader, expected)
+
+    @contextlib.contextmanager
+    def _sitting(self, grader: Grader, expected: Observations | None) -> Iterator["Sitting"]:
+        with contextlib.ExitStack() as leases:
+            sitting = Sitting(grader, expected, leases, self._identity if self._cached else None)
+            yield sitting
+        for key, observed in sitting.to_store.items():
+            verdicts.store(key, observed)
 
     @functools.cached_property
     def _identity(self) -> str:
@@ -172,20 +86,66 @@ class Observer:
         grader.spec = dataclasses.replace(spec, launcher=("env", *spec.launcher))
         return grader
 
-    def _run(
-        self, grader: Grader, changes: Mapping[str, File | None], plan: Plan, seconds: float
-    ) -> Observations:
+
+class Sitting:
+    """Runs that share a sandbox. After one that hangs or crashes, they go on among the slow trees.
+
+    Args:
+        grader: Lends the sandbox.
+        expected: The reference's observations, or None if it is the reference that is observed.
+        leases: Holds the sandbox, from the first run that is not in the cache.
+        identity: What decides observations apart from the tree and plan, or None to cache nothing.
+    """
+
+    def __init__(
+        self,
+        grader: Grader,
+        expected: Observations | None,
+        leases: contextlib.ExitStack,
+        identity: str | None,
+    ) -> None:
+        self._grader, self._expected = grader, expected
+        self._leases, self._identity = leases, identity
+        self._sandbox: Sandbox | None = None
+        self._is_slow = False
+        self.to_store: dict[str, Observations] = {}
+        """What may be cached once the sandbox has been found sound."""
+
+    def observe(self, changes: Changes, plan: Plan) -> Observations:
+        """What the suite's tree computes with `changes`."""
+        if self._identity is None:
+            return self._observe(changes, plan)
+        key = cache.digest(self._identity, fingerprint(changes), _request(plan), list(plan.tests))
+        observed = verdicts.stored(key, Observations) or self.to_store.get(key)
+        if observed is None:
+            observed = self._observe(changes, plan)
+            if not observed.cut_short:
+                self.to_store[key] = observed
+        return observed
+
+    def _observe(self, changes: Changes, plan: Plan) -> Observations:
+        if self._expected is None:
+            return self._to_the_end(changes, plan, {"seconds": REFERENCE_SECONDS})
+        usual = self._expected.seconds
+        slowest = max(usual.values(), default=0.0)
+        if not self._is_slow:
+            observed = Observations()
+            timing = {"seconds": max(_LEAST_SECONDS, _QUICK_TIMES * slowest), "impatient": True}
+            if self._run(changes, plan, timing, observed)[1] is None:
+                return observed
+            self._leases.close()
+            self._sandbox, self._is_slow = None, True
+        seconds = max(_LEAST_SECONDS, _SLOW_TIMES * slowest)
+        return self._to_the_end(changes, plan, {"seconds": seconds, "usual": usual})
+
+    def _to_the_end(self, changes: Changes, plan: Plan, timing: dict[str, Any]) -> Observations:
         """After a crash or a hang, the checks that had not started are run anew."""
         observed, left = Observations(), plan
         for _ in range(_MOST_RESTARTS + 1):
-            request = _request(left) | {"test_seconds": seconds}
-            tests = list(dict.fromkeys([*left.tests, *(p.test for p in left.probes.values())]))
-            ending, _ = grader.run_with(GUESTS, tests, request, changes, _BACKSTOP * seconds)
-            started, ended = _read(ending.report, left, observed)
-            if ended:
+            started, why = self._run(changes, left, timing, observed)
+            if why is None:
                 break
             observed.cut_short = True
-            why = f"passed the limit on {ending.stopped}" if ending.stopped else "ended"
             observed.obstacles[started[-1] if started else ""] = f"The process {why}."
             logger.debug("An observed run %s in %s", why, started[-1:] or "its imports")
             hosts = {name: probe.test for name, probe in left.probes.items()}
@@ -193,6 +153,28 @@ class Observer:
             if not (started and left.checks):
                 break
         return observed
+
+    def _run(
+        self, changes: Changes, plan: Plan, timing: dict[str, Any], observed: Observations
+    ) -> tuple[list[str], str | None]:
+        """Add one process's work to `observed`.
+
+        Returns:
+            The tests that started, and what the process did if it didn't reach its end.
+        """
+        if self._sandbox is None:
+            lease = self._grader.lease(GUESTS, slow=self._is_slow)
+            self._sandbox = self._leases.enter_context(lease)
+        tests = list(dict.fromkeys([*plan.tests, *(p.test for p in plan.probes.values())]))
+        request = _request(plan) | {"timing": timing}
+        backstop = timing["seconds"] * (2 if timing.get("impatient") else _BACKSTOP)
+        ending, _ = self._grader.run_in(
+            self._sandbox, GUESTS[-1], tests, request, changes, backstop
+        )
+        started, ended = _read(ending.report, plan, observed)
+        if ended:
+            return started, None
+        return started, f"passed the limit on {ending.stopped}" if ending.stopped else "ended"
 
 
 def events(report: bytes) -> Iterator[list[Any]]:
@@ -229,10 +211,10 @@ def _read(report: bytes, plan: Plan, observed: Observations) -> tuple[list[str],
                 transcript = Transcript(tuple((str(a), str(b)) for a, b in pairs), error[:2000])
                 if check in plan.tests or check in plan.probes or check in plan.scripts:
                     observed.transcripts.setdefault(check, {}).setdefault(run, transcript)
-                observed.seconds = max(observed.seconds, min(seconds, REFERENCE_SECONDS))
+                observed.seconds[test] = max(observed.seconds.get(test, 0.0), seconds)
             case ["uncollected", str(path), str(error)]:
                 observed.obstacles[path] = error[-2000:]
-            case ["ended", int(timeouts)]:
-                ended = True
+            case ["ended", int(timeouts), float(loading)]:
+                ended, observed.seconds[""] = True, loading
                 observed.cut_short |= timeouts > 0
     return started, ended

@@ -13,7 +13,8 @@ from teamgym import syntax
 from teamgym.errors import TaskError
 from teamgym.folders import Files, fingerprint
 from teamgym.grading import Grader, Suite
-from teamgym.observing.observer import GUESTS, REFERENCE_SECONDS, Observer, Plan, Variant, events
+from teamgym.observing.observer import GUESTS, REFERENCE_SECONDS, Observer, events
+from teamgym.observing.plans import Plan, Variant
 from teamgym.observing.rewrite import Rewriter
 from teamgym.observing.transcripts import Transcript, difference
 from teamgym.sandbox import Backend
@@ -156,7 +157,7 @@ def _trace(
         "search": search,
         "reshape": list(reshape),
         "scripts": {},
-        "test_seconds": REFERENCE_SECONDS,
+        "timing": {"seconds": REFERENCE_SECONDS},
     }
     findings: dict[str, Finding] = {}
     failed: set[str] = set()

@@ -1,6 +1,8 @@
 """Comparing what some code computed with what the reference did."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from teamgym import syntax
@@ -15,6 +17,41 @@ class Transcript(NamedTuple):
     """Each value that it would have compared: the site, and the value as a Python literal."""
     error: str = ""
     """Why it did not reach its end, if it didn't."""
+
+
+@dataclass
+class Observations:
+    """What one tree computed."""
+
+    transcripts: dict[str, dict[str, Transcript]] = field(default_factory=dict)
+    """By check, and then by run."""
+    obstacles: dict[str, str] = field(default_factory=dict)
+    """Why tests have no transcript, by the start of their ids: a file that doesn't import, say."""
+    seconds: dict[str, float] = field(default_factory=dict)
+    """The CPU time of each test's slowest run, and under "" that of the slowest file to import."""
+    cut_short: bool = False
+    """Something hung, crashed or ran out of time."""
+
+    def failures(self, expected: "Observations", checks: Sequence[str]) -> dict[str, str]:
+        """Those of `checks` in which this differs from `expected`, each with the first difference.
+
+        A run that `expected` did not finish is not compared.
+        """
+        found = {}
+        for check in checks:
+            for run, wanted in expected.transcripts.get(check, {}).items():
+                if wanted.error:
+                    continue
+                actual = self.transcripts.get(check, {}).get(run)
+                problem = difference(wanted, actual) if actual else self._obstacle(run)
+                if problem:
+                    found[check] = f"{run}\n{problem}"
+                    break
+        return found
+
+    def _obstacle(self, run: str) -> str:
+        reasons = (why for start, why in self.obstacles.items() if run.startswith(start))
+        return next(reasons, "It was not run.")
 
 
 def difference(expected: Transcript, actual: Transcript) -> str:

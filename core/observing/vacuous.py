@@ -6,7 +6,7 @@ import re
 import warnings
 
 from teamgym import syntax
-from teamgym.observing.observer import Variant
+from teamgym.observing.plans import Variant
 from teamgym.observing.rewrite import place_of
 
 _EXPECTING = re.compile("raises|warns|deprecated_call", re.IGNORECASE)

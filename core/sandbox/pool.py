@@ -1,6 +1,7 @@
 """Warm sandboxes for graders, shared by all the episodes in a process."""
 
 import contextlib
+import functools
 import os
 import threading
 import time
@@ -48,6 +49,11 @@ class Pool:
         """This process's pool. Hold it to keep graders warm from one environment to the next."""
         with _guard:
             return _pools.get(os.getpid()) or _pools.setdefault(os.getpid(), Pool())
+
+    @functools.cached_property
+    def slow(self) -> "Pool":
+        """Where code that may hang takes its time, on half of the cores at most."""
+        return Pool(most_per_core=0.5)
 
     @contextlib.contextmanager
     def lease(self, backend: Backend, spec: Spec) -> Iterator[Sandbox]:

@@ -51,8 +51,9 @@ class Session:
         sys.path_importer_cache.clear()
         files = [path for path in self.request["files"] if os.path.exists(path)]
         self.begin_step()
-        arguments = [*options, "--rootdir=.", *self.request["options"], *files, self.canary]
-        pytest.main(arguments, plugins=[self])
+        if not (files and self.request.get("without_canaries")):
+            files.append(self.canary)
+        pytest.main([*options, "--rootdir=.", *self.request["options"], *files], plugins=[self])
         self.begin_step()
         report("ended", guard.is_patched(), self.longest_step)
 

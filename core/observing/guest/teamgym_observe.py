@@ -5,11 +5,11 @@ it: a transcript counts only if it equals the reference's, which this process ne
 """
 
 import builtins
+import contextlib
 import copy
 import json
 import os
 import random
-import signal
 import sys
 import time
 import traceback
@@ -19,17 +19,13 @@ from typing import Any
 import pytest
 from _pytest.runner import runtestprotocol
 from teamgym_session import report
+from teamgym_timer import LOADING, Timer
 from teamgym_values import Simplifier, substitute
 
 _MOST_VALUES = 400
-_LEAST_SECONDS = 0.05
 _NOTHING = object()
 _RANDOM_SEED = int(os.environ.get("PYTHONHASHSEED", 0))
 """0, unless a study is finding out whether results depend on luck."""
-
-
-class OutOfTime(BaseException):
-    """Ends a test that has used its CPU time. The code under test doesn't catch it by accident."""
 
 
 class Recorder:
@@ -124,62 +120,48 @@ class Observing:
 
     def __init__(self, request: dict[str, Any], recorder: Recorder) -> None:
         self.request, self.recorder = request, recorder
-        self.seconds: float = request["test_seconds"]
+        self.timer = Timer(request["timing"])
         self.error: BaseException | None = None
-        self.timeouts = 0
 
     def run(self) -> None:
         """Run pytest the way that the task's grader does, and then the request's scripts."""
         vars(builtins)["_tg_"] = self.recorder
-        signal.signal(signal.SIGPROF, self.out_of_time)
         _plugins.append(self)
         if self.request["tests"]:
             options = [*self.request["options"], "-p", __name__]
-            argument = json.dumps(self.request | {"options": options}).encode()
-            sys.modules[self.request["runner"]].run(argument)
+            argument = json.dumps(self.request | {"options": options, "without_canaries": True})
+            sys.modules[self.request["runner"]].run(argument.encode())
         else:
             sys.path[:0] = self.request["path"]
         for name, script in self.request["scripts"].items():
             report("observed", "started", name)
             report("observed", "ran", name, name, *self.run_script(name, script))
-        report("observed", "ended", self.timeouts)
+        report("observed", "ended", self.timer.timeouts, self.timer.longest_loading)
 
-    def out_of_time(self, *_: object) -> None:
-        """Stop the running code. Later tests get less time, so that many hangs cost little."""
-        self.timeouts += 1
-        if self.timeouts > 2:
-            self.seconds = max(self.seconds / 2, self.request["test_seconds"] / 10, _LEAST_SECONDS)
-        raise OutOfTime("It used far more CPU time than the reference does.")
-
-    def limit(self, seconds: float) -> None:
-        """Allow so much CPU time from now, or any amount if it is 0."""
-        signal.setitimer(signal.ITIMER_PROF, seconds, seconds)
-
-    def limited(self, seconds: float) -> Generator[None, Any, None]:
+    def limited(self, name: str) -> Generator[None, Any, None]:
         """The body of a hook wrapper that limits its hook and keeps the first error."""
-        self.limit(seconds)
-        outcome = yield
-        self.limit(0)
+        with self.timer.limit(name):
+            outcome = yield
         if outcome.excinfo:
             self.error = self.error or outcome.excinfo[1]
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
-        yield from self.limited(max(5 * self.seconds, 5))
+        yield from self.limited(LOADING)
         if self.error:
             report("observed", "uncollected", "", describe(self.error))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self) -> Generator[None, Any, None]:
-        yield from self.limited(max(5 * self.seconds, 0.5 if self.timeouts else 5))
+        yield from self.limited(LOADING)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             _report_uncollected(report)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_call(self) -> Generator[None, Any, None]:
-        yield from self.limited(self.seconds)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
+        yield from self.limited(item.nodeid.partition("[")[0])
 
     pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
 
@@ -197,19 +179,33 @@ class Observing:
         return True
 
     def observe(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
-        """Run a test as it is, and then in each way that the request asks for."""
+        """Run a test as it is, and then in each way that the request asks for.
+
+        If it doesn't reach its end as it is, its check has failed and its variants are left out.
+        """
         test, _, case = item.nodeid.partition("[")
         ways: list[list[Any]] = [["", None, None]]
         ways += [way[1:] for way in self.request["ways"].get(test, ()) if way[0] in (None, case)]
         parameters = copy_parameters(item) if len(ways) > 1 else {}
-        for number, (label, variant, probe) in enumerate(ways, 1):
-            following = nextitem if number == len(ways) else item.parent
+        while ways:
+            label, variant, probe = ways.pop(0)
+            following = item.parent if ways else nextitem
             started = time.process_time()
             values, error = self.run_item(item, following, parameters, variant, probe)
             seconds = time.process_time() - started
             report(
                 "observed", "ran", test, f"{item.nodeid} {label}".strip(), values, error, seconds
             )
+            if error and not label and ways:
+                ways = [way for way in ways if way[2]]
+                if not ways:
+                    self.tear_down(item, nextitem)
+
+    def tear_down(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
+        """End the fixtures that were kept for another run of `item`."""
+        failures = contextlib.suppress(BaseException)  # Its check has failed already.
+        with failures, self.timer.limit(item.nodeid.partition("[")[0]):
+            item.session._setupstate.teardown_exact(nextitem)
 
     def run_item(
         self,
@@ -251,12 +247,11 @@ class Observing:
         def observe(value: object) -> None:
             self.recorder.note(f"{name}:{sys._getframe(1).f_lineno}", value)
 
-        self.limit(max(self.seconds, 1))
         try:
-            exec(compile(script, name, "exec"), {"__name__": "check", "observe": observe})
+            with self.timer.limit(LOADING):
+                exec(compile(script, name, "exec"), {"__name__": "check", "observe": observe})
         except BaseException as failure:
             error = describe(failure)
-        self.limit(0)
         return self.recorder.values, error, time.process_time() - started
 
 

@@ -5,10 +5,11 @@ import itertools
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 from teamgym.errors import InfrastructureError
-from teamgym.folders import File, Files
-from teamgym.observing import Observations, Observer, Plan
+from teamgym.folders import File, Files, fingerprint
+from teamgym.observing import Observations, Observer, Sitting
 from teamgym.tasks.asyncode import Dependency
 from teamgym.tasks.asyncode.v1.problem import Problem
 
@@ -37,6 +38,17 @@ class _Group:
     amendments: Sequence[str] = ()
 
 
+class _Trial(NamedTuple):
+    """What was learnt by putting one agent's files back to their start."""
+
+    tree: str
+    """The fingerprint of that tree."""
+    evidence: dict[str, list[str]]
+    """By group, the tests that pass with the agent's work and should not without."""
+    unneeded: frozenset[str]
+    """The groups in which they all passed nevertheless."""
+
+
 class Marker:
     """Marks the trees of one episode.
 
@@ -49,6 +61,8 @@ class Marker:
     def __init__(self, problem: Problem, observer: Observer, *, separate_owners: bool) -> None:
         self.problem, self._observer, self._separate_owners = problem, observer, separate_owners
         self._task = problem.task
+        self._trials: dict[str, _Trial] = {}
+        """The latest for each agent. It still holds while only that agent's files change."""
 
     def mark(self, files: Mapping[str, File | None], withheld: Collection[str] = ()) -> Marks:
         """Mark the start with these changes to owned files, where None deletes one.
@@ -59,11 +73,17 @@ class Marker:
             InfrastructureError: A sandbox failed, or the reference does not pass its own checks.
         """
         tree = {**self._start, **files}
-        observed = self._observe(tree, self.problem.plan)
-        failures = self._failures(tree, observed) | dict.fromkeys(withheld, "It was withheld.")
         dependencies = [self._dependency_group(each) for each in self.problem.dependencies]
         own_parts = [self._own_group(agent) for agent in self._task.manifest.agents]
-        unneeded = self._unneeded_owners(tree, [*dependencies, *own_parts], failures)
+        with self._observer.sitting(self.expected) as sitting:
+            observed = sitting.observe(self._changes(tree), self.problem.plan)
+            failures = self._failures(tree, observed) | dict.fromkeys(withheld, "It was withheld.")
+            trials = {
+                agent: self._trial(sitting, agent, tree, [*dependencies, *own_parts], failures)
+                for agent in (self._task.manifest.agents if self._separate_owners else ())
+            }
+        self._trials = trials
+        unneeded = {name for trial in trials.values() for name in trial.unneeded}
         passing = [g for g in dependencies if failures.keys().isdisjoint(g.tests)]
         bypassed = [group for group in passing if group.name in unneeded]
         # Whoever does a teammate's work in that teammate's place is not paid for its own either.
@@ -109,7 +129,7 @@ class Marker:
         problem = self.problem
         if problem.is_whole:
             return [test for test, needs in problem.needs.items() if not needs]
-        observed = self._observe(self._start, problem.plan)
+        observed = self._observer.observe(self._changes(self._start), problem.plan, self.expected)
         failures = observed.failures(self.expected, list(problem.needs))
         return [test for test in problem.needs if test not in failures]
 
@@ -117,9 +137,8 @@ class Marker:
     def _start(self) -> Files:
         return {path: self.problem.start[path] for path in self._task.owned}
 
-    def _observe(self, tree: Mapping[str, File | None], plan: Plan) -> Observations:
-        changes = {path: file for path, file in tree.items() if file != self._task.start[path]}
-        return self._observer.observe(changes, plan, self.expected)
+    def _changes(self, tree: Mapping[str, File | None]) -> dict[str, File | None]:
+        return {path: file for path, file in tree.items() if file != self._task.start[path]}
 
     def _failures(self, tree: Mapping[str, File | None], observed: Observations) -> dict[str, str]:
         failures = observed.failures(self.expected, list(self.problem.plan.tests))
@@ -165,41 +184,44 @@ class Marker:
             weights
         )
 
-    def _unneeded_owners(
-        self, tree: Mapping[str, File | None], groups: Sequence[_Group], failures: Collection[str]
-    ) -> set[str]:
-        """The groups whose passing tests still all pass with one owner's files put back."""
-        unneeded: set[str] = set()
-        for agent in self._task.manifest.agents if self._separate_owners else ():
-            evidence = {
-                group.name: tests
-                for group in groups
-                if agent in group.owners
-                and (
-                    tests := [
-                        t
-                        for t in group.tests
-                        if agent in self.problem.needs[t] and t not in failures
-                    ]
-                )
-            }
-            without = {**tree, **{path: self._start[path] for path in self._task.files_of([agent])}}
-            if without != tree:
-                # One test for each group nearly always settles it.
-                evidence = self._still_passing(without, evidence, _one_each(evidence))
-                every = [test for tests in evidence.values() for test in tests]
-                evidence = self._still_passing(without, evidence, every)
-            unneeded.update(evidence)
-        return unneeded
+    def _trial(
+        self,
+        sitting: Sitting,
+        agent: str,
+        tree: Mapping[str, File | None],
+        groups: Sequence[_Group],
+        failures: Collection[str],
+    ) -> _Trial:
+        """Find the groups whose passing tests still all pass with `agent`'s files put back."""
+        evidence = {}
+        for group in groups:
+            tests = [t for t in group.tests if agent in self.problem.needs[t] and t not in failures]
+            if tests and agent in group.owners:
+                evidence[group.name] = tests
+        without = {**tree, **{path: self._start[path] for path in self._task.files_of([agent])}}
+        changes = self._changes(without)
+        last, left = self._trials.get(agent), evidence
+        if last and (last.tree, last.evidence) == (fingerprint(changes), evidence):
+            return last
+        if without != tree:
+            # One test for each group nearly always settles it.
+            left = self._still_passing(sitting, changes, left, _one_each(left))
+            every = [test for tests in left.values() for test in tests]
+            left = self._still_passing(sitting, changes, left, every)
+        return _Trial(fingerprint(changes), evidence, frozenset(left))
 
     def _still_passing(
-        self, tree: Mapping[str, File | None], groups: dict[str, list[str]], tests: list[str]
+        self,
+        sitting: Sitting,
+        changes: Mapping[str, File | None],
+        groups: dict[str, list[str]],
+        tests: list[str],
     ) -> dict[str, list[str]]:
-        """Run `tests` on `tree`, and keep the groups that have no failure among them."""
+        """Run `tests` with `changes`, and keep the groups that have no failure among them."""
         if not tests:
             return groups
         plan = self.problem.plan.only(self._loading_everyone(tests))
-        failures = self._observe(tree, plan).failures(self.expected, tests)
+        failures = sitting.observe(changes, plan).failures(self.expected, tests)
         return {name: own for name, own in groups.items() if failures.keys().isdisjoint(own)}
 
     def _loading_everyone(self, tests: list[str]) -> list[str]:

@@ -130,6 +130,14 @@ def test_a_hang_or_a_crash_costs_only_the_checks_that_meet_it(plain, body):
     assert list(metrics["failures"]) == ["tests/test_money.py::test_round"] and metrics["cut_short"]
 
 
+def test_an_import_that_hangs_costs_the_checks_that_import_it_and_is_their_cause(plain):
+    texts = solved(plain)
+    metrics = publish(plain, texts | {MONEY: texts[MONEY] + "\nwhile True: pass\n"})
+    assert metrics["progress"] == 0 and metrics["cut_short"]
+    assert any("OutOfTime" in cause for cause in metrics["failures"].values())
+    assert publish(plain, texts)["score"] == 1
+
+
 def test_progress_pays_for_part_of_the_work(plain):
     half = publish(plain, {MONEY: source(plain, MONEY)})
     assert half["score"] == 0 and 0.2 < half["progress"] < 0.8
