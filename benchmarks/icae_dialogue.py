@@ -63,7 +63,7 @@ def measure(messages: Sequence[Message], method: Method, *, remembers: bool) -> 
     for message in messages:
         if message.number <= 1:
             told, before = set(), ""
-        responses = understand(message.task, method, message.text, before, told)
+        responses = understand(message.task, method, message.text, before, told, budget=16)
         revealed = {id_ for response in responses for id_ in response.tells}
         if message.needed:
             # A reply that spends all its points on what is needed can do no better.

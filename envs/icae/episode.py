@@ -112,16 +112,24 @@ class AskingEpisode(RoundsEpisode[T, O, S]):
             )
         if options.level != "full":
             rules.append("The note leaves out requirements that hidden tests check.")
-        rules.append(
-            f"You may `ask` the user {options.questions} times. The user answers only what you "
-            "ask, and a question that finds nothing still counts."
-        )
+        rules.append(self.asking_rule())
         rules.append(
             "`submit` when the project is ready."
             if options.rounds == 1
             else f"You may `submit` {options.rounds} times, and get corrections in between."
         )
         return rules
+
+    def asking_rule(self) -> str:
+        """What the brief says of the budget of questions."""
+        return (
+            f"You may `ask` the user {self.options.questions} times. The user answers only what "
+            "you ask, and a question that finds nothing still counts."
+        )
+
+    def questions_left(self) -> int:
+        """What remains of the team's budget."""
+        return self.options.questions - sum(each.cost for each in self.state.exchanges)
 
     @tool()
     def ask(
@@ -131,20 +139,25 @@ class AskingEpisode(RoundsEpisode[T, O, S]):
     ) -> str:
         """Ask the user about the requirements, what a phrase means, the API that they expect, or
         for examples. Each call spends one question from the budget."""
-        budget, asked = self.options.questions, self.state.exchanges
-        if len(asked) >= budget:
-            raise AgentError(f"Not asked: all {budget} questions are spent.")
+        if not self.questions_left():
+            raise AgentError(f"Not asked: all {self.options.questions} questions are spent.")
         question = question.strip()
         if not 0 < len(question) <= user.MAX_QUESTION:
             limit = f"1 to {user.MAX_QUESTION} characters, not {len(question)}"
             raise AgentError(f"Not asked: a question has {limit}.")
         if model := self.options.model_for("user"):
-            player, wanted = ModelRole(model, self.options.cache_verdicts), self.requirements
-            reply = user.consult(player, wanted.records, wanted.fallback, question)
+            reply = self.consult(ModelRole(model, self.options.cache_verdicts), question)
         else:
             reply = self.retrieve(agent, question)
-        asked.append(AskedQuestion(agent, question, reply.text, list(reply.revealed)))
-        return f"{reply.text}\n[questions left: {budget - len(asked)}]"
+        self.state.exchanges.append(
+            AskedQuestion(agent, question, reply.text, list(reply.revealed), reply.cost)
+        )
+        return f"{reply.text}\n[questions left: {self.questions_left()}]"
+
+    def consult(self, player: ModelRole, question: str) -> user.UserReply:
+        """The reply of a user that a model plays."""
+        wanted = self.requirements
+        return user.consult(player, wanted.records, wanted.fallback, question, user.MAX_POINTS)
 
     def conclude(self) -> None:
         """Have a model judge mark the final tree, if there is such a judge."""

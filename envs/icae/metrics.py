@@ -47,14 +47,15 @@ def interaction(
         passed: The ids of the cases that pass now.
     """
     found = {id_ for exchange in exchanges for id_ in exchange.revealed if id_ in hidden}
-    missed = sum(not exchange.revealed for exchange in exchanges)
+    spent = sum(exchange.cost for exchange in exchanges)
+    missed = sum(max(0, exchange.cost - len(exchange.revealed)) for exchange in exchanges)
     mended = sum(id_ in passed for id_ in corrected)
     return {
         "constraint_coverage": len(found) / len(hidden) if hidden else 1.0,
-        "fallback_rate": missed / len(exchanges) if exchanges else 0.0,
-        "budget_usage": len(exchanges) / budget if budget else 0.0,
+        "fallback_rate": missed / spent if spent else 0.0,
+        "budget_usage": spent / budget if budget else 0.0,
         "corrections_acted_on": mended / len(corrected) if corrected else None,
-        "questions": len(exchanges),
+        "questions": spent,
         "corrections": len(corrected),
     }
 

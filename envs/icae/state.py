@@ -14,6 +14,8 @@ class AskedQuestion:
     question: str
     reply: str
     revealed: list[str]
+    cost: int = 1
+    """How many of the budget's questions it spent."""
 
 
 @dataclass

@@ -28,13 +28,15 @@ class UserReply:
 
     text: str
     revealed: tuple[str, ...]
+    cost: int = 1
+    """How many of the budget's questions it spends."""
 
 
 def consult(
-    model: ModelRole, records: Sequence[UserRecord], fallback: str, question: str
+    model: ModelRole, records: Sequence[UserRecord], fallback: str, question: str, points: int
 ) -> UserReply:
-    """The reply of a user that a model plays."""
-    chosen = model.select(records, question, MAX_POINTS)
+    """The reply of a user that a model plays, who tells at most `points` records."""
+    chosen = model.select(records, question, points)
     text = model.word(chosen, question) if chosen else fallback
     return UserReply(text, tuple(record.id for record in chosen))
 

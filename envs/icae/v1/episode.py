@@ -2,14 +2,16 @@
 
 import functools
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Annotated
 
-from teamgym.envs.base import Event
+from teamgym.envs.base import Event, tool
 from teamgym.envs.icae import grammars, metrics
 from teamgym.envs.icae.episode import AskingEpisode
+from teamgym.envs.icae.llm import ModelRole
 from teamgym.envs.icae.outline import Outline, outline
 from teamgym.envs.icae.state import IcaeState
-from teamgym.envs.icae.user import UserReply
+from teamgym.envs.icae.user import MAX_POINTS, UserReply, consult
 from teamgym.envs.icae.v1 import user
 from teamgym.envs.icae.v1.options import DrawnOptions
 from teamgym.policy import Metrics
@@ -66,19 +68,50 @@ class DrawnEpisode(AskingEpisode[DrawnTask, DrawnOptions, DrawnState]):
         logger.debug("This user wants %s", self.task.manifest.values(self.state.draw))
 
     def ground_rules(self, agent: str) -> list[str]:
-        """It adds that this user is unlike others, and may change its mind."""
+        """It adds the language, and that this user is unlike others and may change its mind."""
         rules = super().ground_rules(agent)
+        if self.options.language != "any":
+            rules.insert(1, f"It must be written in {self.language.title}, or it scores 0.")
         if self.options.level != "full":
             rules.append("This user's conventions may differ from any that you know.")
-            rules.append("A reply makes at most three points, and specific questions work best.")
         if self.options.rounds > 1 and self.options.changes:
             rules.append("The user may change their mind between submissions.")
         return rules
 
+    def asking_rule(self) -> str:
+        """The budget counts what is answered, so packing questions together gains nothing."""
+        if not self.options.questions:
+            return "The user has no time for questions."
+        return (
+            f"You have {self.options.questions} questions to `ask`. The user answers only what you "
+            "ask, with up to three rules in a reply. Each rule told spends one question, and so "
+            "does each thing asked that finds nothing new. There may be more rules than "
+            "questions, so ask first about what matters most."
+        )
+
+    @tool()
+    def ask(
+        self,
+        agent: str,
+        question: Annotated[str, "Up to three specific questions, each a sentence ending in '?'."],
+    ) -> str:
+        """Ask the user about the requirements, what a phrase means, the API that they expect, or
+        for examples. Each point of the reply spends one question from the budget, and so does each
+        thing asked that finds nothing new."""
+        return super().ask(agent, question)
+
+    def consult(self, player: ModelRole, question: str) -> UserReply:
+        """The reply of a user that a model plays. Each record that it tells costs a question."""
+        wanted, points = self.requirements, min(MAX_POINTS, self.questions_left())
+        reply = consult(player, wanted.records, wanted.fallback, question, points)
+        return replace(reply, cost=max(1, len(reply.revealed)))
+
     def retrieve(self, agent: str, question: str) -> UserReply:
         """The reply of a user who remembers what this agent has asked."""
         earlier = [each for each in self.state.exchanges if each.agent == agent]
-        return user.reply(self.requirements, self.options.method, question, earlier)
+        return user.reply(
+            self.requirements, self.options.method, question, earlier, self.questions_left()
+        )
 
     def reference_outline(self) -> Outline:
         """The part of the reference that the cases run."""

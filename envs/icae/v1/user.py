@@ -31,33 +31,41 @@ class Response:
     tells: list[str] = field(default_factory=list)
     has_told: list[str] = field(default_factory=list)
     has_no_room: list[str] = field(default_factory=list)
+    is_wasted: bool = False
+    """Whether the user has nothing new for it."""
+
+    @property
+    def cost(self) -> int:
+        """How many of the budget's questions it spends."""
+        return 1 if self.is_wasted else len(self.tells)
 
 
 def understand(
-    task: DrawnTask, method: Method, message: str, before: str, told: Collection[str]
+    task: DrawnTask, method: Method, message: str, before: str, told: Collection[str], budget: int
 ) -> list[Response]:
     """Decide what to say to each question in `message`. A list of keywords has no question.
 
     Args:
         before: The last message of the same agent.
         told: The ids of the records that it has heard.
+        budget: The most that the responses may cost together.
     """
     if is_keyword_list(_EXAMPLES.sub("", message)):
         return []
     asked = questions(message, "".join(each.text for each in questions(before)[-1:]))
-    responses = [Response(question) for question in asked[:MAX_QUESTIONS]]
-    matches = [
-        (rank, response, id_)
-        for response in responses
-        if not is_keyword_list(_EXAMPLES.sub("", response.question.text))
-        for rank, id_ in enumerate(matcher(task, method).find(response.question))
-    ]
+    responses, matches = [], []
+    for question in asked[: min(MAX_QUESTIONS, budget)]:
+        is_list = is_keyword_list(_EXAMPLES.sub("", question.text))
+        ids = [] if is_list else matcher(task, method).find(question)
+        responses.append(Response(question, is_wasted=all(id_ in told for id_ in ids)))
+        matches += [(rank, responses[-1], id_) for rank, id_ in enumerate(ids)]
+    room = min(MAX_POINTS, budget - sum(response.is_wasted for response in responses))
     telling: list[str] = []
     # Every question gets its best record before any gets a second.
     for _, response, id_ in sorted(matches, key=lambda match: match[0]):
         if id_ in told or id_ in telling:
             response.has_told.append(id_)
-        elif len(telling) < MAX_POINTS:
+        elif len(telling) < room:
             telling.append(id_)
             response.tells.append(id_)
         else:
@@ -66,9 +74,12 @@ def understand(
 
 
 def reply(
-    wishes: Wishes, method: Method, message: str, earlier: Sequence[AskedQuestion]
+    wishes: Wishes, method: Method, message: str, earlier: Sequence[AskedQuestion], budget: int
 ) -> UserReply:
-    """Answer each part of `message`. `earlier` is the dialogue so far with the agent that asks."""
+    """Answer each part of `message`, at a cost of 1 to `budget` questions.
+
+    `earlier` is the dialogue so far with the agent that asks.
+    """
     answers = {record.id: record.answer for record in wishes.records}
     # By its text, so that a record counts as new once the user has changed its mind about it.
     places = {
@@ -78,7 +89,7 @@ def reply(
         if answers[id_] in exchange.reply
     }
     before = earlier[-1].question if earlier else ""
-    responses = understand(wishes.task, method, message, before, places)
+    responses = understand(wishes.task, method, message, before, places, budget)
     revealed = [id_ for response in responses for id_ in response.tells]
     places |= dict.fromkeys(revealed, "in this answer")
     paragraphs = []
@@ -90,7 +101,7 @@ def reply(
                 "this, use your own judgement, or ask me in other words."
             )
         if response.has_no_room:
-            lines.append(f"I have more on that, but make {MAX_POINTS} points at most. Ask again.")
+            lines.append("I have more on that than fits in this reply. Ask again.")
         if response.question.proposes and (heard := response.tells or response.has_told):
             verdict = is_wanted(wishes.task.manifest, wishes.draw, heard[0], response.question.text)
             lines[0] = f"{_VERDICTS[verdict]} {lines[0]}"
@@ -99,6 +110,7 @@ def reply(
             quoted = textwrap.shorten(response.question.text, _QUOTED_WIDTH, placeholder=" ...")
             lines.insert(0, f"> {quoted}")
         paragraphs.append("\n".join(lines))
-    if responses and len(questions(message)) > MAX_QUESTIONS:
-        paragraphs.append(f"I only took in your first {MAX_QUESTIONS} questions.")
-    return UserReply("\n\n".join(paragraphs) or NOT_A_QUESTION, tuple(revealed))
+    if responses and len(questions(message)) > len(responses):
+        paragraphs.append(f"I only took in {len(responses)} of your questions.")
+    cost = max(1, sum(response.cost for response in responses))
+    return UserReply("\n\n".join(paragraphs) or NOT_A_QUESTION, tuple(revealed), cost)

@@ -64,6 +64,14 @@ def test_scores_rise_with_what_the_user_has_told():
     assert played("never_asks", level="full")["score"] == 1
 
 
+def test_packing_questions_into_one_message_gains_nothing():
+    with started(questions=2) as env:
+        packed = " ".join(c.triggers[0] for c in env.task.manifest.constraints.values())
+        env.step({"dev_0": [call("ask", question=packed), call("ask", question=packed)]})
+        (exchange,) = env.episode.state.exchanges
+        assert len(exchange.revealed) == env.metrics()["interaction"]["questions"] == 2
+
+
 def test_a_project_is_graded_on_series_of_requests(sandbox_name):
     with icae_v1.parallel_env(PROJECT, sandbox=sandbox_name, questions=0) as env:
         assert rollout(env, "oracle", seed=3).metrics["solved"] == 1
@@ -131,6 +139,7 @@ def test_a_language_works_in_each_sandbox(sandbox_name):
 
 def test_another_language_than_the_required_one_earns_nothing():
     with started(language="ruby", rounds=2, changes=0) as env:
+        assert "must be written in Ruby" in env.episode.brief("dev_0").splitlines()[0]
         outcome = env.step(
             {"dev_0": [*writes(env.episode.requirements.reference()), call("submit")]}
         )

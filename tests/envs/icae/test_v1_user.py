@@ -16,11 +16,13 @@ ANSWERS = {id_: TASK.manifest.fill(c.answer, OWN) for id_, c in TASK.manifest.co
 LEFTOVER = "Who gets the leftover cents when a bill is split?"
 
 
-def dialogue(*messages, wishes=WISHES, earlier=()):
+def dialogue(*messages, wishes=WISHES, earlier=(), budget=16):
     exchanges = list(earlier)
     for message in messages:
-        reply = user.reply(wishes, "embedding", message, exchanges)
-        exchanges.append(AskedQuestion("dev_0", message, reply.text, list(reply.revealed)))
+        reply = user.reply(wishes, "embedding", message, exchanges, budget)
+        exchanges.append(
+            AskedQuestion("dev_0", message, reply.text, list(reply.revealed), reply.cost)
+        )
     return exchanges
 
 
@@ -68,6 +70,16 @@ def test_a_reply_makes_three_points_and_says_when_it_has_more():
         " ".join(c.triggers[0] for c in list(TASK.manifest.constraints.values())[:5])
     )
     assert len(asked.revealed) == 3 and "Ask again" in asked.reply
+
+
+def test_each_rule_costs_a_question_and_so_does_each_part_that_finds_nothing_new():
+    three = f"When is this due? {LEFTOVER} How does Indian grouping work?"
+    first, again = dialogue(three, three)
+    assert (len(first.revealed), first.cost, again.revealed, again.cost) == (2, 3, [], 3)
+    assert dialogue(f"{LEFTOVER} {LEFTOVER}")[0].cost == 1
+    (short,) = dialogue(three, budget=2)
+    assert (short.revealed, short.cost) == (["split-remainder"], 2)
+    assert "only took in 2" in short.reply
 
 
 def test_a_list_of_topics_is_sent_back_but_a_question_may_have_examples():
