@@ -29,13 +29,13 @@ SETTINGS = {
     "teacher": "guesser",
     "warm_up": 50,
     "warm_up_rate": 1e-3,
-    "steps": 12,
-    "group": 8,
-    "groups": 2,
-    "micro_batch": 16,
+    "steps": 24,
+    "group": 4,
+    "groups": 4,
+    "micro_batch": 8,
     "learning_rate": 2e-4,
-    "save_every": 6,
-    "held_out": 64,
+    "save_every": 8,
+    "held_out": 128,
 }
 
 
@@ -47,11 +47,18 @@ def show(record: Update | Evaluation | str) -> None:
     print(f"{time.process_time():4.0f} CPU seconds, {record}", flush=True)
 
 
-def row(seed: int, evaluation: Evaluation) -> str:
-    returns, metrics = evaluation.returns, evaluation.metrics
-    error = statistics.stdev(returns) / math.sqrt(len(returns))
+def rise(start: Evaluation, later: Evaluation) -> str:
+    """The mean change on the same held-out seeds, with its 95% interval."""
+    changes = [new - old for old, new in zip(start.returns, later.returns, strict=True)]
+    error = statistics.stdev(changes) / math.sqrt(len(changes))
+    return f"{statistics.fmean(changes):+.2f} ± {1.96 * error:.2f}"
+
+
+def row(seed: int, start: Evaluation, evaluation: Evaluation) -> str:
+    metrics = evaluation.metrics
     return (
-        f"| {seed} | {evaluation.step} | {statistics.fmean(returns):.2f} ± {error:.2f} "
+        f"| {seed} | {evaluation.step} | {statistics.fmean(evaluation.returns):.2f} "
+        f"| {rise(start, evaluation) if evaluation.step else ''} "
         f"| {metrics['sent_code']:.2f} | {metrics['used_message']:.2f} |"
     )
 
@@ -63,8 +70,9 @@ def main(out: Path, seeds: list[int]) -> None:
         folder = out / f"seed{seed}"
         recipe = GRPORecipe.parse(SETTINGS | {"seed": seed}, "The recipe")
         train(folder, recipe, on_update=show, on_note=show, on_evaluation=show)
-        rows += [row(seed, each) for each in RunFolder(folder).read(Evaluation)]
-    print("| Seed | Updates | Return | dev_0 sent the code | dev_1 used the message |")
+        curve = RunFolder(folder).read(Evaluation)
+        rows += [row(seed, curve[0], each) for each in curve]
+    print("| Seed | Updates | Return | Rise | dev_0 sent the code | dev_1 used the message |")
     print(*rows, sep="\n")
 
 

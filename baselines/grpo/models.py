@@ -61,6 +61,7 @@ def load_model(recipe: GRPORecipe, warm: Path | None = None) -> Any:
 
     dtype = torch.bfloat16 if uses_bf16(recipe) else torch.float32
     base = _load(AutoModelForCausalLM, recipe.model, dtype=dtype)
+    base.get_output_embeddings().register_forward_pre_hook(_contiguous)
     if warm:
         return PeftModel.from_pretrained(base, warm, is_trainable=True)
     set_seed(recipe.seed)
@@ -80,6 +81,15 @@ def save(model: Any, tokenizer: Any, recipe: GRPORecipe, folder: Path) -> None:
         model = model.merge_and_unload(adapter_names=["default"])
     for part in (model, tokenizer):
         part.save_pretrained(folder / "model")
+
+
+def _contiguous(_: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
+    """Generation gives the output layer a slice, which holds each prompt's last position.
+
+    torch multiplies such a slice by frozen weights one prompt at a time. On a CPU it copies the
+    weights for each, which takes longer than all the other layers together.
+    """
+    return tuple(each.contiguous() for each in inputs)
 
 
 def _load(kind: Any, name: str, **options: Any) -> Any:
