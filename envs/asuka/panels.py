@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from teamgym.envs.asuka.episode import AsukaEpisode
 from teamgym.envs.base.panels import Cell, Chart, Panel, Pictures, Table, Text
-from teamgym.tasks.asuka.results import CriterionResult
+from teamgym.tasks.asuka.results import CriterionResult, OutcomeResult
 
 
 def panels(episode: AsukaEpisode) -> Iterator[Panel]:
@@ -28,6 +28,19 @@ def panels(episode: AsukaEpisode) -> Iterator[Panel]:
         if played.screenshots:
             yield Pictures(f"Round {number}: what the user saw", played.screenshots)
         yield Text(f"Round {number}: feedback", played.feedback)
+        failed = [
+            (verdict.criterion, Cell(each.says, "bad"), each.did, _cause(each))
+            for verdict in played.verdicts
+            for each in verdict.findings
+            if not each.passed and not verdict.blocked
+        ]
+        if failed:
+            columns = ("Criterion", "Expected", "The tester's steps", "Cause")
+            yield Table(f"Round {number}: failed checks", columns, failed)
+
+
+def _cause(outcome: OutcomeResult) -> str:
+    return outcome.saw or outcome.trouble
 
 
 def _cell(criterion: str, verdicts: Sequence[CriterionResult]) -> Cell:
@@ -36,10 +49,6 @@ def _cell(criterion: str, verdicts: Sequence[CriterionResult]) -> Cell:
         return Cell("not asked for")
     if verdict.blocked:
         return Cell("blocked", "warn", "A prerequisite failed, so it could not be tried.")
-    failed = [
-        f"{each.says} {each.saw or each.trouble}".strip()
-        for each in verdict.findings
-        if not each.passed
-    ]
+    failed = [f"{each.says} {_cause(each)}".strip() for each in verdict.findings if not each.passed]
     count = f"{len(verdict.findings) - len(failed)} of {len(verdict.findings)}"
     return Cell(count, "bad" if failed else "good", "\n".join(failed))

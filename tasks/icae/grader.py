@@ -25,11 +25,13 @@ class CaseResults:
 
     passed: list[str]
     failures: dict[str, str]
-    """What happened on each public case that failed. Nothing is kept of the hidden ones."""
+    """What happened on each public case that failed."""
     wrong_at: dict[str, int] = field(default_factory=dict)
-    """For those that gave a wrong response, the index of the first such request."""
+    """For each case that gave a wrong response, the index of the first such request."""
     distinct_right: int = 0
     """How many different responses it gave rightly, in passed and failed hidden cases alike."""
+    hidden_failures: dict[str, str] = field(default_factory=dict)
+    """What happened on each hidden case that failed. It is for reports, and never for an agent."""
 
 
 def grade(
@@ -79,21 +81,22 @@ def grade(
 
 
 def _compare(cases: Sequence[Scenario], attempts: Sequence[protocol.Attempt]) -> CaseResults:
-    passed, failures, wrong_at, right = [], {}, {}, set()
+    passed, failures, hidden_failures, wrong_at, right = [], {}, {}, {}, set()
     for case, attempt in zip(cases, attempts, strict=True):
         happened = attempt.problem
         if not happened and (index := case.first_difference(attempt.responses)) is not None:
             happened = f"it gave {show(attempt.responses[index])}"
-            if not case.scored:
-                wrong_at[case.id] = index
+            wrong_at[case.id] = index
         if not happened:
             passed.append(case.id)
-        elif not case.scored:
+        elif case.scored:
+            hidden_failures[case.id] = happened[:_SHOWN_CHARACTERS]
+        else:
             failures[case.id] = happened[:_SHOWN_CHARACTERS]
         if case.scored:
             pairs = zip(case.expected, attempt.responses, strict=False)
             right |= {show(wanted) for wanted, given in pairs if wanted and agrees(wanted, given)}
-    return CaseResults(passed, failures, wrong_at, len(right))
+    return CaseResults(passed, failures, wrong_at, len(right), hidden_failures)
 
 
 def pass_rate(cases: Sequence[Scenario], passed: Collection[str]) -> float:

@@ -175,6 +175,14 @@ def test_the_page_says_why_checks_failed_and_where_each_amendment_went(tmp_path,
         expect(row).to_contain_text(", ".join(part["holders"]) + part["owner"])
 
 
+def test_the_page_gives_a_cause_for_more_checks_than_the_metrics_keep(tmp_path, show):
+    baselines.run("asyncode_v1", "cachetools", policy="noop", checks="final", out=tmp_path)
+    page, metrics = show(tmp_path), read_results(tmp_path)[0].metrics
+    assert metrics["failed_checks"] > len(metrics["failures"])
+    rows = page.locator("#episode .card", has_text="Failed checks").locator("tbody tr")
+    expect(rows).to_have_count(metrics["failed_checks"])
+
+
 def test_the_page_keeps_everyones_text_as_text(tmp_path, show):
     calls = [
         call("write_file", path="<i>.txt", content=NASTY),

@@ -17,7 +17,7 @@ from teamgym.policy import Metrics
 from teamgym.repo import Origin
 from teamgym.tasks.asyncode import Dependency
 from teamgym.tasks.asyncode.v1 import CheckedTask
-from teamgym.tasks.asyncode.v1.marking import Marker
+from teamgym.tasks.asyncode.v1.marking import Marker, Marks
 from teamgym.tasks.asyncode.v1.problem import Problem
 
 _MOST_CAUSES = 30
@@ -131,13 +131,24 @@ class Checked(AsynCodeEpisode):
             self.state.grades[tree] = self._run_checkers(tree, whole=True)
         return self.state.grades[tree]
 
+    def all_causes(self) -> dict[str, str]:
+        """Why each check fails on the integrated tree. A grade keeps only the first few."""
+        tree = self.integrated_tree()
+        grade = self.grade(tree)
+        if grade.failed == len(grade.causes):
+            return dict(grade.causes)
+        return grade.causes | self._mark(tree).failures
+
+    def _mark(self, tree: str) -> Marks:
+        changes = self.runtime.store.changes(self.origin.commit, tree)
+        owned = {path: file for path, file in changes.items() if path in self.task.owned}
+        return self.marker.mark(owned, self.withheld)
+
     def _grade_beside_start(self, tree: str) -> tuple[Grade, Grade]:
         return Grade(), self.grade(tree)  # The marker itself leaves out what passes at the start.
 
     def _run_checkers(self, tree: str, *, whole: bool) -> CheckedGrade:
-        changes = self.runtime.store.changes(self.origin.commit, tree)
-        owned = {path: file for path, file in changes.items() if path in self.task.owned}
-        marks, tests = self.marker.mark(owned, self.withheld), self.problem.needs
+        marks, tests = self._mark(tree), self.problem.needs
         failures, drawn = marks.failures, self.problem.amendments.drawn
 
         def passing(side: str) -> tuple[str, ...]:

@@ -25,10 +25,9 @@ def panels(episode: Amending) -> list[Panel]:
         if edges:
             found.append(Graph("Requests", dict.fromkeys(episode.team(), ""), edges, _LEGEND))
         found.append(Table("Amendments", _COLUMNS, [_row(*each) for each in parts]))
-    if failures := metrics["failures"]:
-        title = f"Failed checks ({len(failures)} of {metrics['failed_checks']})"
+    if failures := episode.all_causes():
         rows = [(Cell(check, "bad"), cause) for check, cause in failures.items()]
-        found.append(Table(title, ("Check", "Cause"), rows))
+        found.append(Table(f"Failed checks ({len(rows)})", ("Check", "Cause"), rows))
     return found
 
 

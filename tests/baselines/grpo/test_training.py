@@ -10,7 +10,7 @@ from transformers import AutoTokenizer
 from typer.testing import CliRunner
 
 from teamgym import InfrastructureError, TaskError
-from teamgym.baselines.grpo import playing
+from teamgym.baselines.grpo import models, playing
 from teamgym.baselines.grpo.training import train
 from teamgym.sandbox import Sandbox
 from teamgym.scripts.main import app
@@ -129,3 +129,13 @@ def test_the_collect_example_trains_on_the_log_probabilities_that_it_sampled(
     runpy.run_module("examples.collect")
     lines = capsys.readouterr().out.splitlines()
     assert len(lines) >= 2 and all(line.endswith("within 0.000") for line in lines)
+
+
+def test_sampling_with_an_adapter_does_not_copy_the_output_layer_for_each_prompt(untrained):
+    model = models.load_model(recipe(untrained, lora=2))
+    prompts = torch.ones(3, 5, dtype=torch.long)
+    with torch.profiler.profile(record_shapes=True) as profile:
+        model.generate(input_ids=prompts, attention_mask=prompts, max_new_tokens=1)
+    shapes = [shape for event in profile.events() for shape in event.input_shapes]
+    weights = [model.config.hidden_size, model.config.vocab_size]
+    assert weights in shapes and [3, *weights] not in shapes

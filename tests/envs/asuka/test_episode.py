@@ -152,6 +152,9 @@ def test_the_report_gets_the_screenshots_verdicts_and_feedback_of_each_round(env
     assert "A guest can sign the book." in panels["Round 1: feedback"].text
     assert "A guest can sign the book." in panels["Round 1: what the user saw"].images
     assert {"Round 3: feedback", "Round 3: what the user saw"} <= panels.keys()
+    failed = panels["Round 2: failed checks"].rows
+    assert len(failed) == 2 and all(cause for *_, cause in failed)
+    assert "Round 3: failed checks" not in panels
 
 
 def test_the_browser_works_from_other_threads_and_inside_an_event_loop(env):

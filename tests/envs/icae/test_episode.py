@@ -157,10 +157,13 @@ def test_a_solution_passes_in_the_language_that_the_package_is_not_in(task):
         assert 0 < env.metrics()["similarity"]["semantic"] < 1
 
 
-def test_the_report_shows_the_dialogue_and_each_constraint():
+def test_the_report_shows_the_dialogue_each_constraint_and_why_each_case_failed():
     with icae_v0.parallel_env("identifier-names", questions=1) as env:
         rollout(env, "asks", seed=0)
-        dialogue, constraints, _ = env.panels()
+        dialogue, constraints, _, failed = env.panels()
+        cases, passed = env.episode.requirements.scenarios, env.episode.verdict().passed
+    assert [row[0].value for row in failed.rows] == [c.id for c in cases if c.id not in passed]
+    assert all(row[3].startswith("it gave ") for row in failed.rows)
     assert [row[-1].value for row in dialogue.rows] == ["camel-default"]
     shown = [(source.value, cases.tone) for _, source, cases in constraints.rows[:2]]
     assert shown == [("question 1", "good"), ("never", "bad")]
