@@ -153,7 +153,9 @@ def test_the_report_gets_the_screenshots_verdicts_and_feedback_of_each_round(env
     assert "A guest can sign the book." in panels["Round 1: what the user saw"].images
     assert {"Round 3: feedback", "Round 3: what the user saw"} <= panels.keys()
     failed = panels["Round 2: failed checks"].rows
-    assert len(failed) == 2 and all(cause for *_, cause in failed)
+    counts = [re.fullmatch(r"(\d+) of (\d+)", row[4].value) for row in panels["Verdicts"].rows]
+    assert len(failed) == sum(int(each[2]) - int(each[1]) for each in counts if each) > 0
+    assert all(cause for *_, cause in failed)
     assert "Round 3: failed checks" not in panels
 
 
