@@ -14,8 +14,9 @@ test: programs .venv/all
 trainers: sandbox .venv/all linked
 	.ci/trainers
 
-other-installs: sandbox | $(BIN)/uv
-	.ci/other-installs
+other-installs: sandbox .venv/core
+	@.ci/packages proot
+	.ci/with-docker .ci/other-installs
 
 lint: .venv/all linked
 	$(BIN)/ruff check .

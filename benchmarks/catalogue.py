@@ -33,9 +33,9 @@ def main():
         timed("Making the index, once", lambda: ours.at(scratch.path).summaries())
         timed("Listing a split", lambda: ours.at(scratch.path).names("train"))
         with timed("Building", lambda: asyncode_v0.parallel_env(catalogue=scratch.path)) as env:
-            for seed in range(1, 601):
+            for seed in range(1, 1501):
                 rollout(env, "oracle", seed=seed)
-                if seed % 150 == 0:
+                if seed % 300 == 0:
                     print(f"After {seed} episodes: {psutil.Process().memory_info().rss >> 20} MB")
 
 

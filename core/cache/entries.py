@@ -1,6 +1,7 @@
 """Cache entries: folders that are built once, checked before use, and shared by every process."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import logging
@@ -95,8 +96,10 @@ class Entry:
         return seals.verify(self.folder)
 
 
-_entries: dict[str, Entry] = {}
-"""Each entry that this process has used, by the path of its files."""
+@functools.lru_cache(maxsize=256)
+def _known(files: str) -> Entry:
+    """The entry with these files. One that has been forgotten is checked anew at its next use."""
+    return Entry(Path(files).parent)
 
 
 def digest(*parts: object) -> str:
@@ -124,8 +127,7 @@ def entry(kind: str, key: str, build: Build, *, mounted: bool = False) -> Path:
         InfrastructureError: The cache can't be written.
     """
     # teamgym 0.1 may share this cache. Its entries have no hashes, so ours have other names.
-    files = f"{root()}/entries/{kind}/{key}-sealed/{seals.FILES}"
-    known = _entries.get(files) or _entries.setdefault(files, Entry(Path(files).parent))
+    known = _known(f"{root()}/entries/{kind}/{key}-sealed/{seals.FILES}")
     if mounted:
         known.rebuild = build
     if not (mounted and known.stamp is not None and known.exists()):
@@ -134,9 +136,11 @@ def entry(kind: str, key: str, build: Build, *, mounted: bool = False) -> Path:
 
 
 def entry_holding(path: Path) -> Entry | None:
-    """The entry that `path` is in, among those that this process has got from `entry`."""
+    """The entry that `path` is in, if it is in one."""
     above, separator, _ = f"{path}/".partition(f"-sealed/{seals.FILES}/")
-    return _entries.get(above + separator.removesuffix("/"))
+    if separator and above.startswith(f"{root()}/entries/"):
+        return _known(above + separator.removesuffix("/"))
+    return None
 
 
 def prune(days: float) -> int:

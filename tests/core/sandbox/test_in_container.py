@@ -26,13 +26,13 @@ for env in (asyncode_v0.parallel_env("cachetools"), icae_v0.parallel_env(user="l
     with env:
         assert rollout(env, "oracle", seed=0).metrics["score"] == 1
 """
-LIST_ENTRIES = "from teamgym.cache import entries; print(*entries._entries, sep='\\n')"
+LIST_ENTRIES = "from teamgym import cache; print((cache.owner_folder() / 'pins').read_text())"
 
 
 @pytest.fixture(scope="module")
 def downloads():
     used = subprocess.check_output([sys.executable, "-c", PLAY + LIST_ENTRIES], text=True)
-    entries = [Path(line).parent for line in used.splitlines()]
+    entries = [cache.root() / "entries" / name for name in set(used.split())]
     return [entry for entry in entries if entry.parent.name != "root"]
 
 
