@@ -29,11 +29,14 @@ def marker(task, seed, share=1.0, amendments=0):
 
 
 def earned(marking, written):
-    """The default return for the reference's version of a random share of the removed bodies."""
+    """The default return for the reference's version of a random share of the removed bodies.
+
+    A larger share holds the smaller ones, as when a team goes on working.
+    """
     problem = marking.problem
     removed = sorted(problem.removed)
-    left = problem.random(f"left {written}").sample(removed, round((1 - written) * len(removed)))
-    marks = marking.mark(problem.task.without(left))
+    problem.random("order of writing").shuffle(removed)
+    marks = marking.mark(problem.task.without(removed[round(written * len(removed)) :]))
     return (len(marks.holding) / len(problem.dependencies) + marks.progress) / 2
 
 

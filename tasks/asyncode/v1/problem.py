@@ -76,7 +76,8 @@ class Problem:
         tests: dict[str, list[Variant]] = {}
         for test in self.needs:
             check = self.task.checks.tests[test]
-            others = [*check.hard[1:], *check.soft]
+            # Only a hard variant's statement is made repeatable in the rewritten test.
+            others = [*check.hard[1:], *(variant for variant in check.soft if variant.old)]
             tests[test] = [*check.hard[:1], *draw.sample(others, min(len(others), 1))]
         drawn = self.amendments.drawn
         return Plan(
