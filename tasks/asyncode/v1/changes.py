@@ -46,7 +46,7 @@ class Edit(Model):
 class Change(Model):
     """One amendment, with an edit in each of at least two files."""
 
-    name: str
+    name: str = Field(min_length=1)
     edits: tuple[Edit, ...] = Field(min_length=2, max_length=8)
     check: str
     """A Python program that calls `observe(value)` on what the amended library computes."""
