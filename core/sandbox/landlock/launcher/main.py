@@ -5,6 +5,7 @@ import marshal
 import os
 import signal
 import socket
+import struct
 import sys
 
 from . import calls, files, kernel, processes
@@ -53,7 +54,9 @@ def _become_proot(
         libraries = filter(os.path.exists, ("/usr/lib", "/usr/lib64", "/lib", "/lib64"))
         wider = [*readable, loader, "/proc", command[0], *libraries]
         files.enforce(files.ruleset(wider, [*writable, *devices]))
-        socket.send_fds(supervisor, [b"."], [calls.install()])
+        # Not `socket.send_fds`: from Python 3.14 it imports a module, and that is out of reach now.
+        listener = struct.pack("i", calls.install())
+        supervisor.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, listener)])
         variables = {
             "TEAMGYM_RULESET": str(for_commands),
             "PROOT_LOADER": loader,
