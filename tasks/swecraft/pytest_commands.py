@@ -9,6 +9,9 @@ from teamgym.sandbox import Backend, Sandbox, Spec
 from teamgym.sources import environments
 from teamgym.tasks.swecraft.world import Package
 
+ENGLISH_LOCALE = "ln -sfn /usr/lib/locale/C.utf8 /tmp/en_US.UTF-8 && LOCPATH=/tmp"
+"""Starts a command for tests that insist on a locale which few machines have."""
+
 _COLLECTION_ERRORS = 2
 # Plainest first. The others get round a plugin that isn't installed, unusual file names, fixtures
 # that need something missing, and tests that insist on an English locale.
@@ -17,7 +20,7 @@ _CANDIDATES = (
     "pytest -o addopts= -W ignore",
     "pytest -o addopts= -o 'python_files=[tT]est*.py'",
     "pytest -o addopts= --noconftest",
-    "ln -sfn /usr/lib/locale/C.utf8 /tmp/en_US.UTF-8 && LOCPATH=/tmp pytest",
+    f"{ENGLISH_LOCALE} pytest",
 )
 
 

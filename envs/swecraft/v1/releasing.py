@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Annotated
 
@@ -127,8 +127,13 @@ class ReleasingEpisode(SWECraftEpisode):
         return BackgroundQueue(self.runtime.cancellation)
 
     @functools.cached_property
+    def _checking(self) -> BackgroundQueue[None]:
+        """Apart from `_measuring`, so that one release is checked while the last is counted."""
+        return BackgroundQueue(self.runtime.cancellation)
+
+    @functools.cached_property
     def _testing(self) -> BackgroundQueue[list[str]]:
-        """Apart from `_measuring`, so that a report doesn't wait behind other releases' counts."""
+        """Apart from both, so that a report doesn't wait behind other releases."""
         return BackgroundQueue(self.runtime.cancellation)
 
     def _start_measuring(self) -> None:
@@ -138,10 +143,20 @@ class ReleasingEpisode(SWECraftEpisode):
             self._scores(commits)
 
     def _scores(self, commits: Mapping[str, str]) -> Future[Scores]:
-        return self._measuring.start(
-            frozenset(commits.items()),
-            lambda: functools.partial(self._release_scorer.score, self.changed_libraries(commits)),
-        )
+        key = frozenset(commits.items())
+
+        def prepare() -> Callable[[], Scores]:
+            scorer, releases = self._release_scorer, self.changed_libraries(commits)
+            checked = self._checking.start(key, lambda: functools.partial(scorer.check, releases))
+
+            def score() -> Scores:
+                scorer.read_starts(releases)
+                checked.result()
+                return scorer.score(releases)
+
+            return score
+
+        return self._measuring.start(key, prepare)
 
     def _failures(self, release: UnreportedRelease) -> Future[list[str]]:
         failures = self._release_scorer.failed_tests

@@ -16,6 +16,7 @@ from teamgym.sandbox.sandbox import source_digest
 from teamgym.schema import Model
 from teamgym.sources import environments
 from teamgym.tasks.swecraft.meter import guest_modules
+from teamgym.tasks.swecraft.pytest_commands import ENGLISH_LOCALE
 from teamgym.tasks.swecraft.staging import Releases
 from teamgym.tasks.swecraft.v1.world import WorldV1
 from teamgym.tasks.swecraft.world import Package
@@ -25,6 +26,12 @@ _OTHERS = ".maintained"
 _BUDGET_SECONDS = 1.5
 """The CPU time that one package's chosen tests may take together."""
 _TIMER = guest_modules("timing")
+_SET_ENGLISH_LOCALE = b"""
+import os, tempfile
+os.environ["LOCPATH"] = tempfile.mkdtemp()
+os.symlink("/usr/lib/locale/C.utf8", os.environ["LOCPATH"] + "/en_US.UTF-8")
+"""
+"""What `ENGLISH_LOCALE` does, for a `conftest.py`. A grader runs pytest without a shell."""
 
 
 class TimedTest(Model):
@@ -83,6 +90,8 @@ def suite_of(world: WorldV1, name: str, releases: Releases) -> Suite:
 @functools.lru_cache(maxsize=32)
 def _suite(package: Package, lock: tuple[str, ...], others: tuple[Package, ...] = ()) -> Suite:
     files = dict(package.repository())
+    if package.tests.startswith(ENGLISH_LOCALE):
+        files["conftest.py"] = File(files.get("conftest.py", File(b"")).data + _SET_ENGLISH_LOCALE)
     for other in others:
         library = other.starting_library()
         files |= {f"{_OTHERS}/{other.name}/{path}": file for path, file in library.items()}

@@ -56,6 +56,12 @@ class CostScorer(Scorer):
         """Each workload's starting cost over its current cost, before any charge for memory."""
         return costs.ratios(start, now)
 
+    def read_start(self, dependent: Dependent) -> None:
+        """Take the starting world's readings that every score of a dependent needs."""
+        if self._unit == "instructions":  # A time is taken afresh for each pair.
+            self.start(dependent)
+        self._long_start(dependent, _RUN_LENGTHS[0])
+
     def compare(
         self, dependent: Dependent, releases: Releases, pairs: Sequence[tuple[Reading, Reading]]
     ) -> DependentScore:
@@ -137,6 +143,17 @@ class ReleaseScorer:
             InfrastructureError: Something fails in the starting world too.
         """
         return {each.name: self._score(each, releases) for each in self._world.hidden}
+
+    def check(self, releases: Releases) -> None:
+        """Do the part of `score` that checks each package. Another thread may count meanwhile."""
+        for package in releases:
+            self.problem(package, releases)
+
+    def read_starts(self, releases: Releases) -> None:
+        """Do the part of `score` that runs no release, and so needn't wait for `check`."""
+        for dependent in self._world.hidden:
+            if not releases.keys().isdisjoint(dependent.uses):
+                self.costs.read_start(dependent)
 
     def problem(self, package: str, releases: Releases) -> str:
         """How a package's release departs from its starting behaviour, or an empty string."""
