@@ -84,12 +84,16 @@ class SWECraftV1Episode(ReleasingEpisode):
         ] = None,
     ) -> str:
         """Measure the cost of your samples, or of your own workloads, before and after: with the
-        latest releases, and then with your workspace's copies in their place."""
+        latest releases, and then with your workspace's copies in their place. If those are the
+        same, it compares them with the starting versions."""
         if repos:
             names = [self.repository(name) for name in repos.replace(",", " ").split()]
         else:
             names = list(self.state.heads if agent == COORDINATOR else self.ownership[agent])
         before, after = self._libraries(agent, names)
+        heading = ""
+        if before and after == before:
+            before, heading = {}, texts.AGAINST_THE_START
         if script:
             source = self.runtime.sandboxes[agent].read(script, MEGABYTE)
             with self.runtime.cancellation.covering():
@@ -101,7 +105,7 @@ class SWECraftV1Episode(ReleasingEpisode):
             raise AgentError(f"{texts.NO_SAMPLES} Pass a script to measure workloads of your own.")
         if not changes:
             return "Your copies don't differ from the latest releases in anything your samples use."
-        return texts.changes(changes, self.options.meter)
+        return heading + texts.changes(changes, self.options.meter)
 
     @functools.cached_property
     def _sample_meter(self) -> SampleMeter:

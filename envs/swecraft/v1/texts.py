@@ -10,6 +10,10 @@ from teamgym.tasks.swecraft.v1.samples import CostChange
 from teamgym.tasks.swecraft.v1.world import Sample
 
 NO_SAMPLES = "You have no samples."
+AGAINST_THE_START = (
+    "Your copies don't differ from the latest releases, so this compares all those releases with "
+    "the starting versions.\n"
+)
 
 _UNITS = {"instructions": "the number of machine instructions", "cpu_time": "CPU time"}
 _GOAL = """\

@@ -109,11 +109,14 @@ def test_only_the_owner_of_a_package_that_is_called_directly_sees_where_the_time
 
 
 def test_measure_counts_unreleased_work_and_quotes_nothing_that_it_raises(start):
-    game = start()
+    game = start(payment_delay=None)
     assert "don't differ" in game.must("dev_0", "measure")
     optimise(game)
     name, _, speedup, *_ = game.must("dev_0", "measure").split()
     assert name == "cssselect-1:" and float(speedup.rstrip(".")) > 1.2 and game.returned == 0
+    game.release("dev_0", "cssselect")
+    heading, first, *_ = game.must("dev_0", "measure").splitlines()
+    assert "starting versions" in heading and first.split()[2] == speedup
     game.append("dev_0", PARSER, "import sys\ndef parse(css): raise KeyError(list(sys.modules))")
     text = game.must("dev_0", "measure")
     assert "BROKEN" in text and "KeyError" in text and "sys" not in text
