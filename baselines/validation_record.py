@@ -9,6 +9,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from teamgym import __version__, cache
 from teamgym.envs.base import TeamEnv
@@ -18,6 +19,21 @@ from teamgym.tasks.catalogue import Check, Task
 FORMAT = 1
 _PACKAGES = ("teamgym", "teamgym.envs", "teamgym.tasks")
 """The code that a task's soundness rests on."""
+
+
+@runtime_checkable
+class _HashesItsReference(Protocol):
+    """A task whose own hash leaves out its reference, since that moves no score."""
+
+    def reference_hash(self) -> str:
+        """Changes whenever the reference does."""
+
+
+def _version(task: Task) -> str:
+    """A hash of all of the task that validation reads."""
+    if isinstance(task, _HashesItsReference):
+        return cache.digest(task.hash, task.reference_hash())
+    return task.hash
 
 
 class ValidationRecord:
@@ -57,13 +73,13 @@ class ValidationRecord:
 
     def passed(self, task: Task) -> list[Check] | None:
         """The checks that `task` has passed already, or None if it must be validated."""
-        return self._passed.get((task.name, task.hash))
+        return self._passed.get((task.name, _version(task)))
 
     def add(self, task: Task, checks: Sequence[Check]) -> None:
         """Write the line for `task`."""
         line = self._setting | {
             "task": task.name,
-            "task_hash": task.hash,
+            "task_hash": _version(task),
             "valid": all(check.ok for check in checks),
             "checks": [dataclasses.asdict(check) for check in checks],
         }

@@ -6,7 +6,7 @@ import re
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 from teamgym import cache
 from teamgym.sandbox import Backend, Limits, Mount, Spec, Toolset
@@ -26,6 +26,14 @@ _REPLY_SECONDS = 400
 _CODE = re.compile(rb"<script|\bon[a-z]+\s*=|javascript:", re.IGNORECASE)
 _HERE = Path(__file__).parent
 _PROGRAM = tuple(sorted([*_HERE.glob("driver/*.js"), *_HERE.glob("page/*.js")]))
+
+
+class Answer(TypedDict):
+    """A value for a prompt: the names that it is asked for by, and those of other things."""
+
+    text: str
+    names: list[str]
+    rivals: list[str]
 
 
 class BrokenPage(Exception):
@@ -71,7 +79,7 @@ class Browser:
         self._request("open", seed=seed, now=int(NOW.timestamp() * 1000), pause=LOAD_PAUSE)
 
     def act(
-        self, name: str, args: Mapping[str, Any], answers: Sequence[str] = ()
+        self, name: str, args: Mapping[str, Any], answers: Sequence[Answer] = ()
     ) -> dict[str, Any]:
         """Do one of the actions in `page/`, with `answers` for any prompts."""
         self.prompts = 0
@@ -87,6 +95,10 @@ class Browser:
     def wait(self, milliseconds: int) -> None:
         """Let that much of the page's time pass."""
         self._request("wait", pause=milliseconds)
+
+    def skip(self, milliseconds: int) -> None:
+        """Let that much time pass with the app closed. `reload` must follow."""
+        self._request("skip", milliseconds=milliseconds)
 
     def reload(self) -> None:
         """Reload the page, keeping its storage."""

@@ -141,6 +141,7 @@ class Checker:
         # Nothing but the right sum would give such a figure, whatever it is called.
         unmistakable = number % 1 != 0 or (abs(number) > 100 and number % 50 != 0)
         unmistakable = unmistakable and number not in self.words.values.values()
+        others = [each.lower() for each in self.words.other_labels(step)]
         for found in answer.get("figures", ()):
             caption = found["caption"]
             if found["alone"] and not answer["labelled"]:
@@ -149,9 +150,9 @@ class Checker:
                 caption, label["texts"], rivals, meaning.WORTH_A_TRY
             ):
                 return True
-            if unmistakable and caption.lower() not in map(
-                str.lower, self.words.other_labels(step)
-            ):
+            # An app often takes a label from the feedback that asked for the figure.
+            asked_for = found["lone"] and meaning.is_taken_from(caption, self.words.sentences)
+            if (unmistakable or asked_for) and caption.lower() not in others:
                 return True
         return False
 
@@ -170,16 +171,21 @@ class Checker:
             for text in (*args["alerts"], *self._new_lines(lines, join=bool(subjects)))
             if len(text) <= _MOST_MESSAGE_CHARS
             and all(meaning.contains(text, subject) for subject in subjects)
-            and not any(meaning.contains(text, phrase) for phrase in opposite)
         ]
-        found = [text for text in messages if any(meaning.contains(text, x) for x in meant)]
+        found = [x for x in messages if any(meaning.asserts(x, each, opposite) for each in meant)]
         if not found:
             # Made-up names would outweigh the words that carry the meaning.
             # A button's "Approve" is near to "approved", and says the opposite.
             prose = set(session.ask("lines", where=args["where"], prose=True))
             buttons = set(lines) - prose
-            plain = {self.words.without_values(x): x for x in messages if x not in buttons}
-            alike = meaning.matching(plain, meant, opposite, meaning.SAME_MESSAGE)
+            plain = {
+                self.words.without_values(text): text
+                for text in messages
+                if text not in buttons
+                and not any(meaning.contains(text, phrase) for phrase in (*meant, *opposite))
+            }
+            least = meaning.SURELY_SAID if step.negated else meaning.SAME_MESSAGE
+            alike = meaning.matching(plain, meant, opposite, least)
             found = [plain[text] for text in alike]
         if found:
             evidence = {"part": "page", "text": found[0]}

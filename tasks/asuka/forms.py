@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from teamgym.tasks.asuka import meaning, narration
+from teamgym.tasks.asuka.browser import Answer
 from teamgym.tasks.asuka.script import Step, pairs
 from teamgym.tasks.asuka.session import Plan, Session
 from teamgym.tasks.asuka.subjects import SubjectForm
@@ -28,11 +29,17 @@ class FormFiller:
         self._ahead: list[Plan] = []
         """What the page has done already about the next fields of the current `fill`."""
 
-    def answers(self, step: Step | None) -> list[str]:
+    def answers(self, step: Step | None) -> list[Answer]:
         """The values of a `fill`, for an app that asks for them in prompts."""
         if step is None or step.verb != "fill":
             return []
-        return [self.words.value(pair.value)["text"] for pair in pairs(step)]
+        answers = []
+        for name, value, _ in pairs(step):
+            want = self.words.name(name)
+            names = [phrase for phrase, _ in want["phrases"] if phrase.isascii() and phrase]
+            text = self.words.value(value)["text"]
+            answers.append(Answer(text=text, names=names, rivals=self.words.other_fields(name)))
+        return answers
 
     def fill(self, step: Step, *, may_be_prevented: bool = False) -> None:
         """Set the fields of one form.
@@ -47,21 +54,28 @@ class FormFiller:
         """
         session, entries = self.session, list[str]()
         session.prevented = False
+        sender = step.subject and step.via and self.words.name(step.via)
         if step.subject:
             found = SubjectForm(session, step, self.answers(step)).open()
             if found is None:
                 self._without_form(step, may_be_prevented=may_be_prevented)
                 return
             step = found
-        requests, self._ahead = self._requests(step), []
+        requests, self._ahead = [each | {"sender": sender} for each in self._requests(step)], []
         try:
             for index, (name, text, optional) in enumerate(pairs(step)):
                 value = requests[index]["value"]
                 plan = self._enter(step, requests[index:], first=not entries, optional=optional)
                 if session.prompted:
-                    entries = [narration.quoted(each) for each in self.answers(step)]
+                    entries = [narration.quoted(each["text"]) for each in self.answers(step)]
                     return
+                if plan.get("unproven") and not session.ask("narrowed"):
+                    plan = {"missing": True}
                 missing = "missing" in plan
+                if missing and index and (own := self._in_panel_of_choice(step, index)):
+                    entries = []
+                    self.fill(own, may_be_prevented=may_be_prevented)
+                    return
                 withheld = plan.get("closed") or (missing and name in self._set)
                 if withheld and may_be_prevented:
                     session.prevented = True
@@ -115,6 +129,18 @@ class FormFiller:
         plan = session.act("fill", doubt=_doubt(args), then=then, **args)
         self._ahead = plan.pop("following", [])
         return plan
+
+    def _in_panel_of_choice(self, step: Step, index: int) -> Step | None:
+        """The `fill` as it applies to an app with a form for each choice of field `index`."""
+        session, all_pairs = self.session, pairs(step)
+        choice = all_pairs[index].value
+        region, want = self.words.sought(choice), self.words.name(all_pairs[0].name)
+        if step.region or step.item or all_pairs[index].optional or not choice.strip():
+            return None
+        if "texts" not in region or not session.ask("formOfChoice", region=region, want=want):
+            return None
+        session.act("abandon")
+        return replace(step, args=step.args[:index] + step.args[index + 1 :], region=choice)
 
     def _without_form(self, step: Step, *, may_be_prevented: bool) -> None:
         """An entry has no such form. That is a refusal if the script has used one before."""
@@ -171,6 +197,11 @@ class FormFiller:
         """Put something harmless into the fields that the app needs and the script leaves out."""
         everything = bool(self.session.choices.get(BLANKS))
         self.session.act("complete", doubt=BLANKS, all=everything, today=NOW.date().isoformat())
+
+    def apply(self, token: str | None) -> None:
+        """Make what was just entered take effect, in an app that may need no button for that."""
+        want = self.words.name(token or "apply|set|update|save") | {"near": token is None}
+        self.session.note_click(self.session.act("apply", want=want))
 
     def submit(self, token: str) -> None:
         """Send the form just filled: by its button, or else by Enter or a button beside it."""

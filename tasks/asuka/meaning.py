@@ -19,6 +19,8 @@ SAME_NAME = 0.6
 """For a name that a check accepts."""
 SAME_MESSAGE = 0.55
 """For a message, which must also be nearer to what is meant than to its opposite."""
+SURELY_SAID = 0.7
+"""For a message that the app should not have given."""
 _MOST_COMPARED = 40
 
 REFUSALS = (
@@ -95,3 +97,21 @@ def contains(text: str, phrase: str) -> bool:
     start = r"(?<!\w)" if phrase[:1].isalnum() else ""
     end = r"(?!\w)" if phrase[-1:].isalnum() else ""
     return bool(re.search(start + re.escape(phrase) + end, text, re.IGNORECASE))
+
+
+def asserts(text: str, phrase: str, opposites: Iterable[str]) -> bool:
+    """Whether `text` has `phrase`, other than after a "not" or as a part of one of `opposites`."""
+    for opposite in opposites:
+        if contains(opposite, phrase):
+            text = re.sub(re.escape(opposite), " ", text, flags=re.IGNORECASE)
+    denial = rf"(\bnot|n't|\bnever)( yet)? {re.escape(phrase)}"
+    return contains(re.sub(denial, " ", text, flags=re.IGNORECASE), phrase)
+
+
+def is_taken_from(label: str, sentences: str) -> bool:
+    """Whether `label` has at least two telling words, and `sentences` have them all."""
+
+    def stems(text: str) -> set[str]:
+        return {word[:5].removesuffix("s") for word in _words(text).split() if len(word) > 3}
+
+    return len(stems(label)) >= 2 and stems(label) <= stems(sentences)

@@ -1,12 +1,15 @@
 """The actions of a script, done as a patient person would do them."""
 
 from teamgym.tasks.asuka import meaning, narration
+from teamgym.tasks.asuka.browser import Answer
 from teamgym.tasks.asuka.forms import FormFiller
 from teamgym.tasks.asuka.script import Step
 from teamgym.tasks.asuka.session import PATIENCE, Plan, Session, StepFailed
 from teamgym.tasks.asuka.vocabulary import COMMON, Query
 
 _MOST_NUDGES = 6
+_ABSENCE_SECONDS = 600
+"""A user who waits this long and then reloads has been away, with the app closed."""
 
 
 class ScriptPlayer:
@@ -44,6 +47,8 @@ class ScriptPlayer:
                 session.visit(step.args[0], session.where(step))
             case "submit":
                 self.forms.submit(step.args[0] if step.args else "submit")
+            case "apply":
+                self.forms.apply(step.args[0] if step.args else None)
             case "press":
                 if self._filling and session.guesses and args[0] == "Enter":
                     self.forms.complete()
@@ -65,8 +70,7 @@ class ScriptPlayer:
             case "upload":
                 self.upload(step)
             case "wait":
-                browser.wait(round(float(args[0]) * 1000))
-                session.deeds.append(f"waited {narration.duration(float(args[0]))}")
+                self.wait(float(args[0]), following)
             case "reload":
                 self._keep_file()
                 browser.reload()
@@ -79,6 +83,15 @@ class ScriptPlayer:
                 browser.resize(int(args[0]))
                 session.deeds.append(f"made the window {args[0]} pixels wide")
         self._filling = step.verb in ("fill", "type")
+
+    def wait(self, seconds: float, following: Step | None) -> None:
+        """Let time pass. The app's timers run, unless the user is away."""
+        browser = self.session.browser
+        if following and following.verb == "reload" and seconds >= _ABSENCE_SECONDS:
+            browser.skip(round(seconds * 1000))
+        else:
+            browser.wait(round(seconds * 1000))
+        self.session.deeds.append(f"waited {narration.duration(seconds)}")
 
     def click(self, step: Step, following: Step | None) -> None:
         """Click a control, and agree if the app asks whether to go on."""
@@ -118,16 +131,16 @@ class ScriptPlayer:
                 message = f"I couldn't find a way to edit {self.words.said(step.item)}."
                 raise session.failure(message, step, f"click {token}", "button")
 
-    def _through_item(self, step: Step, answers: list[str], *, edits: bool) -> Plan:
-        """Look for the control in an item's menu or details, which a click on the item opens."""
+    def _through_item(self, step: Step, answers: list[Answer], *, edits: bool) -> Plan:
+        """Look for the control in an item's menu, its details or its editor."""
         session = self.session
         want, where = self.words.name(step.args[0]), session.where(step)
         if session.guesses:
-            for opener in ("menu", "item"):
-                if opener == "menu":
-                    plan = session.act("click", want=COMMON["menu"], where=where, strict=True)
-                else:
+            for opener in ("menu", "item") if edits else ("menu", "item", "edit"):
+                if opener == "item":
                     plan = session.act("clickItem", answers, where=where, edits=edits)
+                else:
+                    plan = session.act("click", want=COMMON[opener], where=where, strict=True)
                 if not plan.get("effect"):
                     continue
                 if edits and (
@@ -135,6 +148,9 @@ class ScriptPlayer:
                 ):
                     return plan
                 inner = session.act("click", answers, want=want, where={}, fresh=True)
+                if "missing" in inner and session.ask("editable", where=where, strict=True):
+                    # An editor that is always on the page has buttons for the entry that is open.
+                    inner = session.act("click", answers, want=want, where={}, ofEditor=True)
                 if "missing" not in inner:
                     return {key: value for key, value in inner.items() if key != "place"}
         if edits:

@@ -12,6 +12,7 @@ _MANY = 99
 ACTIONS = {
     "fill": (1, _MANY),
     "submit": (0, 1),
+    "apply": (0, 1),
     "click": (1, 1),
     "visit": (1, 1),
     "press": (1, _MANY),

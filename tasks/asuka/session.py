@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from teamgym.tasks.asuka import meaning, narration
-from teamgym.tasks.asuka.browser import Browser
+from teamgym.tasks.asuka.browser import Answer, Browser
 from teamgym.tasks.asuka.results import NO_ITEM
 from teamgym.tasks.asuka.script import Step
 from teamgym.tasks.asuka.vocabulary import COMMON, Query, Vocabulary
@@ -60,7 +60,7 @@ class Session:
         """Whether the form would not even take a value of the latest attempt."""
 
     def act(
-        self, action: str, answers: Sequence[str] = (), *, doubt: str = "", **args: object
+        self, action: str, answers: Sequence[Answer] = (), *, doubt: str = "", **args: object
     ) -> Plan:
         """Do an action of `page/`. `doubt` names its control, if there may be several to try."""
         common = {"words": COMMON, "items": self.words.items, "choice": self.choices.get(doubt, 0)}
@@ -110,7 +110,7 @@ class Session:
         extra = [(name, _GUESS_COST + rank) for rank, name in enumerate(alike)]
         return want | {"phrases": [*want["phrases"], *extra]}
 
-    def visit(self, token: str, where: Query, answers: Sequence[str] = ()) -> bool:
+    def visit(self, token: str, where: Query, answers: Sequence[Answer] = ()) -> bool:
         """Click a tab or an opener, if the app has one. Returns whether it has."""
         args: Query = {"want": self.words.name(token), "where": where, "strict": True}
         plan = self.act("click", answers, doubt=f"visit {token}", **args)
@@ -147,7 +147,7 @@ class Session:
                 yield name
 
     def search(
-        self, step: Step, attempt: Callable[[bool], Plan], answers: Sequence[str] = ()
+        self, step: Step, attempt: Callable[[bool], Plan], answers: Sequence[Answer] = ()
     ) -> Plan:
         """Find a control, doing between tries what a person does to bring one into view.
 
@@ -191,7 +191,7 @@ class Session:
         done(guess=True)
         return plan
 
-    def _guess_opener(self, token: str, answers: Sequence[str]) -> None:
+    def _guess_opener(self, token: str, answers: Sequence[Answer]) -> None:
         want = self.words.name(token)
         names = self.ask("buttonNames")
         wider = self.widened(want, names, meaning.WORTH_A_TRY)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from teamgym.tasks.asuka import meaning
+from teamgym.tasks.asuka.browser import Answer
 from teamgym.tasks.asuka.script import Step, pairs
 from teamgym.tasks.asuka.session import Session
 from teamgym.tasks.asuka.vocabulary import COMMON, Query
@@ -18,7 +19,7 @@ class SubjectForm:
         answers: For an app that asks for the values in prompts.
     """
 
-    def __init__(self, session: Session, step: Step, answers: Sequence[str]) -> None:
+    def __init__(self, session: Session, step: Step, answers: Sequence[Answer]) -> None:
         self._session, self._answers, self._opener = session, answers, step.via
         self._in_row = replace(step, item=step.subject, via=None)
         self._anywhere = replace(step, via=None)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from teamgym import cache
 from teamgym.errors import TaskError, unknown
-from teamgym.folders import File, read_files, write_files
+from teamgym.folders import File, fingerprint, read_files, write_files
 from teamgym.repo import Origin
 from teamgym.schema import read_data, read_text
 from teamgym.tasks.asuka import everyday, marks, script, values
@@ -65,6 +65,11 @@ class AsukaTask:
     def hash(self) -> str:
         """A digest of the manifest and the starter files."""
         return cache.digest(self.manifest.content(), self.origin.fingerprint)
+
+    def reference_hash(self) -> str:
+        """A digest of the reference app with its marks, and of the scripts as they are played."""
+        files = fingerprint(read_files(self._files_folder / "reference"))
+        return cache.digest(files, self._sources(), repr(self.criteria))
 
     @functools.cached_property
     def origin(self) -> Origin:

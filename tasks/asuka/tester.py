@@ -117,9 +117,8 @@ def _play_once(
             doubts = session.options
     others: list[Mapping[str, int]] = [
         {**choices, doubt: index}
-        for index in range(1, _MOST_CANDIDATES)
         for doubt, count in reversed((doubts or {}).items())
-        if index < count
+        for index in range(1, min(count, _MOST_CANDIDATES))
     ]
     result = CriterionResult(criterion.id, tuple(findings), stopped_at=stopped_at)
     return _Try(result, choices, others)
@@ -141,7 +140,7 @@ def _follow(outcome: Outcome, player: ScriptPlayer, checker: Checker) -> Outcome
                 failure = OutcomeResult(outcome.says, False, trouble, did, seen)
         elif step.verb == "remember":
             checker.remember(step)
-        elif session.prompted and step.verb in ("fill", "submit"):
+        elif session.prompted and step.verb in ("fill", "submit", "apply"):
             # The app asked for these values in prompts, and they have been answered.
             session.prompted = step.verb == "fill"
         elif not (session.prevented and step.verb == "submit"):

@@ -67,7 +67,12 @@ def _spellings(text: str) -> list[str]:
         ]
         ordinal = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}.get(day, "th")
         named += [f"{day}{ordinal} {date:%b}", f"{day}{ordinal} {date:%B}"]
-        return [text, *named, f"{month}/{day}", f"{date:%m/%d}", f"{date:%d/%m}", f"{date:%d.%m}"]
+        numeric = [f"{month}/{day}", f"{day}/{month}", f"{date:%m/%d}", f"{date:%d/%m}"]
+        numeric.append(f"{date:%d.%m}")
+        return [text, *named, *numeric]
+    if match := re.fullmatch(r"(\d+)%", text):
+        whole = match[1]
+        return [text, f"{whole}.0%", f"{whole}.00%", f"{whole} %", f"{whole} percent"]
     if match := re.fullmatch(r"(\d\d):(\d\d)", text):
         hour, minute = int(match[1]), match[2]
         spoken = f"{hour % 12 or 12}:{minute}"
@@ -155,12 +160,19 @@ class Vocabulary:
         tokens = {each.args[0] for each in self.steps if each.verb == "number"} - {step.args[0]}
         return sorted(self.choices(token)[0] for token in tokens)
 
+    def other_fields(self, token: str) -> list[str]:
+        """The names of the task's fields, but for those that `token` also goes by."""
+        tokens = {pair.name for step in self.steps if step.verb == "fill" for pair in pairs(step)}
+        names = {choice for each in tokens for choice in self.choices(each)}
+        return sorted(names - set(self.choices(token)))
+
     def sought(self, token: str) -> Query:
         """Printed text, or a number in any format."""
         choices = self.choices(token)
         if len(choices) == 1 and _NUMBER.fullmatch(choices[0]):
             return {"number": float(choices[0].lstrip("~")), "rough": choices[0][0] == "~"}
-        return {"texts": [form for choice in choices for form in _spellings(choice)]}
+        texts = [form for choice in choices for form in _spellings(choice)]
+        return {"texts": texts, "madeUp": self._is_made_up(choices[0])}
 
     def name(self, token: str) -> Query:
         """A control's name. Later synonyms, then common ones, count for a little less."""
@@ -203,10 +215,15 @@ class Vocabulary:
             **switch,
         }
 
+    def _is_made_up(self, text: str) -> bool:
+        """Whether `text` is a word that was drawn for the tester to enter, in any case."""
+        drawn = (each for each in self.values.values() if _MADE_UP.fullmatch(str(each)))
+        return text.isalpha() and any(text.lower().startswith(str(x).lower()) for x in drawn)
+
     @functools.cached_property
     def _names(self) -> list[str]:
         """The first name of each control or figure that the task's scripts use, and common ones."""
-        verbs = ("click", "submit", "number", "button", "field")
+        verbs = ("click", "submit", "number", "button", "field", "upload")
         tokens = [step.args[0] for step in self.steps if step.verb in verbs and step.args]
         tokens += [pair.name for step in self.steps if step.verb == "fill" for pair in pairs(step)]
         firsts = {self.words.get(token, token).split("|")[0] for token in tokens}
@@ -245,7 +262,7 @@ class LiteralVocabulary(Vocabulary):
 
 _COMMON = Vocabulary({}, {})
 COMMON: dict[str, Query] = {
-    **{word: _COMMON.name(word) for word in ("close", "yes", "menu", "edit")},
+    **{word: _COMMON.name(word) for word in ("close", "yes", "menu", "edit", "delete")},
     "more": _COMMON.name("increase"),
     "less": _COMMON.name("decrease"),
     "move": _COMMON.name("move|column|status|stage"),

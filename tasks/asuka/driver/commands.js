@@ -95,6 +95,10 @@ const commands = {
     await evaluate(state.tab, "new Promise(requestAnimationFrame)");
     await settle(state.tab, pause);
   },
+  /** Turn the clock on without running the page's timers. The page learns of it when it reloads. */
+  async skip({ milliseconds }) {
+    state.visit.now += milliseconds;
+  },
   wait: ({ pause }) => settle(state.tab, pause),
   ask: ({ name, args }) => call(state.tab, "call", { name, args }),
   async act({ name, args, answers, pause }) {

@@ -31,6 +31,23 @@ const launch = () =>
     ],
   });
 
+/** The value that a prompt asks for. If the script has none for it, its default stays. */
+function reply(dialog) {
+  const { answers } = state.visit;
+  const spaced = (text) =>
+    ` ${text
+      .toLowerCase()
+      .replace(/[^\p{L}\d]+/gu, " ")
+      .trim()} `;
+  const asksFor = (names) => names.some((name) => spaced(dialog.message()).includes(spaced(name)));
+  const preset = dialog.defaultValue();
+  const named = answers.findIndex(({ names }) => asksFor(names));
+  if (named >= 0) return answers.splice(named, 1)[0].text;
+  if (!answers.length) return preset;
+  const unlike = /^[\d.]+$/.test(preset) !== /^-?[\d.]+$/.test(answers[0].text);
+  return preset && (unlike || asksFor(answers[0].rivals)) ? preset : answers.shift().text;
+}
+
 function answer(dialog) {
   const type = dialog.type();
   if (type !== "beforeunload")
@@ -39,9 +56,7 @@ function answer(dialog) {
     return state.visit.fail("opened a pop-up dialog before I had done anything");
   if (state.visit.dialogs.length > MAX_DIALOGS)
     return state.visit.fail("kept opening pop-up dialogs");
-  return dialog.accept(
-    type === "prompt" ? (state.visit.answers.shift() ?? dialog.defaultValue()) : undefined,
-  );
+  return dialog.accept(type === "prompt" ? reply(dialog) : undefined);
 }
 
 async function newTab() {

@@ -80,12 +80,17 @@ function unmarkedControls(want, where) {
 }
 
 /** The controls that are worth a try when none is named for `want`. */
-function guesses(want, where, previous) {
+function guesses(want, where, previous, words) {
   if (!where.item) return want.submits ? sendButtons(want) : [];
   const all = controlsWithin(PRESSABLE, where).filter((each) => !each.querySelector(PRESSABLE));
   // A switch often changes its label, and stays where it was.
   if (all[previous]) return [all[previous]];
-  return all.filter((each) => !each.matches(TOGGLE) && !printedName(each) && !claimed(each, want));
+  const known = (each) => [words.delete, words.edit].some((word) => nameScore(names(each), word));
+  const icon = (each) =>
+    !printedName(each) || (!/[\p{L}\d]/u.test(printedName(each)) && !known(each));
+  return all.filter(
+    (each) => !each.matches(TOGGLE) && icon(each) && !claimed(each, want) && !leadsAway(each),
+  );
 }
 
 /** Whether a control belongs to one entry of a list. */
@@ -102,17 +107,31 @@ const isInEntry = (control) =>
 
 const actions = {
   /** `strict` is for an opener or a tab: it must be named so, and must not send a form.
-   * With `shared`, it must not belong to an entry. */
-  click({ want, where, strict, shared, guess, previous, fresh, sending, choice = 0 }) {
+   * With `shared` or `ofEditor`, it must not belong to an entry. */
+  click({
+    want,
+    where,
+    strict,
+    shared,
+    guess,
+    previous,
+    fresh,
+    ofEditor,
+    sending,
+    words,
+    choice = 0,
+  }) {
     let found = scoredButtons(want, where);
     if (shared) found = found.filter(([each]) => floats(each) || !isRepeated(each));
     if (strict) found = found.filter(([each]) => !actsOn(each, want) && !sendsForm(each));
     // A row's "Mark done" is not the tab "Done".
     if (strict && !where.item) found = found.filter(([each]) => !isInEntry(each));
+    if (ofEditor) found = found.filter(([each]) => !isRepeated(each));
     if (fresh) found = found.filter(([each]) => newControls().includes(each));
     let options = contenders(found.filter(([each]) => clickPoint(each)));
-    if (!found.length && !strict && !fresh) options = unmarkedControls(want, where).slice(0, 1);
-    if (!found.length && !options.length && guess) options = guesses(want, where, previous);
+    if (!found.length && !strict && !fresh && !ofEditor)
+      options = unmarkedControls(want, where).slice(0, 1);
+    if (!found.length && !options.length && guess) options = guesses(want, where, previous, words);
     const control = options[choice] ?? options[0];
     if (!control) {
       // An entry's buttons are no guess for something that concerns the whole page.
@@ -132,7 +151,8 @@ const actions = {
   /** Click an item's own name, once or twice, which may open its details or an editor. */
   clickItem({ where, clicks, edits }) {
     editing = edits;
-    const plan = planClick(scopes(where).flatMap((scope) => anchors(where.item, scope)));
+    const titles = scopes(where).flatMap((scope) => anchors(where.item, scope));
+    const plan = planClick(titles.filter((each) => !leadsAway(each)));
     return plan.click ? { ...plan, clicks } : plan;
   },
 
@@ -159,13 +179,9 @@ const actions = {
     );
     if (agreeing.length) return planClick(agreeing);
     // Of two new buttons in a dialog, the one that doesn't back out goes on, whatever its words.
-    const asks = back && beside.length === 1 && floats(back) && fresh.length <= 3;
-    const question =
-      asks &&
-      ancestry(back)
-        .take(4)
-        .some((each) => read(each).text.includes("?"));
-    return question ? planClick(beside) : { skip: true };
+    const onward = beside.filter((each) => worded(textOf(each)));
+    const asks = back && onward.length === 1 && floats(back) && fresh.length <= 3;
+    return asks ? planClick(onward) : { skip: true };
   },
 
   /** Put away whatever covers the page. */

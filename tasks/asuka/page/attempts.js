@@ -80,6 +80,14 @@ function answersAttempt(element) {
   return !changed && said.some((line) => inside(element, line.block) && complains(line));
 }
 
+/** Whether `element` is a field of a refused form that the app drew again, values and all. */
+function holdsRefusedValue(element) {
+  if (!element.matches(TEXT_FIELD)) return false;
+  const twin = (field) => !field.isConnected && valueOf(field) === valueOf(element);
+  const typed = form.filter((field) => field.matches(TEXT_FIELD));
+  return typed.some(twin) && currentAnswer().said.length > 0 && !currentAnswer().changed;
+}
+
 /**
  * Whether the latest attempt was refused. Where that turns on what a message in the app's own
  * words means, the messages are returned for Python to judge.

@@ -1,8 +1,34 @@
 // The checks of a script.
 const EMPTY =
-  /\b(no \p{L}{3,}|nothing|none|empty|not found|(couldn't|didn't|haven't|don't) (find|match|have|add)\w*|your first|all (done|clear|caught up))/iu;
+  /\b(no \p{L}{3,}|nothing|nobody|none|empty|not found|0 (results?|match\w*)|(couldn't|didn't|haven't|don't) (find|match|have|add)\w*|your first|all (done|clear|caught up))/iu;
 
 const mentions = (want, scope) => occurrences(want, scope).filter((each) => !each.notice);
+
+/** How a mention is set. The entries of one list are set alike, and a summary is not. */
+const tagPath = ({ element }) => [...ancestry(element)].map((each) => each.tagName).join();
+
+/** Whether a search or a filter has taken `want` off the list, and only a summary still names it. */
+function narrowedAway(want, spots) {
+  const before = Math.max(0, ...unnarrowed.map(({ text }) => matchesIn(text, want).length));
+  const entry = ({ element }) => controls(PRESSABLE, itemAround(element)).length > 0;
+  return mentions(want).length < before && !spots.some(entry);
+}
+
+function isAbsent(want, scope) {
+  const spots = mentions(want, scope);
+  return !spots.length || narrowedAway(want, spots);
+}
+
+/** How many entries show `want`, in the list that has the most of them. */
+function entryCount(want, scope) {
+  const lists = Map.groupBy(mentions(want, scope), tagPath).values();
+  const entries = (list) => new Set(list.map((each) => itemAround(each.element))).size;
+  return Math.max(0, ...lists.map(entries));
+}
+
+/** Whether a file has `want`. A comma may part two cells, or stand within a number or a phrase. */
+const fileHas = (text, want) =>
+  [text, text.replaceAll(",", ", ")].some((each) => matchesIn(tidy(each), want).length);
 
 function appearance(element) {
   const looks = [element, ...nodes(element)]
@@ -68,9 +94,8 @@ const checks = {
         occurrences(want, scope).some((each) => !each.gone) ||
         alerts.some((text) => matchesIn(text, want).length),
     ),
-  no: ({ wants }, scope) => wants.every((want) => !mentions(want, scope).length),
-  count: ({ wants: [want], count }, scope) =>
-    new Set(mentions(want, scope).map((each) => itemAround(each.element))).size === count,
+  no: ({ wants }, scope) => wants.every((want) => isAbsent(want, scope)),
+  count: ({ wants: [want], count }, scope) => entryCount(want, scope) === count,
 
   order({ wants }, scope) {
     const spots = wants.map((want) => mentions(want, scope));
@@ -80,7 +105,6 @@ const checks = {
         ? one.left < other.left
         : one.top < other.top;
     // A name may also stand in a summary, so compare the mentions that are set the same way.
-    const tagPath = ({ element }) => [...ancestry(element)].map((each) => each.tagName).join();
     const lists = [...new Set(spots[0].map(tagPath))]
       .map((key) => spots.map((each) => each.find((spot) => tagPath(spot) === key)))
       .filter((list) => list.every(Boolean));
@@ -139,9 +163,7 @@ const checks = {
 
   error: ({ alerts }, scope) => refusal(alerts, scope).refused,
   exported: ({ wants }) =>
-    exported === null
-      ? null
-      : wants.every((want) => matchesIn(exported.text.replaceAll(",", ", "), want).length),
+    exported === null ? null : wants.every((want) => fileHas(exported.text, want)),
   focused({ wants: [want] }) {
     const focus = document.activeElement;
     if (!focus || focus === document.body) return false;
@@ -149,7 +171,9 @@ const checks = {
   },
 
   empty: (_, scope) =>
-    lines(scope).some((line) => !line.element.closest(`label, ${FIELD}`) && EMPTY.test(line.text)),
+    linesSinceNarrowing(scope).some(
+      (line) => !line.element.closest(`label, ${FIELD}`) && EMPTY.test(line.text),
+    ),
   sane: (_, scope) =>
     leaves(scope).length
       ? !/\b(NaN|undefined|null|Infinity|Invalid Date)\b|\[object /.test(read(scope).text)

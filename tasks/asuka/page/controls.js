@@ -57,16 +57,25 @@ const controlsWithin = (selector, where) => [
   ...new Set(scopes(where).flatMap((scope) => controls(selector, scope))),
 ];
 
+/** Whether a click on `element` would leave the app, as one on a saved web address does. */
+function leadsAway(element) {
+  const link = element.closest("a[href]");
+  return !!link && /^https?:/.test(link.href) && link.origin !== location.origin;
+}
+
 function scoredButtons(want, where) {
   // A clickable card answers to every word on it, so the button inside it comes first.
   const weight = (control) => {
+    if (leadsAway(control)) return 0;
     if (control.querySelector(PRESSABLE)) return 0.5;
     return control.matches("th") ? 0.7 : 1;
   };
-  return scored(
-    controlsWithin(PRESSABLE, where),
-    (control) => nameScore(names(control), want, where.item) * weight(control),
-  );
+  return scored(controlsWithin(PRESSABLE, where), (control) => {
+    const points = nameScore(names(control), want, where.item);
+    // "Restore backup" has the word "backup", and is the very name of something else.
+    const anothers = points && points < 90 && rivalScore(control, want) === 100;
+    return points * weight(control) * (anothers ? 0.5 : 1);
+  });
 }
 const pressables = (want, where) => scoredButtons(want, where).map(([each]) => each);
 
@@ -80,8 +89,9 @@ function contenders(scoredCandidates) {
     .filter((each) => !seen.has(printedName(each)) && seen.add(printedName(each)));
 }
 
+const rivalScore = (control, want) => nameScore(names(control), { phrases: want.rivals ?? [] });
 /** Whether a control is named for some other word of the task, and so is not worth a guess. */
-const claimed = (control, want) => nameScore(names(control), { phrases: want.rivals ?? [] }) >= 70;
+const claimed = (control, want) => rivalScore(control, want) >= 70;
 
 const isOn = (control) =>
   control.checked ??

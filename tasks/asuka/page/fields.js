@@ -21,6 +21,18 @@ const isFilter = perRequest((control) => {
   return /^\W*all\b/i.test(first?.textContent ?? "");
 });
 
+/** What the page said before each use of a search or a filter, since a form was last filled. */
+let unnarrowed = [];
+/** The lines of `scope`, less those that were there before the list was narrowed. */
+const linesSinceNarrowing = (scope) =>
+  beyond(lines(scope), unnarrowed[0]?.lines ?? [], (line) => line.text);
+
+/** How well the button after `field` answers to `sender`, where a row has a field for each deed. */
+function senderScore(field, sender) {
+  const button = controls(PRESSABLE, formAround(field)).find((each) => follows(each, field));
+  return sender && button && nameScore(names(button), sender) ? 15 : 0;
+}
+
 /** A search box that mentions "title" is not the title field, nor a filter the form's category. */
 function contextScore(control, want) {
   const last = form.findLast((each) => each.isConnected);
@@ -162,8 +174,22 @@ function fieldsByElimination(want, value, where) {
   );
   const typed = free.filter((each) => each.type === value.kind || each.inputMode === "decimal");
   if (value.kind !== "text" && typed.length === 1 && known) return typed;
+  const lists = known && value.numeric ? controls("select", formAround(known)) : [];
+  const offering = lists.filter(
+    (each) => !form.includes(each) && !isFilter(each) && optionFor(each, value),
+  );
+  if (offering.length) return offering;
   const leads = (each) => each === all[0] && !form.length && (known || all.length === 1);
   return free.filter((each) => leads(each) || (nameless(each) && (known || free.length === 1)));
+}
+
+/** Whether the choice `region` has a panel with a form of its own, in place of a field for it. */
+function formOfChoice({ region, want }) {
+  const own = (field) => nameScore(names(field), want) > 0 || (nameless(field) && !isFilter(field));
+  return regions(region).some((panel) => {
+    const outside = controls(TEXT_FIELD).filter((field) => !inside(field, panel));
+    return controls(TEXT_FIELD, panel).some(own) && outside.some(own);
+  });
 }
 
 /** Whether the page has a list of choices for `want`, from which it leaves `value` out. */

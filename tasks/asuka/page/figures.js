@@ -30,17 +30,67 @@ function figuresBy(anchor, want) {
   return [];
 }
 
-/** In a table, a row's figure stands under its column's heading. */
+/** The numbers in some text, with a record such as "3-1" read as two. */
+const numbersIn = (text) => [
+  ...text.replace(/(?<![\d-])(\d+)-(?=\d+(?![\d-]))/g, "$1 ").matchAll(NUMBER),
+];
+
+/** Whether two boxes stand in one column. */
+const aligned = (one, other) => Math.min(one.right, other.right) > Math.max(one.left, other.left);
+
+/** A row's figure stands under its column's heading, in a table or in a list laid out like one. */
 function figuresInColumn(row, want) {
-  const head = row.closest("table")?.rows[0];
-  if (!row.cells || !head || head === row) return [];
-  const column = [...head.cells].findIndex((cell) => pattern(want).test(cell.textContent));
-  return row.cells[column] ? [...read(row.cells[column]).text.matchAll(NUMBER)] : [];
+  if (row === document.body) return [];
+  const list = parentOf(row);
+  const head = row.cells
+    ? row.closest("table").rows[0]
+    : [childrenOf(list)[0], list.previousElementSibling].find(
+        (each) => each && childrenOf(each).length > 2 && !/\d/.test(read(each).text),
+      );
+  if (!head || head === row) return [];
+  const headings = childrenOf(head).filter((cell) => pattern(want).test(textOf(cell)));
+  return childrenOf(row)
+    .filter((cell) => headings.some((heading) => aligned(box(cell), box(heading))))
+    .flatMap((cell) => numbersIn(read(cell).text));
+}
+
+/** A label that heads a table's row, or a bar of a chart, has the figures in line with it. */
+function figuresInLine(anchor) {
+  const [row, chart] = [anchor.closest("tr"), anchor.closest("svg")];
+  if (row && inside(anchor, row.cells[0]) && !controls(PRESSABLE, row).length)
+    return numbersIn(read(row).text);
+  const above = chart ? leaves(chart).filter((leaf) => aligned(leaf.rect, box(anchor))) : [];
+  return above.length === 2 ? above.flatMap((leaf) => numbersIn(leaf.text)) : [];
+}
+
+/** A name that was typed into a scoreboard's own field labels the figure beside that field. */
+function figuresByField(label, scope) {
+  const named = label.madeUp ? controls(TEXT_FIELD, scope) : [];
+  return named
+    .filter((field) => pattern(label).test(valueOf(field)))
+    .flatMap((field) => [...ancestry(parentOf(field)).take(3)])
+    .filter((panel) => controls(TEXT_FIELD, panel).length === 1)
+    .flatMap((panel) => numbersIn(read(panel).text));
+}
+
+const PLACE = /^(place|rank|position)$/;
+const MEDALS = { "🥇": 1, "🥈": 2, "🥉": 3 };
+/** An entry's place needs no label: it is a medal, the number before its name, or its list's. */
+function placeOf(row, label) {
+  if (row === document.body || !label.texts.some((text) => PLACE.test(text))) return [];
+  const { text } = read(row);
+  const medal = text.match(/[🥇🥈🥉]/u)?.[0];
+  const leading = text.match(/^[^\p{L}\d]*(?:T|joint )?(\d+)/iu)?.[1];
+  const listed = row.matches("ol > li") && style(row).listStyleType === "decimal";
+  const position = listed && (row.value || childrenOf(parentOf(row)).indexOf(row) + 1);
+  return numbersIn(String(leading ?? MEDALS[medal] ?? (position || "")));
 }
 
 const labelledFigures = (label, scope) => [
   ...figuresInColumn(scope, label),
-  ...anchors(label, scope).flatMap((each) => figuresBy(each, label)),
+  ...placeOf(scope, label),
+  ...figuresByField(label, scope),
+  ...anchors(label, scope).flatMap((each) => [...figuresBy(each, label), ...figuresInLine(each)]),
 ];
 
 /** The few words that stand with a figure, or "" if it stands alone. */

@@ -35,8 +35,17 @@
     blobs.set(address, blob);
     return address;
   };
-  if (navigator.clipboard)
-    navigator.clipboard.writeText = async (text) => announce("clipboard.txt", String(text));
+  const copy = (text) => announce("clipboard.txt", String(text));
+  if (navigator.clipboard) {
+    navigator.clipboard.writeText = async (text) => copy(text);
+    navigator.clipboard.write = async ([item]) =>
+      copy(await (await item.getType("text/plain")).text());
+  }
+  addEventListener("copy", ({ clipboardData }) => {
+    const { value, selectionStart, selectionEnd } = document.activeElement;
+    const selected = value?.slice?.(selectionStart, selectionEnd) || getSelection();
+    copy(clipboardData.getData("text/plain") || selected);
+  });
   delete window.showSaveFilePicker;
   delete window.showOpenFilePicker;
 

@@ -107,10 +107,13 @@ function planEntry(field, value) {
 }
 
 Object.assign(actions, {
-  fill({ want, value, where, first, guess, hasOpener, subject, words, choice = 0 }) {
+  fill({ want, value, where, first, guess, hasOpener, subject, sender, words, choice = 0 }) {
     if (first) startForm();
     let found = scoredFields(want, value, where);
-    if (subject) found = found.filter(([each]) => !isAnothers(each, subject));
+    if (subject) {
+      const points = new Map(found.filter(([each]) => !isAnothers(each, subject)));
+      found = scored([...points.keys()], (each) => points.get(each) + senderScore(each, sender));
+    }
     if (first && !where.item && !want.alone) {
       // Of an app's several forms, each may have a "Name". The one meant has the step's other fields.
       const fitting = found.filter(([each]) => editors.includes(each) || hasCompanion(each, want));
@@ -155,11 +158,22 @@ Object.assign(actions, {
       };
     }
     if (first) beginAttempt();
+    if (narrows(want)) unnarrowed.push({ text: read().text, lines: pageTexts() });
+    else unnarrowed = [];
+    // A form's own list of choices has the value too, and narrows nothing.
+    const chooses = field.matches("select, [type=radio]") && !want.texts.includes("sort");
+    const unproven = narrows(want) && chooses && !isFilter(field);
     form.push(field);
     if (value.text.trim().length > 2) typedTexts.add(value.text.trim());
     const called = field.matches(FIELD) || value.on !== undefined ? printedName(field) : "";
     const name = called === field.options?.[0]?.text ? "" : called;
-    return { ...planEntry(field, value), name, options: options.length };
+    return { ...planEntry(field, value), name, unproven, options: options.length };
+  },
+
+  /** Take back what has been typed into a form that has turned out to be the wrong one. */
+  abandon() {
+    for (const field of form.filter((each) => each.matches(TEXT_FIELD))) setValue(field, "");
+    return { done: true };
   },
 
   keypad: ({ digit }) => planClick([keypad()?.[digit]].filter(Boolean)),

@@ -66,7 +66,10 @@ function leads(name, { wants, where, alerts }, areas) {
   if (name === "field" || name === "holds" || name === "focused")
     return { names: namesOf(controlsWithin(FIELD, where).filter((each) => !isFilter(each))) };
   if (name === "button") return { names: namesOf(controlsWithin(PRESSABLE, where)) };
-  if (name === "empty") return { messages: questions.lines({ where, prose: true }) };
+  if (name === "empty") {
+    const prose = questions.lines({ where, prose: true }) ?? [];
+    return { messages: beyond(prose, unnarrowed[0]?.lines ?? []) };
+  }
   return {};
 }
 
@@ -130,6 +133,9 @@ const questions = {
   buttonNames: ({ where = {} }) => namesOf(controlsWithin(PRESSABLE, where)),
   hasField: hasFieldFor,
   hasNewField,
+  formOfChoice,
+  /** Whether the last use of a search or a filter has changed what the page says. */
+  narrowed: () => unnarrowed.at(-1)?.text !== read().text,
   /** Whether a dialog lies over the page. */
   covered: () =>
     !!document.querySelector("dialog:modal") ||

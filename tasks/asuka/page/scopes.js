@@ -73,22 +73,30 @@ function regions(want) {
     (each) => !each.closest("button, a, select, label, [role=tab]"),
   );
   const headings = titles.map((each) => each.closest(HEADING)).filter(Boolean);
-  const grown = (headings.length ? headings : titles.slice(0, 1)).map((title) => {
-    const rivals = headings.length ? `${title.tagName}, h1` : "h1";
-    return ancestry(title).find((element) => {
-      const parent = parentOf(element);
-      if (element.matches("section, aside, dialog, fieldset, table, [role=dialog], [role=region]"))
-        return true;
-      if (!parent || parent === document.body) return true;
-      if (element === title) return false;
-      const others = childrenOf(parent).filter((each) => each !== element && rendered(each));
-      // Cards may have headings of the title's own rank, so only a part of the same shape is a rival.
-      const rival = (each) =>
-        shape(each) === shape(element) ||
-        [...each.querySelectorAll(rivals)].some((heading) => heading.className === title.className);
-      return others.some(rival);
-    });
-  });
+  // With no heading to go by, the title is the mention in the largest and boldest type.
+  const prominence = (each) => parseFloat(style(each).fontSize) + style(each).fontWeight / 200;
+  const grown = (headings.length ? headings : ranked(titles, prominence).slice(0, 1)).map(
+    (title) => {
+      const rivals = headings.length ? `${title.tagName}, h1` : "h1";
+      return ancestry(title).find((element) => {
+        const parent = parentOf(element);
+        if (
+          element.matches("section, aside, dialog, fieldset, table, [role=dialog], [role=region]")
+        )
+          return true;
+        if (!parent || parent === document.body) return true;
+        if (element === title) return false;
+        const others = childrenOf(parent).filter((each) => each !== element && rendered(each));
+        // Cards may have headings of the title's own rank, so only a part of the same shape is a rival.
+        const rival = (each) =>
+          shape(each) === shape(element) ||
+          [...each.querySelectorAll(rivals)].some(
+            (heading) => heading.className === title.className,
+          );
+        return others.some(rival);
+      });
+    },
+  );
   return [...grown, ...labelled];
 }
 

@@ -148,6 +148,15 @@ Object.assign(actions, {
     return { done: true, skip: !filled, options: left ? 2 : 1 };
   },
 
+  /** Make a field take effect: by a button so named if there is one, and otherwise by leaving it. */
+  apply({ want }) {
+    const field = form.findLast((each) => each.isConnected && clickTarget(each));
+    const { named } = field ? submitButtons(want, field) : { named: [] };
+    const meant = named.filter((each) => nameScore(names(each), want) >= 70 && clickPoint(each));
+    beginSending();
+    return meant.length ? planClick(meant) : { press: "Tab" };
+  },
+
   /** The ways to send a form are its buttons and the Enter key. `tried` skips those without effect. */
   submit({ want, choice = 0, tried = 0 }) {
     findRedrawnForm();

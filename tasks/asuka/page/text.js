@@ -26,7 +26,9 @@ function* pieces(node) {
       return;
     const text = valueOf(node);
     const choice = node.matches("select");
-    if (text.trim() && (choice || entered.get(node) !== text) && shown(node))
+    // A row that is edited in place shows what was typed as its own, once the app has stored it.
+    const echo = entered.get(node) === text && !(node.closest(ROW) && stored().includes(text));
+    if (text.trim() && (choice || !echo) && shown(node))
       yield { element: node, rect: box(node), text, choice };
   } else if (node.matches?.("button, td, div, span") && !node.firstChild) {
     const drawn = ["::before", "::after"]
@@ -69,7 +71,7 @@ const readOnce = perRequest((scope) => {
   return { text, spans };
 });
 
-const NUMBER = /(?<![\d.,:]|\d-)(-\s?[$€£]?)?(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?(?!\d|:\d)/g;
+const NUMBER = /(?<![\d.,]|\d[:-])(-\s?[$€£]?)?(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?(?!\d|:\d)/g;
 
 /** Whether a NUMBER match shows `want`: to the cent, or as any rounding of it if it is `rough`. */
 function equals([, minus, whole, fraction = ""], want) {
@@ -95,9 +97,16 @@ const patternOf = memoized((texts) => {
   return new RegExp(forms.join("|"), "giu");
 }, new Map());
 
+/** With no label to go by, a small whole number is too common to pass for a rounded figure. */
+function tooCoarse(match, want) {
+  const percent = /^\s?%/.test(match.input.slice(match.index + match[0].length));
+  const rounded = want.rough && !match[3] && Math.abs(want.number % 1) > 0.01;
+  return rounded && !percent && Math.abs(want.number) < 32;
+}
+
 const matchesIn = (text, want) =>
   "number" in want
-    ? [...text.matchAll(NUMBER)].filter((match) => equals(match, want))
+    ? [...text.matchAll(NUMBER)].filter((match) => equals(match, want) && !tooCoarse(match, want))
     : [...text.matchAll(pattern(want))];
 
 const blockOf = (element) =>
@@ -117,6 +126,14 @@ function isNotice(element, words) {
   return NEWS.test(words) && (!element.closest(ROW) || floats(element));
 }
 
+const STATUS = "[role=status], [aria-live], [class*=toast i], [id*=toast i], [class*=snack i]";
+/** Whether `element` is in a toast or a status line, which reports on entries and lists none. */
+function reports(element) {
+  const status = element.closest(STATUS);
+  if (!status || (element.closest(ROW) && !floats(element))) return false;
+  return floats(status) || (lines(status).length <= 2 && controls(PRESSABLE, status).length < 2);
+}
+
 /** Each place in `scope` that shows `want`. A `notice` only talks about it: "Deleted Milk". */
 function occurrences(want, scope = document.body) {
   const { text, spans } = read(scope);
@@ -130,10 +147,10 @@ function occurrences(want, scope = document.body) {
       read(blockOf(element))
         .text.split("\n")
         .find((line) => line.includes(match[0])) ?? "";
-    const announced =
-      element.closest("[role=status], [role=alert], [aria-live]") || floats(element);
+    const announced = element.closest(`${STATUS}, [role=alert]`) || floats(element);
     const words = announced ? `${rest} ${around.replace(match[0], " ")}` : rest;
-    const notice = isNotice(element, words);
+    const reported = want.madeUp && worded(words) && reports(element);
+    const notice = reported || isNotice(element, words) || holdsRefusedValue(element);
     const gone =
       notice && /\b(deleted|removed)\b/i.test(words) && !/\b(undone|undid|restored)\b/i.test(words);
     return [{ element, rect: hit[0].leaf.rect, notice, gone, extra: rest.length }];

@@ -23,7 +23,7 @@ view("Results", [boats.form, kind, csvChooser("Import CSV", imported)], () => {
   return [
     fleet.length && line(`Average corrected time: ${(sum(fleet, corrected) / fleet.length).toFixed(1)}`),
     list(
-      fleet.filter((boat) => kind.allows(boat.kind)).map((boat) =>
+      fleet.filter((boat) => /*classes{*/ kind.allows(boat.kind) /*} true */).map((boat) =>
         row(boat.title, `Place ${place(boat)}`, boat.kind, `${corrected(boat)} s`, `${corrected(boat) - corrected(fleet[0])} behind`,
           /*penalty{*/ button("Add penalty", () => (boat.penalty += {{penalty}})), /*}*/ boats.buttons(boat)),
       ),

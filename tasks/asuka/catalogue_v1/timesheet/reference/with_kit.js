@@ -28,7 +28,7 @@ const lines = () => db.entries.map((shift) => [shift.title, shift.worker, /*payr
 view("Shifts", [shifts.form, worker, button("Export CSV", () => download("shifts.csv", lines()))], () => [
   list(
     found(db.entries)
-      .filter((shift) => worker.allows(shift.worker))
+      .filter((shift) => /*worker{*/ worker.allows(shift.worker) /*} true */)
       .map((shift) => row(shift.title, shift.worker, shift.date, `${hours(shift)} h`, money(pay(shift)), shifts.buttons(shift))),
   ),
   list(Object.keys(RATES).map((name) => row(name, money(sum(db.entries.filter((shift) => shift.worker === name), pay))))),
