@@ -28,6 +28,8 @@ class Checker:
         self.session, self.words = session, session.words
         self._looks: dict[tuple[str, ...], str | None] = {}
         self._old_lines: list[str] = []
+        self._figures: dict[tuple[str | None, ...], tuple[Step, str]] = {}
+        """For each figure, the last check of it that passed, and the text around it then."""
 
     def remember(self, step: Step) -> None:
         """Note how something looks, for `changed`, and what the page says, for `says`."""
@@ -62,10 +64,27 @@ class Checker:
     def judge(self, step: Step) -> Judged:
         """Make a check, or one of its alternatives, on the page as it stands."""
         first = self._judge_one(step)
+        if first.holds and step.verb == "number" and not step.negated:
+            first = Judged(self._has_moved(step), first.saw)
         if first.holds:
             return first
         others = map(self._judge_one, step.alternatives)
         return next((judged for judged in others if judged.holds), first)
+
+    def _has_moved(self, step: Step) -> bool:
+        """Whether a figure that should have changed has, and the page doesn't just print both."""
+        key = (step.args[0], step.item, step.region)
+        last, earlier = self._figures.get(key, (step, ""))
+        label, figure = map(self.words.sought, step.args)
+        where = self.session.where(step)
+        reading = self.session.ask(
+            "reading", where=where, label=label, want=figure, earlier=earlier
+        )
+        same = self.words.sought(last.args[1]) == figure
+        if not (same or reading["fresh"]) and self._judge_one(last).holds:
+            return False
+        self._figures[key] = (step, reading["text"])
+        return True
 
     def _judge_one(self, step: Step) -> Judged:
         session = self.session

@@ -167,7 +167,7 @@ class FormFiller:
             least = meaning.SAME_NAME if optional else meaning.WORTH_A_TRY
             guesses: Query = {"want": session.widened(want, plan["names"], least)}
             guesses |= {"guess": not optional, "hasOpener": False}
-            if value["choices"] and not optional:
+            if value["choices"]:
                 guesses["value"] = session.widened(value, plan["choices"], meaning.SAME_NAME)
             return session.act("fill", doubt=_doubt(args), **args | guesses)
 

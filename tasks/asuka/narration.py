@@ -89,7 +89,7 @@ def reckoned(step: Step, words: Vocabulary) -> str:
         return ""
     figures = (words.sought(arg).get("number") for arg in step.args)
     shown = [f"{round(figure, 2):.10g}" for figure in figures if figure is not None]
-    return f"It should have been {' and '.join(shown)}." if shown else ""
+    return f"I had expected to read {' and '.join(shown)}." if shown else ""
 
 
 def did(deeds: Sequence[str]) -> str:

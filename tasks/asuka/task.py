@@ -215,7 +215,7 @@ def _draw(folder: Path, manifest: AsukaManifest, seed: int) -> AsukaTask:
         if twice := sorted(manifest.facts.keys() & manifest.values.keys()):
             raise TaskError(f"{twice[0]!r} is both a fact and a value.")
         facts = values.draw(manifest.facts, f"facts/{seed}")
-        values.substitute(manifest.notes, facts)
+        _check_notes(manifest, facts)
         sample = values.draw(manifest.values, "", facts)
         for choices in manifest.words.values():
             values.substitute(choices, sample)
@@ -227,6 +227,15 @@ def _draw(folder: Path, manifest: AsukaManifest, seed: int) -> AsukaTask:
     if folder.parent == CATALOGUE.root:
         criteria = [_corrected(folder.name, criterion) for criterion in criteria]
     return AsukaTask(folder.name, folder, manifest, tuple(criteria), facts)
+
+
+def _check_notes(manifest: AsukaManifest, facts: Mapping[str, values.Value]) -> None:
+    if doubled := re.search(r"\{(\{\w+\})\}", manifest.notes):
+        raise TaskError(f"In the notes write {doubled[1]}. Double braces are for the reference.")
+    try:
+        values.substitute(manifest.notes, facts)
+    except TaskError as error:
+        raise TaskError(f"The notes can use only what [facts] has. {error}") from None
 
 
 def _criterion(name: str, manifest: AsukaManifest, sample: dict[str, values.Value]) -> Criterion:

@@ -1,10 +1,11 @@
 """Checks that a task's criteria tell a working app from a broken or a pretended one."""
 
+import contextlib
 import html
 import re
 from collections.abc import Iterator
 
-from teamgym.tasks.asuka.browser import Browser
+from teamgym.tasks.asuka.browser import BrokenPage, Browser
 from teamgym.tasks.asuka.builder import BuildError
 from teamgym.tasks.asuka.checker import Checker
 from teamgym.tasks.asuka.evaluation import BrowserSetup, Evaluator
@@ -83,13 +84,16 @@ def checks(task: AsukaTask, setup: BrowserSetup, threshold: float) -> Iterator[C
     for number in (1, 2) if late else (1,):
         # The oracle's episode has left these rounds in the cache. Here they say what fails.
         evaluator = Evaluator(setup, task, threshold, cached=True, round_number=number)
-        found = evaluator.evaluate(task.reference(late if number == 1 else ()), f"0/{number}")
+        app = task.reference(late if number == 1 else ())
+        found = evaluator.evaluate(app, f"0/{number}")
         troubles = [
             f"{verdict.criterion}: {finding.says} {finding.trouble} {finding.saw}"
             for verdict in found.verdicts
             for finding in verdict.findings
             if not (finding.passed or verdict.blocked)
         ]
+        if troubles and not found.problem:
+            troubles = _errors_on_opening(setup, app) or troubles
         name = "the reference passes" if number == 1 else "the reference passes after the change"
         yield Check(name, not troubles, found.problem or " ".join(troubles))
     with setup.browser() as browser:
@@ -97,6 +101,15 @@ def checks(task: AsukaTask, setup: BrowserSetup, threshold: float) -> Iterator[C
             check for each in task.criteria for check in _mark_checks(setup, browser, task, each)
         ]
     yield from found_checks
+
+
+def _errors_on_opening(setup: BrowserSetup, app: dict[str, bytes]) -> list[str]:
+    """What the console says as the app opens, which explains more than the outcomes that fail."""
+    with setup.browser() as browser, contextlib.suppress(BrokenPage):
+        browser.load(setup.build(app))
+        browser.open(0)
+        return [f"As it opens, the console says: {error}" for error in browser.errors]
+    return []
 
 
 def _mark_checks(

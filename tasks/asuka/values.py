@@ -45,6 +45,15 @@ _KINDS: dict[str, Callable[..., Value]] = {
     "pick": _pick,
 }
 
+_EXAMPLES = {
+    "word": "word A F",
+    "email": "email",
+    "int": "int 2 9",
+    "money": "money 10 30",
+    "digits": "digits 4",
+    "pick": "pick Red|Green",
+}
+
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": abs,
     "ceil": math.ceil,
@@ -91,7 +100,8 @@ def draw(
             try:
                 values[name] = _KINDS[kind](rng, *rest.split())
             except (TypeError, ValueError, IndexError) as error:
-                raise TaskError(f"Value {name!r}: {recipe!r} has the wrong arguments.") from error
+                problem = f"{recipe!r} has the wrong arguments. A good one is {_EXAMPLES[kind]!r}."
+                raise TaskError(f"Value {name!r}: {problem}") from error
     return values
 
 

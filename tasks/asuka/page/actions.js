@@ -105,6 +105,18 @@ const isInEntry = (control) =>
   isRepeated(control) &&
   otherItems.some((item) => item.entered && scopes({ item }).some((row) => inside(control, row)));
 
+/** The controls that the last click brought up, apart from those that were only drawn again. */
+function askingControls() {
+  const tally = (texts, one) => texts.filter((text) => text === textOf(one)).length;
+  const earlier = [...controlsBefore.values()];
+  const present = everyControl().map((each) => textOf(each));
+  const drawn = newControls();
+  const added = drawn.filter((each) => tally(present, each) > tally(earlier, each));
+  if (!added.length) return [];
+  if (added.some(floats)) return drawn.filter(floats);
+  return drawn.length > 4 ? added : drawn;
+}
+
 const actions = {
   /** `strict` is for an opener or a tab: it must be named so, and must not send a form.
    * With `shared` or `ofEditor`, it must not belong to an entry. */
@@ -158,17 +170,10 @@ const actions = {
 
   /** Agree if the last click only brought up a question: a way to go on, and a way to back out. */
   confirm({ want, words }) {
-    const fresh = newControls();
+    const fresh = askingControls();
     // An editor's "Update" and "Cancel" are no question.
     if (editing || fresh.length > 4 || fresh.some((each) => each.matches(FIELD)))
       return { skip: true };
-    // Rows that were only drawn again ask nothing, even if each has a "Cancel".
-    const tally = (said, one) => said.filter((each) => each === textOf(one)).length;
-    const [earlier, present] = [
-      [...controlsBefore.values()],
-      everyControl().map((each) => textOf(each)),
-    ];
-    if (fresh.every((each) => tally(present, each) <= tally(earlier, each))) return { skip: true };
     // Some buttons ask by changing their own label.
     if (fresh.includes(clicked) && /\bsure\b|confirm|really|click again/i.test(textOf(clicked)))
       return planClick([clicked]);

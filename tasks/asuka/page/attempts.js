@@ -69,8 +69,10 @@ const currentAnswer = perRequest(() => {
   const isNews = (line) =>
     !fresh.includes(line) && !line.element.closest("button") && /[\p{L}\d]/u.test(line.text);
   const news = beyond(pageLines(), before.texts, (line) => line.text).filter(isNews);
-  const changed = before.stored !== stored() || news.length > 0 || fresh.length > 6;
-  return { said: [...new Set([...fresh, ...standing])], fresh, changed };
+  const saved = before.stored !== stored();
+  const changed = saved || news.length > 0 || fresh.length > 6;
+  const taken = saved && news.length > 0;
+  return { said: [...new Set([...fresh, ...standing])], fresh, changed, taken };
 });
 
 /** Whether `element` is part of a message with which the app turned the latest attempt down. */
@@ -93,7 +95,9 @@ function holdsRefusedValue(element) {
  * words means, the messages are returned for Python to judge.
  */
 function refusal(alerts, scope) {
-  const { said, fresh, changed } = currentAnswer();
+  const { said, fresh, changed, taken } = currentAnswer();
+  // What the app has both stored and shown is accepted, whatever it says.
+  if (taken) return { refused: false, changed };
   const within = (line) => inside(line.element, scope);
   const alarming = ({ element }) => reddish(element) || element.closest("[role=alert]");
   if (refused || alerts.some((text) => COMPLAINT.test(text))) return { refused: true };

@@ -113,8 +113,10 @@ const checks = {
     );
   },
 
-  number: ({ wants: [label, figure] }, scope) =>
-    labelledFigures(label, scope).some((match) => equals(match, figure)),
+  number({ wants: [label, figure] }, scope) {
+    const all = labelledFigures(label, scope);
+    return all.some((match) => equals(match, figure) && !onScale(match, all));
+  },
 
   field: ({ wants, where }) => wants.every((want) => hasField(want, where)),
   button: ({ wants, where }) =>

@@ -146,6 +146,16 @@ const questions = {
         box(each).width >= innerWidth - 20 &&
         leaves().some((leaf) => !floats(leaf.element)),
     ),
+  /** The text of a scope, and whether a line that `earlier` lacked shows `want` for `label`. */
+  reading({ where, label, want, earlier }) {
+    const text = scopes(where)
+      .map((scope) => read(scope).text)
+      .join("\n");
+    const news = beyond(text.split("\n"), earlier.split("\n"));
+    const has = (part, sought) => matchesIn(part, sought).length > 0;
+    const concerns = (line) => has(line, label) || !worded(line) || !has(text, label);
+    return { text, fresh: news.some((line) => has(line, want) && concerns(line)) };
+  },
   exportedFile: () => exported,
   text: () => read().text,
 };

@@ -122,11 +122,12 @@ function completeForm({ all, today }) {
   return { filled: wanted.length, left: blanks.length - wanted.length };
 }
 
-/** A click on a chip may draw the whole form anew. Its fields are then known by what they hold. */
+/** A chip or a list may draw the whole form anew. Its fields are then known by what they hold. */
 function findRedrawnForm() {
-  if (!form.length || form.at(-1).matches(FIELD) || form.some((each) => each.isConnected)) return;
+  if (!form.length || form.some((each) => each.isConnected)) return;
   const typed = form.filter((each) => each.matches(TEXT_FIELD)).map(valueOf);
   form = controls(TEXT_FIELD).filter((each) => valueOf(each) && typed.includes(valueOf(each)));
+  for (const field of form) entered.set(field, valueOf(field));
 }
 
 Object.assign(actions, {
@@ -152,7 +153,12 @@ Object.assign(actions, {
   apply({ want }) {
     const field = form.findLast((each) => each.isConnected && clickTarget(each));
     const { named } = field ? submitButtons(want, field) : { named: [] };
-    const meant = named.filter((each) => nameScore(names(each), want) >= 70 && clickPoint(each));
+    // "Set budget" is the budget's button, and "Save invoice" is not the tax rate's.
+    const subject = field && phrases("settings", "changes", "names", ...tokens(printedName(field)));
+    const least = (each) => (want.near && !nameScore(names(each), subject) ? 90 : 70);
+    const meant = named.filter(
+      (each) => nameScore(names(each), want) >= least(each) && clickPoint(each),
+    );
     beginSending();
     return meant.length ? planClick(meant) : { press: "Tab" };
   },

@@ -104,10 +104,27 @@ function tooCoarse(match, want) {
   return rounded && !percent && Math.abs(want.number) < 32;
 }
 
+const sizeOf = ([, , whole, fraction = ""]) => Number(whole.replaceAll(",", "") + fraction);
+
+/** Whether `match` is one mark on a scale: `all` has the numbers on both sides of it too. */
+function onScale(match, all) {
+  const step = 10 ** -Math.max((match[3]?.length ?? 0) - 1, 0);
+  const near = all.map(sizeOf).filter((size) => Math.abs(size - sizeOf(match)) <= 6.5 * step);
+  return new Set(near).size > 6;
+}
+
+/** Where `text` has the number `want`. A calendar's days are the only scale that may count. */
+function figuresIn(text, want) {
+  const all = [...text.matchAll(NUMBER)];
+  const day = (match) => !match[3] && sizeOf(match) <= 31;
+  return all.filter(
+    (match) =>
+      equals(match, want) && !tooCoarse(match, want) && (day(match) || !onScale(match, all)),
+  );
+}
+
 const matchesIn = (text, want) =>
-  "number" in want
-    ? [...text.matchAll(NUMBER)].filter((match) => equals(match, want) && !tooCoarse(match, want))
-    : [...text.matchAll(pattern(want))];
+  "number" in want ? figuresIn(text, want) : [...text.matchAll(pattern(want))];
 
 const blockOf = (element) =>
   ancestry(element).find((each) => style(each).display !== "inline") ?? element;
@@ -119,6 +136,8 @@ const RESULTS =
 
 /** Whether the `words` around a name only talk about it, as in "Deleted Milk". */
 function isNotice(element, words) {
+  const row = element.closest(ROW);
+  if (row && !floats(row) && controls(PRESSABLE, row).length > 1) return false;
   if (RESULTS.test(words)) return true;
   const sentence = /\p{L}{2}/u.test(words);
   if (sentence && (answersAttempt(element) || element.closest("[role=alert]"))) return true;

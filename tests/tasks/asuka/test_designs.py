@@ -90,3 +90,33 @@ def test_timers_do_not_run_while_the_user_is_away(judge):
     page = """<p id=p></p><script>setInterval(() => (localStorage.ticks = Date.now()), 5000);
     p.innerText = `${new Date().toDateString()} ${localStorage.ticks ?? "untouched"}`</script>"""
     assert judge(page, "wait 864000; reload\n> Later. => see {day(10)} untouched").passed
+
+
+def test_a_scale_of_numbers_shows_none_of_them(judge):
+    page = "<p id=p></p><p>Paid 950<script>p.innerText = [...Array(400).keys()].join(' ')</script>"
+    assert passes(judge(page, "> Guessed. => see 213\n> Shown. => see 950")) == [False, True]
+
+
+@pytest.mark.parametrize(("later", "moved"), [("3 or 7", False), ("7", True)])
+def test_a_figure_must_change_when_it_should(judge, later, moved):
+    first = "3" if moved else later
+    page = f"<p id=p>Bags: {first}</p><button onclick='p.innerText = `Bags: {later}`'>More</button>"
+    lines = "> First. => number bags 3\nclick more\n> Then. => number bags 7"
+    assert passes(judge(page, lines)) == [True, moved]
+
+
+def test_an_entry_that_is_stored_and_listed_is_not_refused_by_a_complaint(judge):
+    page = """<input id=t aria-label=Title><button onclick='localStorage.a = t.value;
+    l.innerHTML = `<li>${t.value} (matching) <button>Edit</button><button>Delete</button>`;
+    p.innerText = "Please enter a valid title."'>Add</button><ul id=l></ul><p id=p role=alert>"""
+    lines = "fill title={a}; submit add\n> Refused. => error\n> Not listed. => no {a}"
+    assert passes(judge(page, lines)) == [False, False]
+
+
+def test_a_question_is_answered_although_the_whole_page_was_drawn_again(judge):
+    page = """<div id=app></div><script>let names = ["Milk", "Oats", "Rice"], asked;
+    const draw = () => (app.innerHTML = names.map((name) => `<li>${name} <button>Edit</button>
+      <button onclick="asked = '${name}'; draw()">Delete</button>`).join("") + (asked
+      ? `<dialog open><button onclick="names = names.filter((x) => x != asked); asked = 0; draw()">
+      Delete</button><button>Cancel</button></dialog>` : "")); draw()</script>"""
+    assert judge(page, "click delete in Oats\n> Gone. => see Milk; no Oats").passed
