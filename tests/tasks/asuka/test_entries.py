@@ -104,7 +104,7 @@ def test_a_notice_of_its_removal_does_not_show_an_entry(judge):
 
 def test_feedback_gives_the_figure_that_the_user_worked_out(judge):
     [finding] = judge("<p>Total: 12", "> Summed. => number total 14.5").findings
-    assert finding.saw == "The page showed “Total: 12”. It should have been 14.5."
+    assert finding.saw == "The page showed “Total: 12”. I had expected to read 14.5."
 
 
 def test_stopping_at_a_failure_gives_the_same_verdicts_up_to_it(browser, expenses):
