@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
+from teamgym import sandbox
 from teamgym.envs.base import Expectation, PolicyFactory, TeamEnv, aec, scores
 from teamgym.envs.swecraft.episode import SWECraftEpisode
 from teamgym.envs.swecraft.options import SWECraftOptions
 from teamgym.envs.swecraft.oracle import SWECraftOracle
 from teamgym.envs.swecraft.panels import panels
 from teamgym.sandbox import Backend
+from teamgym.sources import environments
 from teamgym.tasks.catalogue import Check
-from teamgym.tasks.swecraft import validation
+from teamgym.tasks.swecraft import staging, validation
 from teamgym.tasks.swecraft.world import CATALOGUE, World
 
 _ORACLE_FLOOR = 1.1
@@ -44,6 +46,13 @@ class SWECraftEnv(TeamEnv[World]):
     }
     report_panels = panels
     options: SWECraftOptions
+
+    def fetch_tools(self) -> None:
+        """Download what measures a release. In a world with no reference, the oracle makes none."""
+        backend = sandbox.backend(self.options.sandbox, self.options.image)
+        for lock in (self.task.lock, self.task.maintainer_lock):
+            environments.install(backend, lock)
+        staging.starting_folder(self.task, backend)
 
     def checks(self, backend: Backend) -> Iterable[Check]:
         """Check that the world's gates work and that its costs repeat."""

@@ -7,6 +7,10 @@ import sys
 
 import pytest
 
+from teamgym.baselines import fetching
+from teamgym.envs import swecraft_v1
+from teamgym.sources import environments
+
 PLAY = """
 from teamgym.baselines import rollout
 from teamgym.envs import asyncode_v1
@@ -38,3 +42,17 @@ def test_a_fetched_task_is_graded_on_another_seed_with_no_network(tmp_path, no_i
     moved = (tmp_path / "cache").rename(tmp_path / "moved")
     played = python("-c", PLAY, TEAMGYM_CACHE=str(moved), **no_index)
     assert played.stdout == "1.0\n", played.stderr
+
+
+def test_the_meters_packages_are_fetched_though_the_oracle_releases_nothing(monkeypatch):
+    installed, install = [], environments.install
+
+    def spy(backend, lock):
+        installed.append(lock)
+        return install(backend, lock)
+
+    monkeypatch.setattr(environments, "install", spy)
+    world = swecraft_v1.parallel_env("intervals").task
+    fetching.fetch(swecraft_v1.parallel_env, "intervals")
+    assert not world.optimisations and world.lock != world.maintainer_lock
+    assert {world.lock, world.maintainer_lock} <= set(installed)
