@@ -32,8 +32,10 @@ from teamgym.sandbox.pool import Pool
 
 ME = psutil.Process()
 CACHE_BYTES = 3 << 30
-SHARES = {"cached": 10, "afresh": 3, "hanging": 1}
-"""How the time is shared out. Episodes with cached verdicts are quick, and so they are most."""
+SHARES = {"cached": 2, "afresh": 2, "hanging": 1}
+"""How the time is shared out among the ways to play each environment."""
+QUICK_SHARES = {"asyncode_v1, cached": 20, "icae_v1, cached": 20}
+"""These episodes are by far the quickest, and so they are most."""
 
 
 @dataclass
@@ -54,6 +56,10 @@ class Record:
     def episodes(self) -> int:
         return sum(sum(counts.values()) for counts in self.outcomes.values())
 
+    def mean_seconds(self, label: str) -> float:
+        count = sum(self.outcomes.get(label, {}).values())
+        return self.seconds[label] / count if count else 10.0
+
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1))
 
@@ -63,6 +69,7 @@ class Lane:
 
     def __init__(self, name: str, way: str) -> None:
         self.name, self.way, self.label = name, way, f"{name}, {way}"
+        self.share = QUICK_SHARES.get(self.label, SHARES[way])
         self.games = games_of(name, hanging=way == "hanging")
         self._env: TeamEnv | None = None
 
@@ -110,7 +117,9 @@ def soak(lanes: list[Lane], record: Record, episodes: int, deadline: float) -> N
     chance, graders = random.Random(record.episodes), Pool.shared()
     with contextlib.closing(Faults(record.episodes)) as faults:
         while record.episodes < episodes and time.monotonic() < deadline:
-            lane = min(lanes, key=lambda lane: record.seconds.get(lane.label, 0) / SHARES[lane.way])
+            lane = min(lanes, key=lambda lane: record.seconds.get(lane.label, 0) / lane.share)
+            # A long episode meets about two faults. With more, it would never give a reward.
+            faults.seconds_apart = record.mean_seconds(lane.label) / 2
             play_one(lane, chance.choice(lane.games), record)
             if chance.random() < 0.1:
                 lane.close()

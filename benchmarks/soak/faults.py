@@ -16,10 +16,10 @@ from teamgym import cache, folders
 
 
 class Faults:
-    """Causes a fault about once a second, on a thread, until it is closed."""
+    """Causes faults on a thread, `seconds_apart` on average, until it is closed."""
 
     def __init__(self, seed: int) -> None:
-        self.tally = Counter[str]()
+        self.tally, self.seconds_apart = Counter[str](), 1.0
         self._chance, self._stop = random.Random(seed), threading.Event()
         self._thread = threading.Thread(target=self._run)
         self._thread.start()
@@ -38,6 +38,8 @@ class Faults:
             self.overload_the_cpu: 1,
         }
         while not self._stop.wait(self._chance.uniform(0, 2)):
+            if self._chance.random() * self.seconds_apart > 1:
+                continue
             (fault,) = self._chance.choices(list(weights), list(weights.values()))
             with contextlib.suppress(psutil.Error, IndexError, OSError):  # Its target has gone.
                 fault()

@@ -14,6 +14,8 @@ Returns = dict[str, float]
 
 TASKS = {"swecraft_v1": "stylesheets"}
 """Where an environment's default task is not its quickest."""
+OPTIONS = {"asuka_v1": {"rounds": 1}}
+"""With more rounds, `responsive` would end up wholly right."""
 HALF_RIGHT = {"asyncode_v1": "silent", "icae_v1": "never_asks", "asuka_v1": "responsive"}
 """A policy that earns a part of the reward. Elsewhere the last seat does nothing."""
 ENDLESS = {
@@ -66,7 +68,8 @@ class Game(NamedTuple):
 
 
 def make(name: str, *, cache_verdicts: bool = True) -> TeamEnv:
-    return registry.environment(name)(TASKS.get(name), cache_verdicts=cache_verdicts)
+    options = OPTIONS.get(name, {})
+    return registry.environment(name)(TASKS.get(name), cache_verdicts=cache_verdicts, **options)
 
 
 def games_of(name: str, *, hanging: bool) -> list[Game]:
