@@ -1,5 +1,6 @@
 """Test apps from blind play again, and compare with their model-labelled verdicts.
 
+A folder is named for its task, and `TASK-2` is the app of that task's second round.
 The targets: at most 2% of the outcomes are failed wrongly, and at most 1% are passed wrongly.
 """
 
@@ -22,7 +23,7 @@ MOST_PASSED_WRONGLY = 0.01
 def compare(browser: Browser, name: str) -> list[tuple[bool, bool]]:
     """For each labelled outcome of one app: whether it is met, and whether the tester passes it."""
     labels = tomllib.loads((APPS / name / "verdicts.toml").read_text(encoding="utf-8"))
-    task = CATALOGUE_V1.load(name).with_seed(labels["seed"])
+    task = CATALOGUE_V1.load(name.partition("-")[0]).with_seed(labels["seed"])
     browser.load(build(backend(), task.starter() | read_folder(APPS / name / "app")))
     criteria = {criterion.id: criterion for criterion in task.criteria}
     pairs = []

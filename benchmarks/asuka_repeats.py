@@ -6,6 +6,7 @@ import os
 import sys
 from pathlib import Path
 
+from teamgym import cache
 from teamgym.sandbox import backend
 from teamgym.sandbox.pool import Pool
 from teamgym.tasks.asuka.evaluation import BrowserSetup, Evaluator
@@ -38,6 +39,7 @@ def main() -> int:
         f"{args.repeats} repeats at a load average of {os.getloadavg()[0]:.1f} gave {len(found)} "
         f"distinct result(s), with {passing} of {len(task.wanted(1))} criteria passing"
     )
+    print("To compare with another run:", *sorted(cache.digest(repr(each)) for each in found))
     return int(len(found) > 1)
 
 

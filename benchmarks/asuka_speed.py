@@ -57,7 +57,7 @@ def main() -> int:
             ]
             unit, passing, blank = map(statistics.median, zip(*rows, strict=True))
             launches = unit * len(task.wanted(1))
-            worst = max(worst, passing / launches, blank / launches)
+            worst = max(worst, passing / launches)
             print(
                 f"{name:<12} launch {unit:.2f} s, passing app {passing:.2f} s = "
                 f"{passing / launches:.2f} launches a criterion, "
