@@ -137,7 +137,7 @@ class Checked(AsynCodeEpisode):
         grade = self.grade(tree)
         if grade.failed == len(grade.causes):
             return dict(grade.causes)
-        return grade.causes | self._mark(tree).failures
+        return {**grade.causes, **self._mark(tree).failures}
 
     def _mark(self, tree: str) -> Marks:
         changes = self.runtime.store.changes(self.origin.commit, tree)
