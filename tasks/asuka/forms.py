@@ -61,7 +61,8 @@ class FormFiller:
                 self._without_form(step, may_be_prevented=may_be_prevented)
                 return
             step = found
-        requests, self._ahead = [each | {"sender": sender} for each in self._requests(step)], []
+        requests: list[Query] = [each | {"sender": sender} for each in self._requests(step)]
+        self._ahead = []
         try:
             for index, (name, text, optional) in enumerate(pairs(step)):
                 value = requests[index]["value"]
