@@ -5,7 +5,6 @@ record that answers it, or else starts with `-`. A model wrote and labelled the 
 sight of the triggers. The weights come from `tuning.tsv` alone, and `held_out.tsv` has other tasks.
 """
 
-import argparse
 import random
 import re
 from collections import defaultdict
@@ -16,6 +15,7 @@ from typing import get_args
 
 import numpy as np
 
+from benchmarks.icae_tuning import command, softmax_fit
 from teamgym.envs.icae import user
 from teamgym.envs.icae.retrieval import FUNCTION_WORDS, Method, Retriever
 from teamgym.tasks.icae.task import CATALOGUE, IcaeTask
@@ -101,41 +101,22 @@ def fishing() -> None:
 
 
 def fit(method: Method) -> None:
-    """A softmax over the records and "none", by Newton's method with a small ridge."""
     retrievers: dict[str, Retriever] = {}
     samples = []
     for task, label, text in questions("tuning"):
         if task.name not in retrievers:
             retrievers[task.name] = Retriever(task.records, task.manifest.indifferent, method)
         evidence = retrievers[task.name].evidence(text)
-        choices = np.vstack([np.c_[evidence, -np.ones(len(evidence))], np.zeros(5)])
-        ids = [record.id for record in task.records]
-        samples.append((choices, ids.index(label) if label in ids else -1))
-    weights, ridge = np.zeros(5), 0.05
-    for _ in range(50):
-        slope, curve = ridge * weights, ridge * np.eye(5)
-        for choices, right in samples:
-            odds = np.exp(choices @ weights)
-            chances = odds / odds.sum()
-            spread = choices - chances @ choices
-            slope, curve = slope - spread[right], curve + spread.T * chances @ spread
-        weights -= 0.5 * np.linalg.solve(curve, slope)
-    print(f'"{method}": EvidenceWeights{tuple(weights.round(1).tolist())},')
+        right = [record.id == label for record in task.records]
+        samples.append((np.c_[evidence, -np.ones(len(evidence))], [*right, not any(right)], 1.0))
+    print(f'"{method}": EvidenceWeights{softmax_fit(samples)},')
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fit", action="store_true", help="print weights for retrieval.py")
-    parser.add_argument("--set", choices=("tuning", "held_out"), default="held_out")
-    arguments = parser.parse_args()
-    if arguments.fit:
-        for method in get_args(Method):
-            fit(method)
-        return
-    met = {method: accuracy(arguments.set, method) for method in get_args(Method)}
+def measure(name: str) -> bool:
+    met = {method: accuracy(name, method) for method in get_args(Method)}
     fishing()
-    raise SystemExit(not met["embedding"])
+    return met["embedding"]
 
 
 if __name__ == "__main__":
-    main()
+    command(__doc__, fit, measure)

@@ -6,7 +6,7 @@ from typing import Any
 
 from teamgym.envs.base import PolicyFactory, Scripted, TeamEnv
 from teamgym.folders import File, Files
-from teamgym.policy import Action, Info, ToolSchema, call
+from teamgym.policy import Action, Info, ToolCall, ToolSchema, call
 from teamgym.tasks.icae.checks import commonest_response
 from teamgym.tasks.icae.knowledge import UserRecord
 from teamgym.tasks.icae.languages import ENTRY
@@ -35,6 +35,8 @@ class ScriptedBuilder(Scripted):
         self._heard = env.episode.brief(agent)
         self._questions = self.questions()[: env.episode.options.questions][self._share]
         self._turns_left = env.options.max_turns
+        self._most_calls = env.options.limits.calls
+        self._writes: list[ToolCall] | None = None
 
     def questions(self) -> list[str]:
         """What the team asks, in order. The builders deal these out among themselves."""
@@ -58,9 +60,12 @@ class ScriptedBuilder(Scripted):
         self._turns_left -= 1
         if self._questions and self._turns_left:
             return call("ask", question=self._questions.pop(0))
-        files = sorted(self.project().items())[self._share]
-        writes = [call("write_file", path=path, content=file.data.decode()) for path, file in files]
-        return [*writes, call("finish")]
+        if self._writes is None:
+            files = sorted(self.project().items())[self._share]
+            self._writes = [call("write_file", path=p, content=f.data.decode()) for p, f in files]
+            self._writes.append(call("finish"))
+        calls, self._writes = self._writes[: self._most_calls], self._writes[self._most_calls :]
+        return calls
 
 
 class NeverAsks(ScriptedBuilder):

@@ -84,16 +84,16 @@ class DrawnEpisode(AskingEpisode[DrawnTask, DrawnOptions, DrawnState]):
             return "The user has no time for questions."
         return (
             f"You have {self.options.questions} questions to `ask`. The user answers only what you "
-            "ask, with up to three rules in a reply. Each rule told spends one question, and so "
-            "does each thing asked that finds nothing new. There may be more rules than "
-            "questions, so ask first about what matters most."
+            "ask, with up to three rules for a broad question. Each rule told spends one "
+            "question, and so does each thing asked that finds nothing new. There may be more "
+            "rules than questions, so ask first about what matters most."
         )
 
     @tool()
     def ask(
         self,
         agent: str,
-        question: Annotated[str, "Up to three specific questions, each a sentence ending in '?'."],
+        question: Annotated[str, "One or more specific questions, each a sentence ending in '?'."],
     ) -> str:
         """Ask the user about the requirements, what a phrase means, the API that they expect, or
         for examples. Each point of the reply spends one question from the budget, and so does each

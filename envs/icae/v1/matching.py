@@ -10,6 +10,7 @@ import numpy as np
 
 from teamgym.encoder import Array
 from teamgym.envs.icae.retrieval import Method, Retriever, terms
+from teamgym.envs.icae.user import MAX_POINTS
 from teamgym.envs.icae.v1.questions import Question, questions
 from teamgym.tasks.catalogue import Check
 from teamgym.tasks.icae import knowledge
@@ -30,15 +31,17 @@ class Weights:
 
 
 WEIGHTS: dict[Method, Weights] = {
-    "embedding": Weights((5.5, 3.9, 0.6, -3.5, 4.0, 6.3, -5.7), (0.5, -0.7, 18.8, 0.4, -0.9)),
-    "lexical": Weights((3.0, 7.9, -2.0, -2.5, 5.9, 5.1, -3.9), (0.5, -1.0, 16.4, 0.4, -0.7)),
+    "embedding": Weights((7.8, 3.9, 1.4, -7.5, 3.1, 2.0, -1.9, 0.2, -5.6), (0.8, -0.3, 10.9, 3.0, -0.6)),
+    "lexical": Weights((2.3, 4.3, 0.8, -3.9, 4.0, 4.5, -2.0, 1.3, -5.7), (0.9, -0.9, 14.8, 2.8, -0.6)),
 }
 """From logistic regressions on the tuning questions: `python -m benchmarks.icae_dialogue --fit`."""
 
-_MOST_FURTHER = 2
 # Words such as `--name` and `snake_case`, which mean more whole than their pieces do.
 _CODE_WORD = re.compile(r"[a-z]+(?:_[a-z]+)+|(?<!\w)[-@$]{1,2}[a-z]+|--|\b[A-Z]{2,}\b")
-_SEVERAL = re.compile(r",|\b(?:and|including)\b")
+# Questions of these forms are mostly about one corner, which a nearby record may well leave open.
+_NARROW = re.compile(r"(?i)\W*(?:is|are|does|do|can|may|must|should|what (?:if|happens|about))\b")
+_MOST_PIECES = 6
+_SEVERAL = re.compile(r",|\b(?:and|or|including)\b")
 
 
 class Matcher:
@@ -74,19 +77,22 @@ class Matcher:
             return []
         further = self.further_evidence(question.text, scores) @ weights.further
         others = [int(n) for n in np.argsort(-further, kind="stable") if n != best]
-        chosen = [n for n in others[:_MOST_FURTHER] if further[n] > 0]
+        chosen = [n for n in others[: MAX_POINTS - 1] if further[n] > 0]
         return [self.records[n].id for n in (best, *chosen)]
 
     def evidence(self, text: str) -> Array:
         """A row for each record.
 
         It has the four figures of `Retriever.evidence`, the share of the question's words that
-        the record has under any draw, how often its triggers use them, and a constant.
+        the record has under any draw, how often its triggers use them, whether the question is a
+        narrow one, the log of its length, and a constant.
         """
         asked = _words(text)
         columns = (
             [self._share(asked & known, asked) for known in self._known],
             [self._use(asked, asked, triggers) for triggers in self._asked_as],
+            [float(bool(_NARROW.match(text)))] * len(self.records),
+            [math.log(1 + len(asked))] * len(self.records),
             [1.0] * len(self.records),
         )
         return np.hstack([self._retriever.evidence(text), np.array(columns, np.float32).T])
@@ -95,8 +101,8 @@ class Matcher:
         """A row for each record, given the `scores` by which the best one was chosen.
 
         It has how far the record is behind the best, how much it covers of the words that the
-        best leaves out, how often its triggers use those, whether the question names several
-        things, and a constant.
+        best leaves out, how often its triggers use those, how likely it is to be the best for one
+        of several things that the question names, and a constant.
         """
         asked = _words(text)
         left = asked - self._known[int(scores.argmax())]
@@ -104,10 +110,17 @@ class Matcher:
             scores - scores.max(),
             [self._share(left & known, asked) for known in self._known],
             [self._use(left, asked, triggers) for triggers in self._asked_as],
-            [float(bool(_SEVERAL.search(text)))] * len(self.records),
+            self._best_for_a_piece(text),
             [1.0] * len(self.records),
         )
         return np.array(columns, np.float32).T
+
+    def _best_for_a_piece(self, text: str) -> Array:
+        pieces = [piece for piece in _SEVERAL.split(text) if _words(piece)][:_MOST_PIECES]
+        if len(pieces) < 2:
+            return np.zeros(len(self.records), np.float32)
+        odds = np.exp([self.evidence(piece) @ WEIGHTS[self._method].first for piece in pieces])
+        return np.asarray((odds / odds.sum(1, keepdims=True)).max(0), np.float32)
 
     def _share(self, some: set[str], asked: set[str]) -> float:
         """The part of a question that some of its words are, with rare words weighing more."""

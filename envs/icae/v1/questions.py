@@ -33,6 +33,8 @@ class Question:
     """One thing that a message asks."""
 
     text: str
+    sentence: int
+    """The index of the sentence that it is part of."""
     context: str
     """What was asked just before it."""
     continues: bool
@@ -46,25 +48,26 @@ class Question:
 def questions(message: str, before: str = "") -> list[Question]:
     """The questions in `message`, in order. `before` is what the same agent last asked."""
     found: list[Question] = []
-    for sentence in _sentences(message):
+    for index, sentence in enumerate(sentences(message)):
         for number, text in enumerate(_split(_NEXT_QUESTION, sentence)):
             is_short, has_pronoun = len(terms(text)) <= _FEW_TERMS, bool(_PRONOUN.search(text))
             continues = is_short and (has_pronoun or bool(_FOLLOW_UP.match(text)))
             leans = is_short or has_pronoun or number > 0
             context = found[-1].text if found else before
-            found.append(Question(text, context, continues, leans, bool(_PROPOSAL.search(text))))
+            proposes = bool(_PROPOSAL.search(text))
+            found.append(Question(text, index, context, continues, leans, proposes))
     return found
 
 
-def _sentences(message: str) -> list[str]:
+def sentences(message: str) -> list[str]:
     """Sentences. A statement goes with the question after it, and "OK?" with the one before."""
-    sentences: list[str] = []
+    found: list[str] = []
     for piece in _split(_SENTENCE_END, message):
-        if sentences and (_TAG.fullmatch(piece) or sentences[-1].endswith((".", "!"))):
-            sentences[-1] += f" {piece}"
+        if found and (_TAG.fullmatch(piece) or found[-1].endswith((".", "!"))):
+            found[-1] += f" {piece}"
         else:
-            sentences.append(piece)
-    return sentences
+            found.append(piece)
+    return found
 
 
 def _split(pattern: re.Pattern[str], text: str) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from teamgym.envs.icae.retrieval import Method
 from teamgym.envs.icae.state import AskedQuestion
-from teamgym.envs.icae.user import MAX_POINTS, NOT_A_QUESTION, UserReply, is_keyword_list
+from teamgym.envs.icae.user import NOT_A_QUESTION, UserReply, is_keyword_list
 from teamgym.envs.icae.v1.matching import matcher
 from teamgym.envs.icae.v1.proposals import is_wanted
 from teamgym.envs.icae.v1.questions import Question, questions
@@ -59,7 +59,7 @@ def understand(
         ids = [] if is_list else matcher(task, method).find(question)
         responses.append(Response(question, is_wasted=all(id_ in told for id_ in ids)))
         matches += [(rank, responses[-1], id_) for rank, id_ in enumerate(ids)]
-    room = min(MAX_POINTS, budget - sum(response.is_wasted for response in responses))
+    room = budget - sum(response.is_wasted for response in responses)
     telling: list[str] = []
     # Every question gets its best record before any gets a second.
     for _, response, id_ in sorted(matches, key=lambda match: match[0]):
@@ -93,7 +93,14 @@ def reply(
     revealed = [id_ for response in responses for id_ in response.tells]
     places |= dict.fromkeys(revealed, "in this answer")
     paragraphs = []
+    answered = {response.question.sentence for response in responses if response.tells}
     for response in responses:
+        if (
+            not response.cost
+            and not response.has_no_room
+            and response.question.sentence in answered
+        ):
+            continue  # The rest of its sentence gets the same record.
         lines = [answers[id_] for id_ in response.tells]
         if response.has_told and not response.tells:
             lines.append(
@@ -101,7 +108,7 @@ def reply(
                 "this, use your own judgement, or ask me in other words."
             )
         if response.has_no_room:
-            lines.append("I have more on that than fits in this reply. Ask again.")
+            lines.append("I have more on that, but you have no question left for it.")
         if response.question.proposes and (heard := response.tells or response.has_told):
             verdict = is_wanted(wishes.task.manifest, wishes.draw, heard[0], response.question.text)
             lines[0] = f"{_VERDICTS[verdict]} {lines[0]}"

@@ -192,8 +192,8 @@ def _base(data: dict[str, Any], path: Path) -> v0.IcaeTask | None:
 def _inherit(data: dict[str, Any], base: v0.IcaeTask) -> dict[str, Any]:
     """Fill in what a manifest leaves to its base.
 
-    Operations and phrases are added or amended one by one. A constraint with the id of one of the
-    base's adds to that one's triggers. The base's other constraints are dropped.
+    Operations, phrases and indifferent questions are added or amended one by one. A constraint with
+    the id of one of the base's adds to that one's triggers. The base's others are dropped.
     """
     old = base.manifest.model_dump(exclude={"format", "constraints", "phrases"})
     phrases = {p.id: p.model_dump(exclude={"id"}) for p in base.manifest.phrases}
@@ -205,10 +205,13 @@ def _inherit(data: dict[str, Any], base: v0.IcaeTask) -> dict[str, Any]:
             id_: constraint | {"triggers": triggers.get(id_, []) + constraint.get("triggers", [])}
             for id_, constraint in data.get("constraints", {}).items()
         }
-        operations = old["operations"] | data.get("operations", {})
+        added = {
+            "operations": old["operations"] | data.get("operations", {}),
+            "indifferent": old["indifferent"] + data.get("indifferent", []),
+        }
     except (AttributeError, TypeError):  # Something isn't a table. Parsing will say what.
         return old | data
-    return old | data | {"operations": operations, "phrases": phrases, "constraints": constraints}
+    return old | data | added | {"phrases": phrases, "constraints": constraints}
 
 
 CATALOGUE = Catalogue(Path(__file__).with_name("catalogue"), MANIFEST, DrawnTask)

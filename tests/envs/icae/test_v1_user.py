@@ -65,11 +65,16 @@ def test_it_says_when_it_has_no_view():
     assert asked.revealed == ["split-remainder"] and WISHES.fallback in asked.reply
 
 
-def test_a_reply_makes_three_points_and_says_when_it_has_more():
-    (asked,) = dialogue(
-        " ".join(c.triggers[0] for c in list(TASK.manifest.constraints.values())[:5])
-    )
-    assert len(asked.revealed) == 3 and "Ask again" in asked.reply
+def test_a_broad_question_gets_the_rules_that_the_budget_can_pay_for():
+    broad = "What are the default symbol and separator, the default pattern and negative_pattern?"
+    (rich,), (poor,) = dialogue(broad), dialogue(broad, budget=1)
+    assert len(rich.revealed) == rich.cost > 1
+    assert poor.revealed == rich.revealed[:1] and "I have more" in poor.reply
+
+
+def test_a_corner_that_no_rule_settles_draws_out_none():
+    (asked,) = dialogue("What happens when the precision option is a negative number?")
+    assert asked.revealed == [] and asked.reply == WISHES.fallback
 
 
 def test_each_rule_costs_a_question_and_so_does_each_part_that_finds_nothing_new():
