@@ -31,8 +31,12 @@ class Weights:
 
 
 WEIGHTS: dict[Method, Weights] = {
-    "embedding": Weights((7.8, 3.9, 1.4, -7.5, 3.1, 2.0, -1.9, 0.2, -5.6), (0.8, -0.3, 10.9, 3.0, -0.6)),
-    "lexical": Weights((2.3, 4.3, 0.8, -3.9, 4.0, 4.5, -2.0, 1.3, -5.7), (0.9, -0.9, 14.8, 2.8, -0.6)),
+    "embedding": Weights(
+        (7.9, 3.8, 1.5, -7.7, 3.0, 2.1, -1.9, 0.3, -5.6), (0.8, -0.5, 13.0, 2.8, 0.0)
+    ),
+    "lexical": Weights(
+        (2.3, 4.4, 0.7, -3.9, 4.1, 4.4, -2.0, 1.3, -5.8), (0.9, -1.5, 17.0, 2.6, 0.2)
+    ),
 }
 """From logistic regressions on the tuning questions: `python -m benchmarks.icae_dialogue --fit`."""
 

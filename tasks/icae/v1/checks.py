@@ -149,6 +149,17 @@ def _draws(task: DrawnTask, recording: Recording, sandbox: Sandbox) -> Iterator[
     claim = f"the package's own behaviour averages at most {MAX_PACKAGE_SCORE}"
     yield Check(claim, score <= MAX_PACKAGE_SCORE, f"{score:.3f}")
 
+    constant = fmean(map(_constant_score, drawn))
+    claim = f"the best constant response averages at most {shared.MAX_CONSTANT}"
+    yield Check(claim, constant <= shared.MAX_CONSTANT, f"{constant:.3f}")
+
     backwards = Reference(task, sandbox, requests[::-1]).transcript(manifest.draw(0), hash_seed=1)
     unsteady = differing(drawn[0], backwards[::-1])
     yield Check.unless("the order of the cases, or of a set, changes no response", unsteady)
+
+
+def _constant_score(transcript: Transcript) -> float:
+    """The share of the cases that one response, given to every request, can pass."""
+    kinds = ({"error" if "error" in each else show(each) for each in case} for case in transcript)
+    counts = Counter(kind.pop() for kind in kinds if len(kind) == 1)
+    return max(counts.values(), default=0) / len(transcript)

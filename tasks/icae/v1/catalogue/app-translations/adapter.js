@@ -122,6 +122,110 @@ const FORMATS = {
   },
 };
 
+/** A message as a list of plain strings, `#` marks, values and choices. */
+function parsedMessage(text) {
+  let at = 0;
+  const take = (pattern) => {
+    const found = pattern.exec(text.slice(at));
+    at += found?.[0].length ?? 0;
+    return found;
+  };
+  const need = (pattern) => {
+    const found = take(pattern);
+    if (!found) throw Error("a bad message");
+    return found;
+  };
+  function argument() {
+    const name = need(/^ *(\w+) */)[1];
+    if (take(/^\}/)) return { name };
+    const kind = need(/^, *(select|plural|ordinal) *, */)[1];
+    const offset = Number((kind === "plural" && take(/^offset:(\d+)/)?.[1]) || 0);
+    const branches = new Map();
+    while (!take(/^ *\}/)) {
+      branches.set(need(/^ *(=?\w+) *\{/)[1], parts());
+      need(/^\}/);
+    }
+    return { name, kind, offset, branches };
+  }
+  function literal() {
+    if (!"'\\".includes(text[at])) return null;
+    if (RULES.literal === "backslash") return take(/^\\(.)/)?.[1];
+    return take(/^'(')/)?.[1] ?? take(/^'([{}#][^']*)'/)?.[1];
+  }
+  function parts() {
+    const found = [];
+    while (at < text.length && text[at] !== "}") {
+      found.push(literal() ?? (take(/^\{/) ? argument() : take(/^#/) ? { isNumber: true } : text[at++]));
+    }
+    return found;
+  }
+  const all = parts();
+  if (at < text.length) throw Error("a bad message");
+  return all;
+}
+
+function ordinalForm(number) {
+  const isTeen = [11, 12, 13].includes(number % 100);
+  return (!isTeen && [null, "one", "two", "few"][number % 10]) || "other";
+}
+
+function filledMessage(parts, values, formOf, number) {
+  const one = (part) => {
+    if (typeof part === "string") return part;
+    if (part.isNumber && number === undefined) return "#";
+    if (part.isNumber) return number > 999 && RULES.hash_digits === "commas" ? String(number).replace(/\B(?=(\d{3})+$)/g, ",") : number;
+    if (!(part.name in values) && RULES.no_argument === "error") throw Error("a missing value");
+    const value = values[part.name] ?? "";
+    if (!part.kind) return value;
+    const less = Number(value) - part.offset;
+    const exact = `=${part.offset && RULES.exact_offset === "after" ? less : Number(value)}`;
+    const keys = part.kind === "select" ? [String(value)] : [exact, (part.kind === "plural" ? formOf : ordinalForm)(less)];
+    let branch = part.branches.get([...keys, "other"].find((key) => part.branches.has(key)));
+    if (!branch && RULES.no_branch === "error") throw Error("no branch");
+    branch ??= RULES.no_branch === "last" ? [...part.branches.values()].at(-1) : [];
+    return filledMessage(branch, values, formOf, part.kind === "select" ? number : less);
+  };
+  return parts.map(one).join("");
+}
+
+function parsedEntry(block) {
+  const fields = new Map();
+  let [last, isFuzzy] = [null, false];
+  for (const line of block.split("\n")) {
+    isFuzzy ||= line === "#, fuzzy";
+    if (line.startsWith("#")) continue;
+    const found = /^(?:(msgctxt|msgid|msgstr(?:\[\d\])?) )?"((?:[^"\\]|\\["\\])*)"$/.exec(line);
+    last = found && (found[1] ?? last);
+    if (!last) throw Error("a bad line");
+    fields.set(last, (fields.get(last) ?? "") + found[2].replace(/\\(.)/g, "$1"));
+  }
+  const strings = [...fields].filter(([name]) => name.startsWith("msgstr"));
+  if (!fields.has("msgid") || !strings.length) throw Error("a bad entry");
+  const form = (index) => (index === strings.length - 1 && RULES.last_form !== "same" ? RULES.last_form : ["one", "few", "many"][index]);
+  const texts = strings.map(([name, text], index) => [fields.get("msgid") + (name === "msgstr" ? "" : `_${form(index)}`), text]);
+  return { section: fields.get("msgctxt") ?? "main", texts, isFuzzy };
+}
+
+function writtenEntry(section, key, text) {
+  const quoted = (piece) => `"${piece.replace(/["\\]/g, "\\$&")}"`;
+  const context = section !== "main" || RULES.main_context === "written" ? [`msgctxt ${quoted(section)}`] : [];
+  const pieces = text.length > RULES.po_width ? ["", ...text.match(new RegExp(`.{1,${RULES.po_width}}`, "g"))] : [text];
+  return [...context, `msgid ${quoted(key)}`, `msgstr ${quoted(pieces[0])}`, ...pieces.slice(1).map(quoted)];
+}
+
+function likeness(...texts) {
+  const cased = texts.map((text) => (RULES.like_case === "matters" ? text : text.toLowerCase()));
+  const [one, other] = cased.map((text) => text.split(RULES.pieces === "words" ? " " : ""));
+  let row = [...Array(other.length + 1).keys()];
+  one.forEach((piece, index) => {
+    const next = [index + 1];
+    other.forEach((each, at) => next.push(Math.min(next[at] + 1, row[at + 1] + 1, row[at] + (each === piece ? 0 : 1))));
+    row = next;
+  });
+  const longer = Math.max(one.length, other.length);
+  return Math.floor((100 * (longer - row.at(-1))) / longer);
+}
+
 exports.Session = class {
   #engine = library.createInstance();
   #rules = {};
@@ -264,6 +368,52 @@ exports.Session = class {
       return exceeds(text, english.get(key)) || (exceeds(english.get(key), text) && RULES.suspect === "differs");
     };
     return [...this.#texts(code(language))].filter(isSuspect).map(([key]) => key).sort();
+  }
+
+  message({ language, message, values = {} }) {
+    const formOf = (count) => (this.#inherited(this.#rules, code(language)) ?? parsedRule(RULES.plurals))(count);
+    return filledMessage(parsedMessage(message), values, formOf);
+  }
+
+  load_po({ language, text }) {
+    language = code(language);
+    for (const { section, texts, isFuzzy } of text.trim().split(/\n\n+/).map(parsedEntry)) {
+      for (const [key, value] of texts) {
+        if (isFuzzy && { skipped: true, new: this.#texts(language).has(`${section}:${key}`) }[RULES.fuzzy]) continue;
+        if (value || RULES.blank_entry === "taken") this.#engine.addResourceBundle(language, section, { [key]: value }, true, true);
+      }
+    }
+    return this.#texts(language).size;
+  }
+
+  export_po({ language }) {
+    const texts = this.#texts(code(language));
+    return [...texts.keys()].sort().flatMap((key) => ["", ...writtenEntry(...key.split(":"), texts.get(key))]).slice(1);
+  }
+
+  similar({ language, english }) {
+    const own = this.#texts(code(language));
+    const rows = [...this.#texts("en")].filter(([key]) => own.has(key)).map(([key, text]) => [likeness(text, english), key]);
+    const close = rows.filter(([score]) => score >= RULES.least_likeness);
+    return close.sort((a, b) => b[0] - a[0] || (a[1] < b[1] ? -1 : 1)).slice(0, RULES.most_similar);
+  }
+
+  span({ language, seconds }) {
+    const units = Object.entries({ week: 604800, day: 86400, hour: 3600, minute: 60, second: 1 });
+    const counts = seconds ? [] : [[RULES.zero_unit, 0]];
+    for (const [unit, size] of units.slice(units.findIndex(([name]) => name === RULES.top_unit))) {
+      if (seconds >= size) counts.push([unit, Math.floor(seconds / size)]);
+      seconds %= size;
+    }
+    const shown = counts.slice(0, Number(RULES.span_units));
+    return shown.map(([unit, count]) => this.text({ language, key: `time:${unit}`, values: { count } })).join(" ");
+  }
+
+  pretend({ key }) {
+    const text = this.#texts("en").get(this.#places(key)[0]);
+    if (text === undefined) return null;
+    const changed = (vowel) => ({ doubled: vowel + vowel, capital: vowel.toUpperCase(), star: "*" })[RULES.vowels];
+    return RULES.frame[0] + text.replace(/\{\{.*?\}\}|\$t\(.*?\)|[aeiou]/g, (found) => (found[1] ? found : changed(found))) + RULES.frame[1];
   }
 
   #places(key) {

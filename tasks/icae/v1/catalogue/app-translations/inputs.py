@@ -191,3 +191,99 @@ def checking(do, random):
     do.load("fr", "\n".join(map(random.choice, lines)))
     do.progress("fr")
     do.review("fr")
+
+
+GUESTS = "{n, plural, offset:1 =0 {nobody} =1 {only {host}} one {{host} and a guest} other {{host} and # guests}}"
+MESSAGES = {
+    GUESTS: {"n": [1, 2, 2, 5, 1201], "host": ["Ann"]},
+    "{who, select, she {Her {n, plural, one {cat} other {# cats}}} he {His cats}} #1": {
+        "who": ["she", "he", "it"],
+        "n": [1, 4],
+    },
+    "You came {place, ordinal, one {#st} two {#nd} few {#rd} other {#th}}": {
+        "place": [1, 12, 22, 103, 4000]
+    },
+    "{n, plural, one {a day} other {{kind, select, work {# working days} other {# days}}}}": {
+        "n": [1, 3, 2500],
+        "kind": ["work", "rest"],
+    },
+    "It''s {name}'s turn": {"name": ["Bo"]},
+    "{n, plural, other {'#' is #}}": {"n": [7]},
+    "Hello {name}, {n, plural, =0 {no mail} other {# new}}": {"name": ["Cy"]},
+    "{n, plural, one {x} other {y}": {"n": [1]},
+    "{n, plural, one {x} other {{n, choose, a {b}}}}": {"n": [1]},
+}
+ENTRIES = [
+    '# A greeting\nmsgid "hi"\nmsgstr "Salut"',
+    '#, fuzzy\nmsgid "bye"\nmsgstr "Adieu"',
+    '#, fuzzy\nmsgid "soon"\nmsgstr "Vite"',
+    'msgctxt "shop"\nmsgid "buy"\nmsgstr ""\n"Achetez \\"tout\\" "\n"aujourd hui"',
+    'msgid "cat"\nmsgstr[0] "chat"\nmsgstr[1] "chats"',
+    'msgid "todo"\nmsgstr ""',
+    'msgid "path"\nmsgstr "Voir C:\\\\temp ici"',
+]
+UNITS = "[time]\n" + "\n".join(
+    f"{unit} = {{{{count}}}}{unit[0]}" for unit in ("week", "day", "hour", "minute", "second")
+)
+
+
+@cases(1, "public")
+def newer_screens(do, random):
+    do.message("en", "{n, plural, one {a file} other {# files}}", {"n": 5})
+    do.load("en", "hi = Good day")
+    do.load_po("fr", ENTRIES[0])
+    do.export_po("fr")
+    do.similar("fr", "Good day")
+    do.pretend("hi")
+    do.load("en", UNITS)
+    do.span("en", 120)
+
+
+@cases(30, "native")
+def messages(do, random):
+    for message in random.sample(list(MESSAGES), 2):
+        do.message(
+            "en",
+            message,
+            {name: random.choice(choices) for name, choices in MESSAGES[message].items()},
+        )
+
+
+@cases(18)
+def agency_files(do, random):
+    do.load("fr", "bye = Ciao")
+    do.load_po("fr", "\n\n".join(random.sample([*ENTRIES, *ENTRIES[:1]], 3)))
+    if random.random() < 0.2:
+        do.load_po("fr", random.choice(['msgid "lost"', 'msgid "a"\nmsgstr b']))
+    do.export_po("fr")
+
+
+@cases(14)
+def memories(do, random):
+    english = [
+        "Save the file",
+        "Save all the files",
+        "save the File now",
+        "Open the file",
+        "Close it",
+    ]
+    do.load("en", "\n".join(f"{key} = {text}" for key, text in zip("abcde", english, strict=True)))
+    do.load("de", "\n".join(f"{key} = Text" for key in random.sample("abcde", 4)))
+    do.similar(
+        "de",
+        random.choice(["Save the file", "SAVE the files", "Open all the files", "Close the file"]),
+    )
+
+
+@cases(14)
+def spans(do, random):
+    do.load("en", UNITS)
+    for seconds in random.sample([0, 59, 3725, 90061, 700000, 172830], 2):
+        do.span("en", seconds)
+
+
+@cases(6)
+def testers(do, random):
+    do.load("en", "hi = Our dear {{name, upper}}\n[shop]\nsum = $t(main:hi) pays a lot")
+    for key in random.sample(["hi", "shop:sum", "gone"], 2):
+        do.pretend(key)

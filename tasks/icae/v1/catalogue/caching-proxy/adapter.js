@@ -269,7 +269,115 @@ function tailored(response, request) {
   return { ...response, status: 206, body: response.body.slice(Number(range[1]), range[2] ? Number(range[2]) + 1 : undefined) };
 }
 
+class MissingPiece extends Error {}
+
+/** A template as a list of texts and tags, each tag with the parts inside it. */
+function parsedPage(template) {
+  const open = [{ parts: [] }];
+  const pieces = template.split(/(<\/?(?:include|remove|when|otherwise|try|except)\b[^>]*>)/);
+  pieces.forEach((piece, index) => {
+    const [, closes, name] = (index % 2 && /^<(\/?)(\w+)/.exec(piece)) || [];
+    if (!name) return piece && open.at(-1).parts.push(piece);
+    if (closes && open.pop().name !== name) throw Error("a wrong end tag");
+    if (closes) return;
+    const tag = { name, values: [...piece.matchAll(/"([^"]*)"/g)].map((found) => found[1]), parts: [] };
+    open.at(-1).parts.push(tag);
+    if (name !== "include") open.push(tag);
+  });
+  if (open.length > 1) throw Error("an open tag");
+  return open[0].parts;
+}
+
+function withValues(text, request) {
+  const pairs = (list = "", mark) => Object.fromEntries(list.split(mark).map((pair) => pair.split("=")));
+  const known = { header: request.headers, cookie: pairs(request.headers.cookie, "; "), query: pairs(request.target.split("?")[1], "&") };
+  return text.replace(/\$\((header|cookie|query) ([\w-]+)\)/g, (written, kind, name) => {
+    const value = known[kind][name];
+    if (value === undefined) return { empty: "", kept: written, dash: "-" }[RULES.no_variable];
+    return value.replace(/[<>]/g, (mark) => ({ kept: mark, removed: "", escaped: mark === "<" ? "&lt;" : "&gt;" })[RULES.angle]);
+  });
+}
+
+function assembled(parts, page) {
+  const holds = (tag) => siteRule(`if ${tag.values[0].replaceAll("'", '"')} then bypass`).applies(page.request);
+  function included(tag) {
+    const body = tag.values.map(page.bodyOf).find((each) => each !== undefined);
+    if (body === undefined) {
+      if (page.isTrying || RULES.lost_piece === "error") throw new MissingPiece("a missing piece");
+      return RULES.lost_piece === "comment" ? "<!-- missing -->" : "";
+    }
+    const isTemplate = /[<$]/.test(body) && page.depth < Number(RULES.piece_depth);
+    return isTemplate ? assembled(parsedPage(body), { ...page, depth: page.depth + 1 }) : body;
+  }
+  function tried(tag) {
+    try {
+      return assembled(tag.parts.slice(0, -1), { ...page, isTrying: true });
+    } catch (error) {
+      if (!(error instanceof MissingPiece)) throw error;
+      return assembled(tag.parts.at(-1).parts, page);
+    }
+  }
+  const one = (part, index) => {
+    if (typeof part === "string") return withValues(part, page.request);
+    if (part.name === "include") return included(part);
+    if (part.name === "try") return tried(part);
+    const isKept = part.name === "when" ? holds(part) : part.name === "otherwise" && !holds(parts[index - 1]);
+    return isKept ? assembled(part.parts, page) : "";
+  };
+  return parts.map(one).join("");
+}
+
+class Balancer {
+  servers = new Map();
+  visits = new Map();
+
+  probe(name, ok) {
+    const server = this.servers.get(name);
+    if (!server) throw Error("an unknown server");
+    server.streak = ok === server.isHealthy ? 0 : server.streak + 1;
+    if (server.streak >= (ok ? RULES.rises : RULES.falls)) Object.assign(server, { isHealthy: ok, streak: 0 });
+    return server.isHealthy;
+  }
+
+  route(visitor, now) {
+    const healthy = [...this.servers.values()].filter((server) => server.isHealthy);
+    if (!healthy.length) return RULES.all_down === "first" ? [...this.servers.keys()][0] : null;
+    const last = this.visits.get(visitor);
+    const sticks = last?.server.isHealthy && now - last.time < Number(RULES.sticky);
+    const server = sticks ? last.server : this.turn(healthy);
+    this.visits.set(visitor, { server, time: now });
+    return server.name;
+  }
+
+  turn(healthy) {
+    for (const server of healthy) server.credit += server.weight;
+    const chosen = healthy.reduce((best, server) => (server.credit > best.credit ? server : best));
+    for (const server of healthy) chosen.credit -= server.weight;
+    return chosen;
+  }
+}
+
+class Bucket {
+  constructor(now) {
+    Object.assign(this, { tokens: RULES.bucket, filled: now, strikes: 0, bannedUntil: 0 });
+  }
+
+  admit(cost, now) {
+    const gained = Math.floor((now - this.filled) / RULES.refill);
+    this.filled += gained * RULES.refill;
+    this.tokens = Math.min(RULES.bucket, this.tokens + gained);
+    if (now < this.bannedUntil) return { ok: false, left: this.tokens };
+    const ok = cost <= this.tokens;
+    this.tokens -= ok ? cost : 0;
+    this.strikes = ok ? 0 : this.strikes + 1;
+    if (!ok && this.strikes >= RULES.strikes) Object.assign(this, { strikes: 0, bannedUntil: now + RULES.ban });
+    return { ok, left: this.tokens };
+  }
+}
+
 exports.Session = class {
+  #balancer = new Balancer();
+  #buckets = new Map();
   #store = new LRUCache({ max: 64 });
   #rules = [];
   #fetches = [];
@@ -354,6 +462,34 @@ exports.Session = class {
       const when = { seconds: time, clock: stamp.slice(11, 19), stamp }[RULES.log_time];
       return [when, request.method, request[RULES.log_place], status, outcome].join(" ");
     });
+  }
+
+  assemble({ request: text, template }) {
+    const request = message(text, /^([A-Z]+) (\/\S*) HTTP\/1\.1$/);
+    Object.assign(request, { target: request.start[2] }, keyOf(request.headers.host, request.start[2]));
+    const bodyOf = (target) => {
+      const copy = this.#all().find(({ key }) => key === keyOf(request.headers.host, target).key);
+      return copy && (!copy.stale() || RULES.piece_age === "any") ? copy.body : undefined;
+    };
+    return assembled(parsedPage(template), { request, bodyOf, depth: 0 });
+  }
+
+  server({ name, weight = RULES.server_weight }) {
+    if (this.#balancer.servers.has(name)) throw Error("the name is in use");
+    this.#balancer.servers.set(name, { name, weight, credit: 0, streak: 0, isHealthy: true });
+  }
+
+  probe({ name, ok }) {
+    return this.#balancer.probe(name, ok);
+  }
+
+  route({ visitor }) {
+    return this.#balancer.route(visitor, this.clock);
+  }
+
+  admit({ visitor, method }) {
+    if (!this.#buckets.has(visitor)) this.#buckets.set(visitor, new Bucket(this.clock));
+    return this.#buckets.get(visitor).admit(method === "GET" ? 1 : RULES.write_cost, this.clock);
   }
 
   #ruleFor(request) {

@@ -279,3 +279,66 @@ def messages(do, random):
     do.fetch(get("/a", "Accept: a", "Accept: b", "Accept-Encoding: br"), ok(*headers, body=chunked))
     do.headers()
     do.forwarded()
+
+
+PAGE_PARTS = [
+    '<include src="/menu"/>',
+    '<include src="/gone" alt="/price"/>',
+    '[<include src="/gone"/>]',
+    '<try>a<include src="/gone"/><except>b<include src="/price"/></except></try>',
+    "<when test=\"header cookie and path '/a'\">Hi $(cookie user)</when><otherwise>Sign in</otherwise>",
+    "<remove>old $(query q)</remove><b>$(query q)</b>",
+    "$(header accept-language)",
+]
+
+
+@cases(1, "public")
+def other_jobs(do, random):
+    do.fetch(get("/price"), ok(MINUTE, body="9.99"))
+    do.assemble(get(), 'Now <include src="/price"/>')
+    do.server("one", 1)
+    do.probe("one", True)
+    do.route("ann")
+    do.admit("ann", "GET")
+
+
+@cases(28, "native")
+def pages(do, random):
+    do.fetch(get("/price"), ok(MINUTE, body="9.99"))
+    do.fetch(get("/menu"), ok("Cache-Control: max-age=600", body='Menu <include src="/price"/>'))
+    do.wait(random.choice([5, 5, 90]))
+    request = random.choice(
+        [get(), get("/a?q=<hats>", "Cookie: id=4; user=Ann"), get("/b?q=x", "Accept-Language: fr")]
+    )
+    end = random.choice(["</when>", "<remove>"]) if random.random() < 0.1 else ""
+    do.assemble(request, " ".join(random.sample(PAGE_PARTS, 2)) + end)
+
+
+@cases(20)
+def servers(do, random):
+    do.server("one")
+    do.server("two", 2)
+    for visitor in random.choices(["ann", "bo", "cy"], k=5):
+        do.route(visitor)
+        if random.random() < 0.3:
+            do.wait(random.choice([20, 30]))
+
+
+@cases(14)
+def bad_health(do, random):
+    names = ["one", "two"][: random.randint(1, 2)]
+    for name in names:
+        do.server(name, 1)
+    for number in range(6):
+        do.probe("one", number > 2 and random.random() < 0.7)
+        if number % 2:
+            do.route(f"visitor{number}")
+
+
+@cases(20)
+def bursts(do, random):
+    for method in random.choices(["GET", "POST"], k=random.randint(3, 7)):
+        do.admit("ann", method)
+    do.wait(random.choice([10, 15, 25, 60]))
+    do.admit("ann", "GET")
+    do.admit("ann", "POST")

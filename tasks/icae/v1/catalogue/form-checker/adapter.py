@@ -1,6 +1,9 @@
 import copy
+import functools
+import itertools
 import json
 import math
+import operator
 import re
 from datetime import datetime
 
@@ -193,6 +196,156 @@ def checker(schema, **settings):
     return Checker(schema, is_child=True, **settings)
 
 
+COMPARISONS = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+    "starts": str.startswith,
+}
+SOUNDS = {
+    letter: str(digit)
+    for digit, letters in enumerate(["bfpv", "cgjkqsxz", "dt", "l", "mn", "r"], 1)
+    for letter in letters
+}
+
+
+def comparable(value):
+    return value if RULES.formula_case == "matters" else folded(value)
+
+
+def age(born, on):
+    passed = {"on": on[5:] >= born[5:], "after": on[5:] > born[5:], "year": True}[RULES.birthday]
+    return int(on[:4]) - int(born[:4]) - (not passed)
+
+
+CALLS = {
+    "len": len,
+    "has": lambda items, item: comparable(item) in comparable(items),
+    "year": lambda date: int(date[:4]),
+    "days": lambda first, last: (is_day(last) - is_day(first)).days + RULES.same_day,
+    "age": age,
+}
+
+
+def operated(sign, left, right):
+    if sign in ("and", "or"):
+        return bool(left and right if sign == "and" else left or right)
+    if sign in COMPARISONS:
+        if left is not None and right is not None:
+            return COMPARISONS[sign](comparable(left), comparable(right))
+        holding = {"false": [], "unequal": ["!="], "least": ["!=", "<" if left is None else ">"]}
+        return sign in holding[RULES.absent_test]
+    if left is None or right is None:
+        return None
+    if sign != "/":
+        return {"+": left + right, "-": left - right, "*": left * right}[sign]
+    if not right:
+        return 0 if RULES.by_zero == "zero" else None
+    return {
+        "down": left // right,
+        "up": -(-left // right),
+        "nearest": (2 * left + right) // (2 * right),
+    }[RULES.quotient]
+
+
+class Formula:
+    """Parses a formula into `value`, a function of a record's data."""
+
+    LEVELS = (["or"], ["and"], ["not"], COMPARISONS, ["+", "-"], ["*", "/"])
+
+    def __init__(self, text):
+        self.tokens = [*re.findall(r'"[^"]*"|[\w.]+|!=|\S', text), ""]
+        self.value = self.level(0)
+        refuse(self.tokens != [""], "a bad formula")
+
+    def skip(self, *words):
+        return self.tokens[0] in words and self.tokens.pop(0)
+
+    def level(self, depth):
+        if depth == len(self.LEVELS):
+            return self.simple()
+        if self.LEVELS[depth] == ["not"]:
+            if not self.skip("not"):
+                return self.level(depth + 1)
+            inner = self.level(depth)
+            return lambda data: not inner(data)
+        found = self.level(depth + 1)
+        while sign := self.skip(*self.LEVELS[depth]):
+            found = self.joined(sign, found, self.level(depth + 1))
+        return found
+
+    def joined(self, sign, left, right):
+        return lambda data: operated(sign, left(data), right(data))
+
+    def simple(self):
+        if self.skip("("):
+            inner = self.level(0)
+            refuse(not self.skip(")"), "a bad formula")
+            return inner
+        word = self.tokens.pop(0)
+        if re.fullmatch(LITERAL, word):
+            return lambda data: json.loads(word)
+        refuse(not re.fullmatch(r"[\w.]+", word), "a bad formula")
+        if self.skip("("):
+            return self.call(word)
+        return lambda data: functools.reduce(
+            lambda held, key: (held or {}).get(key), word.split("."), data
+        )
+
+    def call(self, name):
+        arguments = [self.level(0)]
+        while self.skip(","):
+            arguments.append(self.level(0))
+        refuse(name not in CALLS or not self.skip(")"), "a bad call")
+
+        def value(data):
+            given = [argument(data) for argument in arguments]
+            return None if None in given else CALLS[name](*given)
+
+        return value
+
+
+def sound(name):
+    runs = [digit for digit, _ in itertools.groupby(SOUNDS.get(c, "") for c in name.lower()[1:])]
+    if runs[0] and runs[0] == SOUNDS.get(name[0].lower()) and RULES.first_sound == "merged":
+        runs.pop(0)
+    return (name[0].upper() + "".join(runs) + "0000")[: RULES.sound_length]
+
+
+def in_words(value):
+    if isinstance(value, bool):
+        return RULES.letter_truth.split()[not value]
+    if isinstance(value, list):
+        return RULES.letter_list.join(value)
+    return RULES.letter_gap if value is None else str(value)
+
+
+def filled(paragraph, data):
+    text, keeping = "", []
+    for index, piece in enumerate(re.split(r"\{(.*?)\}", paragraph)):
+        if index % 2 and piece.startswith("if "):
+            keeping.append(bool(Formula(piece[3:]).value(data)))
+        elif index % 2 and piece in ("else", "end"):
+            refuse(not keeping, "no if")
+            keeping[-1:] = [not keeping[-1]] if piece == "else" else []
+        elif all(keeping):
+            text += in_words(Formula(piece).value(data)) if index % 2 else piece
+    refuse(keeping, "no end")
+    return text
+
+
+def wrapped(words, width):
+    lines = []
+    for word in words:
+        word = word[:8] if len(word) > width and RULES.long_word == "cut" else word
+        if lines and len(lines[-1]) + 1 + len(word) <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word if lines else " " * RULES.indent + word)
+    return lines
+
+
 class Session:
     def __init__(self):
         self.forms, self.records, self.used = {}, {}, 0
@@ -327,6 +480,36 @@ class Session:
             id_: self._tidy(form, data, trusted=True) for id_, data in self._held(form).items()
         }
         return sorted(id_ for id_, data in tidied.items() if self._broken(form, data))
+
+    def select(self, form, formula):
+        self._fields(form)
+        holds = Formula(formula).value
+        return sum(bool(holds(data)) for data in self._held(form).values())
+
+    def tally(self, form, by, total="1"):
+        self._fields(form)
+        key, amount, figures = Formula(by).value, Formula(total).value, {}
+        for data in self._held(form).values():
+            figures[key(data)] = figures.get(key(data), 0) + (amount(data) or 0)
+        rest = [[None, figures.pop(None)]] if None in figures else []
+        rows = sorted(figures.items())
+        if RULES.tally_order == "figure":
+            rows.sort(key=lambda row: -row[1])
+        return rows + rest if rest and RULES.ungrouped == "last" else rows
+
+    def alike(self, form, field):
+        self._fields(form)
+        groups = {}
+        for data in self._held(form).values():
+            groups.setdefault(sound(data[field]), []).append(data[field])
+        return {key: sorted(names) for key, names in groups.items() if len(names) > 1}
+
+    def letter(self, form, data, template, width):
+        data, lines = self._tidy(form, data), []
+        for paragraph in template.split("\n\n"):
+            if words := filled(paragraph, data).split():
+                lines += ["", *wrapped(words, width)]
+        return lines[1:]
 
     def _uses(self, parent, own):
         contained = [rules["type"][1:] for rules in own.values() if rules["type"][0] == "@"]

@@ -200,3 +200,118 @@ def batches(do, random):
     do.load("person", "\n".join(["name;age", *rows]).replace(";", mark))
     do.submit("person", {"name": "Zoe"})
     do.find("person", {})
+
+
+TENANT = "name: text, required\nward: text, optional\nrent: integer, optional\nborn: date, optional\npets: list of text, optional\nowner: boolean, optional"
+TENANTS = [
+    {
+        "name": "Ann",
+        "ward": "north",
+        "rent": 450,
+        "born": "1990-06-15",
+        "pets": ["Cat", "dog"],
+        "owner": False,
+    },
+    {"name": "Bo", "ward": "North", "rent": 305, "born": "2006-06-15", "owner": True},
+    {"name": "andy", "ward": "south", "born": "2006-11-02", "pets": ["cat"]},
+    {"name": "Cy", "rent": 610, "born": "1958-01-30", "owner": False},
+    {"name": "Di", "ward": "south", "rent": 125},
+]
+TESTS = [
+    *(
+        'ward = "north"',
+        'ward != "south" and rent > 200',
+        "rent < 400",
+        'not name starts "An" or owner',
+    ),
+    *(
+        'has(pets, "cat")',
+        'age(born, "2024-06-15") > 17',
+        'days(born, "2006-06-25") = 10',
+        "rent / 4 * 4 > rent - 1",
+    ),
+    *("(len(name) + 1) * 2 = 6 and not rent > 200", "rent >", "size(name) > 1"),
+]
+TEMPLATES = [
+    "Dear {name},\n\nYou keep {pets}, and pay {rent * 12} a year. Owner: {owner}.",
+    "{if owner}As an owner{else}As a tenant{if rent > 400} on a high rent{end}{end} you live in {ward}.\n\n{if owner}Thanks.{end}",
+    "See www.council.example/housing for help, {name}.",
+    "{if owner}Hello",
+]
+
+
+def tenants(do, random, count=4):
+    do.define("tenant", TENANT)
+    for data in random.sample(TENANTS, count):
+        do.submit("tenant", data)
+
+
+@cases(1, "public")
+def managers(do, random):
+    do.define("tenant", "name: text, required")
+    do.load("tenant", "name\nSmith\nSmyth")
+    do.select("tenant", "len(name) > 3")
+    do.tally("tenant", "name")
+    do.alike("tenant", "name")
+    do.letter("tenant", {"name": "Ann"}, "Dear {name}", 30)
+
+
+@cases(24, "native")
+def questions(do, random):
+    tenants(do, random)
+    for formula in random.sample(TESTS, 2):
+        do.select("tenant", formula)
+
+
+@cases(16)
+def tallies(do, random):
+    tenants(do, random)
+    do.tally(
+        "tenant",
+        *random.choice(
+            [
+                ["ward"],
+                ["ward", "rent / 12"],
+                ["year(born)", "rent"],
+                ['age(born, "2024-06-15")'],
+                ["100 / (len(name) - 2)"],
+            ]
+        ),
+    )
+
+
+@cases(10)
+def doubles(do, random):
+    names = [
+        "Robert",
+        "Rupert",
+        "Roberts",
+        "Pfister",
+        "Pister",
+        "Schmidt",
+        "Smith",
+        "Smyth",
+        "Lloyd",
+        "Loyd",
+        "Robson",
+    ]
+    do.define("tenant", "name: text, required")
+    do.load("tenant", "\n".join(["name", *random.sample(names, 8)]))
+    do.alike("tenant", "name")
+
+
+@cases(3)
+def letter_values(do, random):
+    do.define("tenant", TENANT)
+    do.letter("tenant", TENANTS[0], TEMPLATES[0], random.randint(20, 40))
+
+
+@cases(14)
+def letters(do, random):
+    do.define("tenant", TENANT)
+    do.letter(
+        "tenant",
+        random.choice(TENANTS),
+        random.choice([*TEMPLATES, *TEMPLATES[:3]]),
+        random.choice([16, 24]),
+    )

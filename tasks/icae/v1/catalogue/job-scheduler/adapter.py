@@ -1,3 +1,5 @@
+import graphlib
+import itertools
 import re
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -188,6 +190,96 @@ class Run:
         )
 
 
+class Batch:
+    def __init__(self, text):
+        self.lengths, self.needs = {}, {}
+        for line in text.split("\n"):
+            found = re.fullmatch(r"(\w+) (\w+)(?: needs (\w+(?:, ?\w+)*))?", line)
+            refuse(not found or found[1] in self.lengths, "a bad line")
+            self.lengths[found[1]] = minutes(found[2])
+            self.needs[found[1]] = re.findall(r"\w+", found[3] or "")
+        order = list(graphlib.TopologicalSorter(self.needs).static_order())
+        refuse(len(order) > len(self.lengths), "an unknown step")
+        self.earliest, self.tails = {}, {}
+        for name in order:
+            ends = (self.earliest[other] + self.lengths[other] for other in self.needs[name])
+            self.earliest[name] = max(ends, default=0)
+        for name in reversed(order):
+            later = (self.tails[other] for other in order if name in self.needs[other])
+            self.tails[name] = self.lengths[name] + max(later, default=0)
+
+    def rank(self, name):
+        first = {
+            "tail": -self.tails[name],
+            "short": self.lengths[name],
+            "long": -self.lengths[name],
+        }
+        return first[RULES.ready], name if RULES.ready_tie == "name" else ""
+
+    def plan(self, workers):
+        free, ends, rows, now = [0] * workers, {}, [], 0
+        while len(rows) < len(self.lengths):
+            ready = [
+                name
+                for name, needs in self.needs.items()
+                if name not in ends and all(ends.get(other, now + 1) <= now for other in needs)
+            ]
+            idle = [worker for worker, time in enumerate(free) if time <= now]
+            for name, worker in zip(sorted(ready, key=self.rank), idle, strict=False):
+                ends[name] = now + self.lengths[name]
+                free[worker] = ends[name] + int(RULES.rest)
+                rows.append([name, worker + 1, now, ends[name]])
+            now = min(time for time in [*free, *ends.values()] if time > now)
+        return rows
+
+
+def office_spells(start, holidays):
+    """Each stretch of office time from the day of `start` on."""
+    opens, closes = map(int, RULES.office.split())
+    stops, resumes = map(int, RULES.lunch.split())
+    for number in itertools.count():
+        day = start.replace(hour=0, minute=0) + timedelta(days=number)
+        if day.weekday() <= int(RULES.last_workday) and written(day)[:10] not in holidays:
+            yield day + opens * MINUTE, day + stops * MINUTE
+            yield day + resumes * MINUTE, day + closes * MINUTE
+
+
+def spoken_duration(text):
+    left, parts = minutes(text), []
+    for word, short, size in [("day", "d", 1440), ("hour", "h", 60), ("minute", "min", 1)][
+        RULES.spoken == "hours" :
+    ]:
+        count, left = divmod(left, size)
+        if count:
+            plural = word if count == 1 else f"{word}s"
+            parts.append(f"{count} {short if RULES.unit_words == 'short' else plural}")
+    return (" and " if RULES.unit_words == "and" else " ").join(parts)
+
+
+def spoken_item(item):
+    span, _, step = item.partition("/")
+    joint = " " if re.match(r"last|\d[a-z]", span) else " to "
+    return span.replace("*", "any").replace("-", joint) + (step and f" in steps of {step}")
+
+
+def spoken(part):
+    kind, first, *rest = part.split()
+    if kind == "cron":
+        given = dict(word.split("=") for word in [first, *rest])
+        fields = [
+            f"{name} {', '.join(map(spoken_item, given[name].split(',')))}"
+            for name in SIZES
+            if name in given
+        ]
+        return "; ".join(fields)
+    if kind == "every":
+        ends = "".join(f", {word} {time}" for word, time in zip(rest[::2], rest[1::2], strict=True))
+        return f"every {spoken_duration(first)}{ends}"
+    if kind == "in":
+        return f"once in {spoken_duration(first)}"
+    return f"once {part}" if kind == "at" else part
+
+
 class Session:
     def __init__(self):
         self.now, self.known, self.holidays, self.capacity = START, {}, set(), None
@@ -329,6 +421,51 @@ class Session:
             "failures": sum(run.result in RULES.failures.split() for run in runs),
             "mean_wait": sign * (sign * sum(run.wait for run in runs) // (len(runs) or 1)),
         }
+
+    def plan(self, batch, workers):
+        return Batch(batch).plan(workers)
+
+    def slack(self, batch):
+        steps = Batch(batch)
+        length = max(steps.tails.values())
+        return {name: length - tail - steps.earliest[name] for name, tail in steps.tails.items()}
+
+    def wall(self, batch, workers, minutes):
+        rows, lines = self.plan(batch, workers), []
+        for worker in sorted({row[1] for row in rows}):
+            line = f"{worker}: " if RULES.wall_label == "number" else ""
+            for time in range(0, max(row[3] for row in rows), minutes):
+                names = [
+                    name for name, own, start, end in rows if own == worker and start <= time < end
+                ]
+                marks = names and {
+                    "letter": names[0][0],
+                    "capital": names[0][0].upper(),
+                    "hash": "#",
+                }
+                line += marks[RULES.wall_mark] if names else RULES.wall_idle
+            lines.append(line)
+        return lines
+
+    def deadline(self, start, duration):
+        days = re.match(r"(\d+)d", duration)
+        left = (
+            minutes(duration) - (int(days[1]) * 60 * (24 - RULES.office_day) if days else 0)
+        ) * MINUTE
+        for opens, closes in office_spells(moment(start), self.holidays):
+            opens = max(opens, moment(start))
+            if opens >= closes:
+                continue
+            if opens + left < closes or (opens + left == closes and RULES.closing == "then"):
+                return written(opens + left)
+            left -= closes - opens
+        return None
+
+    def describe(self, schedule):
+        wanted, _, unwanted = schedule.partition(" except ")
+        return ", or ".join(map(spoken, wanted.split(" or "))) + (
+            unwanted and f", but not {spoken(unwanted)}"
+        )
 
     def _load_line(self, line):
         name, colon, rest = line.partition(": ")

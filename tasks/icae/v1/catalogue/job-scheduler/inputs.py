@@ -196,3 +196,63 @@ def job_files(do, random):
     do.agenda(random.choice(["90m", "4h"]))
     do.advance("40m")
     do.usage()
+
+
+def batch(random):
+    names, lines = random.sample(["ledger", "wages", "tax", "bills", "audit", "mail"], 5), []
+    for number, name in enumerate(names):
+        needs = random.sample(names[:number], min(number, random.choice([0, 0, 1, 2])))
+        lines.append(
+            f"{name} {random.choice(['10m', '20m', '20m', '1h'])}"
+            + (f" needs {', '.join(needs)}" if needs else "")
+        )
+    random.shuffle(lines)
+    return "\n".join(lines)
+
+
+@cases(1, "public")
+def planning(do, random):
+    steps = "ledger 30m\ntax 10m needs ledger"
+    do.plan(steps, 1)
+    do.slack(steps)
+    do.wall(steps, 2, 10)
+    do.deadline("2024-01-02T10:00", "45m")
+    do.describe("every 30m or cron hour=9-17/2 weekday=mon,fri")
+
+
+@cases(22, "native")
+def batches(do, random):
+    steps = batch(random)
+    do.slack(steps)
+    do.plan(steps, random.randint(1, 3))
+    if random.random() < 0.2:
+        do.plan(random.choice(["a 5m needs b\nb 5m needs a", "a 5m needs z", "a 5m\na 6m"]), 2)
+
+
+@cases(10)
+def walls(do, random):
+    steps = batch(random)
+    do.wall(steps, 2, 10)
+    do.slack(steps)
+
+
+@cases(22)
+def deadlines(do, random):
+    do.holiday(random.choice(["2024-01-08", "2024-01-04"]))
+    for start in random.sample(["03T07:00", "03T11:00", "05T15:00", "05T14:00", "06T10:00"], 2):
+        do.deadline(f"2024-01-{start}", random.choice(["1h", "2h", "3h", "90m", "1d", "2d1h"]))
+
+
+@cases(12)
+def in_words(do, random):
+    schedules = [
+        *(
+            "in 90m or at 2024-02-01T06:00",
+            "every 1d2h",
+            f"every 61m from {at(60)} until {at(600)}",
+            "every 36h30m except cron weekday=sat-sun",
+        ),
+        *("cron month=jan,7 day=2nd-tue,last minute=*/15", "cron weekday=mon-fri hour=* or in 2d"),
+    ]
+    for schedule in random.sample(schedules, 2):
+        do.describe(schedule)

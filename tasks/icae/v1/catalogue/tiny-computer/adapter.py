@@ -332,6 +332,102 @@ def cased(text):
     return text if RULES.hex_case == "lower" else text.upper()
 
 
+class MacroTool:
+    ENDS = {".macro": ".endm", ".repeat": ".endr", ".if": ".endif", ".ifdef": ".endif"}  # noqa: RUF012
+
+    def __init__(self):
+        self.macros, self.words, self.calls, self.out = {}, {}, 0, []
+
+    def read(self, lines, depth=0):
+        lines = [line.strip() for line in lines if line.strip()]
+        while lines:
+            line = lines.pop(0)
+            kept = re.match(r"(\.define \w+|\.ifdef \w+)?", line)[0]
+            line = kept + re.sub(
+                r"\w+", lambda word: self.words.get(word[0], word[0]), line[len(kept) :]
+            )
+            head, _, rest = line.partition(" ")
+            refuse(head in (*self.ENDS.values(), ".else"), "an end with no start")
+            if head in self.ENDS:
+                self.block(head, rest, self.parts(lines, self.ENDS[head]), depth)
+            elif head == ".define":
+                self.define(self.words, *rest.split(" ", 1))
+            elif head in self.macros:
+                self.call(head, re.findall(r"[^, ]+", rest), depth)
+            else:
+                self.give(line, depth)
+
+    def parts(self, lines, end):
+        """Take a block's lines: those before any `.else` of its own, and those after."""
+        found, level = [[]], 0
+        while True:
+            refuse(not lines, "a block with no end")
+            line = lines.pop(0)
+            if line == end and not level:
+                return [*found, []]
+            level += (self.ENDS.get(line.split()[0]) == end) - (line == end)
+            if line == ".else" and end == ".endif" and not level:
+                found.append([])
+            else:
+                found[-1].append(line)
+
+    def block(self, head, rest, parts, depth):
+        if head == ".macro":
+            name, *names = re.findall(r"\w+", rest)
+            self.define(self.macros, name, (names, parts[0]))
+        elif head == ".repeat":
+            for number in range(int(rest)):
+                self.read(
+                    [line.replace("\\#", str(number + RULES.first_pass)) for line in parts[0]],
+                    depth,
+                )
+        elif head == ".ifdef":
+            self.read(parts[rest not in self.words], depth)
+        else:
+            left, sign, right = rest.split()
+            holds = int(left) == int(right) if sign == "=" else int(left) < int(right)
+            self.read(parts[not holds], depth)
+
+    def define(self, table, name, meaning):
+        refuse(name in table and RULES.define_again == "error", "defined again")
+        if name not in table or RULES.define_again == "replaces":
+            table[name] = meaning
+
+    def call(self, name, arguments, depth):
+        names, lines = self.macros[name]
+        if depth > 1 and depth >= RULES.macro_depth:
+            refuse(RULES.too_deep == "error", "too deep")
+            return
+        refuse(len(arguments) > len(names), "too many arguments")
+        while len(arguments) < len(names):
+            refuse(RULES.no_argument == "error", "too few arguments")
+            arguments.append("0" if RULES.no_argument == "zero" else "")
+        values = dict(zip(names, arguments, strict=True)) | {
+            "@": str(self.calls + RULES.first_pass)
+        }
+        self.calls += 1
+        if RULES.call_mark == "comment":
+            self.out.append(f"; {name}")
+        self.read(
+            [re.sub(r"\\(\w+|@)", lambda found: values[found[1]], line) for line in lines],
+            depth + 1,
+        )
+
+    def give(self, line, depth):
+        self.out.append("  " * depth + line if depth and RULES.call_mark == "indent" else line)
+
+
+def check_byte(values):
+    return {"negated": -sum(values), "sum": sum(values), "inverted": 255 - sum(values)}[
+        RULES.check_byte
+    ] & 255
+
+
+def tape_line(address, data):
+    values = [len(data), address >> 8, address & 255, *data]
+    return RULES.tape_mark + bytes([*values, check_byte(values)]).hex().upper()
+
+
 class Session:
     def __init__(self):
         self.memory, self.names, self.end = Memory(), Names(), None
@@ -464,6 +560,49 @@ class Session:
             self.breakpoints, self.watches, self.memory.paper = set(), set(), ""
         if RULES.restart == "page":
             self.poke(0, [0] * 256)
+
+    def expand(self, source):
+        tool = MacroTool()
+        tool.read([line.partition(";")[0] for line in source.split("\n")])
+        return tool.out
+
+    def punch(self, first, last):
+        values, width = self.peek(first, last), RULES.tape_width
+        lines = [
+            tape_line(first + at, values[at : at + width]) for at in range(0, len(values), width)
+        ]
+        return [*lines, tape_line(0, [])] if RULES.tape_end == "empty" else lines
+
+    def feed(self, lines):
+        cells = []
+        for line in lines:
+            _, high, low, *data, _ = bytes.fromhex(line[1:])
+            if line == tape_line(high * 256 + low, data):
+                cells += enumerate(data, high * 256 + low)
+                continue
+            refuse(RULES.bad_tape == "error", "a bad line")
+            if RULES.bad_tape == "stops":
+                break
+        self.memory.cells.update(cells)
+        return len(cells)
+
+    def uses(self, source):
+        defined, words = {}, {}
+        for number, line in enumerate(source.split("\n"), RULES.first_line):
+            label, rest = LINE.fullmatch(line).groups()
+            first, _, operand = rest.partition(" ")
+            for name in filter(None, [label, first if operand.startswith("=") else None]):
+                defined[name] = number
+            words[number] = re.findall(r"\w+", operand)
+        rows = [
+            [name, line, [number for number in words if name in words[number]]]
+            for name, line in defined.items()
+        ]
+        return (
+            rows
+            if RULES.use_order == "line"
+            else sorted(row for row in rows if row[2] or RULES.use_order == "name")
+        )
 
     def _reason(self, steps):
         memory = self.memory

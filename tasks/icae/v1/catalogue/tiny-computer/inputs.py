@@ -216,3 +216,91 @@ def memory(do, random):
         do.copy(0x3A0, 0x3A3, random.choice([0x3A1, 0x3A2]))
     do.hunt(0x3A0, 0x3A6, random.choice([[65, 66, 65], [97, 97], [65, 65]]))
     do.dump(0x3A0, random.choice([0x3A5, 0x3AA]))
+
+
+MACROS = """.macro put value, place ; store a byte
+  LDA #\\value
+  STA \\place
+.endm
+.macro pause count
+wait\\@: DEX
+.if \\count < 2
+  NOP
+.else
+  BNE wait\\@
+.endif
+.endm
+.macro both value
+  put \\value, $10
+  pause 3
+.endm
+.macro all
+  both 7
+.endm
+.macro more
+  all
+  RTS
+.endm
+.macro top
+  more
+.endm"""
+MACRO_USES = [
+    *("put 1, $20", "put 5", "pause 1\npause 2", "both 9", "all", "more", "top", "put 1, 2, 3"),
+    ".define SIZE 3\n.repeat SIZE\n.byte \\#, SIZE\n.endr",
+    ".define PORT $F001\n.define PORT $F004\nLDA PORT ; PORTS",
+    ".define DEBUG 1\n.ifdef DEBUG\n.ifdef QUIET\nNOP\n.else\nBRK\n.endif\n.endif",
+    ".macro put a, b\nNOP\n.endm\nput 1, 2",
+    ".repeat 2\nNOP",
+]
+
+
+def tape(mark, kind, address, data):
+    values = [len(data), address >> 8, address & 255, *data]
+    check = [-sum(values), sum(values), 255 - sum(values)][kind] & 255
+    return mark + bytes([*values, check]).hex().upper()
+
+
+@cases(1, "public")
+def tools(do, random):
+    do.expand(".define TWO 2\nLDA #TWO")
+    do.poke(16, [1, 2, 3])
+    do.punch(16, 18)
+    do.feed([tape(":", 0, 32, [7])])
+    do.uses("top: NOP\nJMP top")
+
+
+@cases(30, "native")
+def macros(do, random):
+    for use in random.sample(MACRO_USES, 2):
+        do.expand(use if use.startswith((".define", ".repeat")) else f"{MACROS}\n{use}")
+
+
+@cases(10)
+def punching(do, random):
+    first = random.choice([0x20, 0x1FC])
+    do.poke(first, [random.randrange(256) for _ in range(12)])
+    do.punch(first, first + random.randint(3, 11))
+
+
+@cases(16)
+def feeding(do, random):
+    do.poke(64, [9] * 8)
+    mark, kind = random.choice(":;"), random.randrange(3)
+    kinds = [kind, random.choice([kind, kind, (kind + 1) % 3]), kind]
+    do.feed([tape(mark, each, 64 + 2 * at, [at + 1, 200]) for at, each in enumerate(kinds)])
+    do.peek(64, 70)
+
+
+@cases(8)
+def cross_references(do, random):
+    lines = [
+        "size = 3",
+        "loop: DEX",
+        "BNE loop ; to done",
+        "",
+        "done: LDA table+size",
+        "table: .byte size, size",
+        "JMP loop",
+    ]
+    for _ in range(2):
+        do.uses("\n".join(random.sample(lines, 6)))
