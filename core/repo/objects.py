@@ -71,11 +71,18 @@ def write_commit(
     message: str,
     step: int = 0,
 ) -> str:
-    """Store a commit, and return its id. Its time is `step` seconds after `EPOCH`."""
+    """Store a commit, and return its id. Its time is `step` seconds after `EPOCH`.
+
+    Raises:
+        OSError: It could not be written.
+    """
     who = pygit2.Signature(author, f"{author}@teamgym.invalid", EPOCH + step, 0)
     text = message.replace("\0", " ").strip() + "\n"
     parent_ids = [pygit2.Oid(hex=parent) for parent in parents]
-    return str(repository.create_commit(None, who, who, text, pygit2.Oid(hex=tree), parent_ids))
+    commit = repository.create_commit(None, who, who, text, pygit2.Oid(hex=tree), parent_ids)
+    if commit not in repository:  # libgit2 reports no error when this write fails.
+        raise OSError(f"A commit could not be written in {repository.path}.")
+    return str(commit)
 
 
 def pack_files(

@@ -14,6 +14,7 @@ from teamgym import InfrastructureError, TaskError, cache, call, sandbox, thread
 from teamgym.baselines import rollout
 from teamgym.envs import asyncode_v0
 from teamgym.grading import verdicts
+from teamgym.repo import objects
 from teamgym.sandbox import Mount, Sandbox, Spec
 from teamgym.sandbox.pool import Pool
 from teamgym.tasks.services import Service, ServicePool
@@ -243,3 +244,12 @@ def test_a_machine_with_no_certificates_plays_offline(tmp_path):
     missing = str(tmp_path / "missing")
     variables = os.environ | {"SSL_CERT_FILE": missing, "SSL_CERT_DIR": missing}
     assert python(script, env=variables).strip() == missing
+
+
+def test_a_commit_that_could_not_be_written_is_an_error(tmp_path):
+    repository = objects.bare_repository(tmp_path)
+    tree = objects.write_tree(repository, None, ())
+    for number in range(256):  # Files take the places of the folders that objects go in.
+        (tmp_path / f"objects/{number:02x}").touch()
+    with pytest.raises(OSError, match="could not be written"):
+        objects.write_commit(repository, tree, [], "dev_0", "Nothing")
