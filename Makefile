@@ -3,13 +3,16 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 export PATH := $(PATH):$(CURDIR)/build/bin
 
-.PHONY: demo test trainers other-installs lint typecheck bench linked sandbox programs
+.PHONY: demo test docs trainers other-installs lint typecheck bench linked sandbox programs
 
 demo: sandbox .venv/core
 	@$(BIN)/teamgym demo
 
 test: programs .venv/all
 	.ci/with-docker $(BIN)/pytest -q -n 2 --dist loadfile
+
+docs: .venv/all
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/site . build/site
 
 trainers: sandbox .venv/all linked
 	.ci/trainers
@@ -58,5 +61,5 @@ $(BIN)/uv:
 .venv/all: setup.cfg | $(BIN)/uv
 	@echo "Installing teamgym and its extras in .venv"
 	@$(BIN)/pip install --quiet torch==2.13.0
-	@$(INSTALL) --editable '.[bench,dev,mcp,openenv,ray,train,trl,web]'
+	@$(INSTALL) --editable '.[bench,dev,docs,mcp,openenv,ray,train,trl,web]'
 	@touch $@

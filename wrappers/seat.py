@@ -44,6 +44,8 @@ class _SeatBase:
 class Seat(_SeatBase):
     """What a loop is handed. Each `act` is one turn, and blocks until the seat is active again.
 
+    For example::
+
         @Seat.player
         def agent(seat):
             print(seat.brief, seat.call("bash", command="ls")["text"])
