@@ -44,3 +44,4 @@ view("Players", [players.form], () => {
 /*lead{*/ const best = (place) => sorted(points(), (each) => -each)[place];
 figure("Lead", () => best(0) - best(1), String); /*}*/
 /*final{*/ copier("Copy top two", () => sorted(points().map((each, index) => [db.entries[index].title, each]), ([, each]) => -each).slice(0, 2)); /*}*/
+/*keys{*/ /*} addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault()); */

@@ -30,3 +30,4 @@ view("Booth", [cars.form, button("Export log", () => download("log.csv", log()))
 /*waive{*/ entryAction("Waive fee", (car) => (car.paid = 0)); /*}*/
 /*average{*/ figure("Average fee", () => mean(gone(), (car) => car.paid)); /*}*/
 /*owing{*/ figure("Still to pay", () => sum(parked(), fee)); /*}*/
+/*keys{*/ /*} addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault()); */
