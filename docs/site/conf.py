@@ -18,7 +18,8 @@ myst_fence_as_directive = ["mermaid"]
 mermaid_height = "auto"
 
 default_role = "code"
-autodoc_default_options = {"members": True, "show-inheritance": True}
+autodoc_default_options = dict.fromkeys(("members", "undoc-members", "show-inheritance"), True)
+autodoc_default_options["exclude-members"] = "model_config"
 autodoc_member_order = "bysource"
 python_maximum_signature_line_length = 90
 
