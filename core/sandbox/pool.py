@@ -1,6 +1,7 @@
 """Warm sandboxes for graders, shared by all the episodes in a process."""
 
 import contextlib
+import dataclasses
 import functools
 import os
 import threading
@@ -35,9 +36,11 @@ class Pool:
 
     Args:
         most_per_core: How many may be lent for each core, long leases included.
+        niceness: How far its sandboxes' priority is lowered.
     """
 
-    def __init__(self, most_per_core: float = 3) -> None:
+    def __init__(self, most_per_core: float = 3, niceness: int = 0) -> None:
+        self._launcher = ("nice", "-n", str(niceness)) if niceness else ()
         self._most = max(1, int(most_per_core * _CORES))
         self._queue, self._returned = threading.Lock(), threading.Condition()
         self._lent_at: list[float] = []
@@ -52,8 +55,11 @@ class Pool:
 
     @functools.cached_property
     def slow(self) -> "Pool":
-        """Where code that may hang takes its time, on half of the cores at most."""
-        return Pool(most_per_core=0.5)
+        """Where code that may hang takes its time, on half of the cores at most.
+
+        It yields to other work, but not so far that a busy machine would outlast its time limits.
+        """
+        return Pool(most_per_core=0.5, niceness=5)
 
     @contextlib.contextmanager
     def lease(self, backend: Backend, spec: Spec) -> Iterator[Sandbox]:
@@ -66,6 +72,8 @@ class Pool:
             InfrastructureError: On leaving the block, if the cache was damaged or the disk is full.
                 So store a verdict after the block, never inside it.
         """
+        if self._launcher:
+            spec = dataclasses.replace(spec, launcher=(*self._launcher, *spec.launcher))
         with self._turn():
             with _guard:
                 matches = [s for s in self._idle if s.backend is backend and s.spec == spec]
