@@ -85,12 +85,28 @@ def outline(
     return found
 
 
+class _Reader:
+    """Gives a parser its source, until `allowance` bytes have been scanned.
+
+    A tree keeps its reader, where the garbage collector can't see it. So a reader must not refer
+    to its tree, or neither would ever be freed.
+    """
+
+    def __init__(self, source: bytes, allowance: int) -> None:
+        self._source, self.allowance = source, allowance
+
+    def __call__(self, offset: int, _point: object) -> bytes:
+        self.allowance -= min(_CHUNK_BYTES, len(self._source) - offset)
+        return self._source[offset : offset + _CHUNK_BYTES] if self.allowance >= 0 else b""
+
+
 class _SourceFile:
     """A parsed file. `allowance` is how many bytes may still be scanned."""
 
     def __init__(self, source: bytes, grammar: Grammar, allowance: int) -> None:
-        self._source, self._grammar, self.allowance = source, grammar, allowance
-        self._root = Parser(grammar.language).parse(self._read).root_node
+        reader = _Reader(source, allowance)
+        self._root = Parser(grammar.language).parse(reader).root_node
+        self._source, self._grammar, self.allowance = source, grammar, reader.allowance
 
     def add_to(self, found: Outline, rows_run: set[int] | None) -> None:
         def was_run(node: Node) -> bool:
@@ -120,10 +136,6 @@ class _SourceFile:
                 found.functions.append(self._function(name, node, documented))
         text = self._source.decode(errors="replace").split("\n")
         found.lines += [line for row in sorted(rows) if (line := text[row].strip())]
-
-    def _read(self, offset: int, _point: object) -> bytes:
-        self.allowance -= min(_CHUNK_BYTES, len(self._source) - offset)
-        return self._source[offset : offset + _CHUNK_BYTES] if self.allowance >= 0 else b""
 
     def _text(self, node: Node | None) -> str:
         """A name's text. Of a long expression, only the end is taken."""

@@ -1,3 +1,6 @@
+import gc
+import tracemalloc
+
 import pytest
 
 from teamgym.envs.icae import grammars, proxies
@@ -129,3 +132,16 @@ def test_each_language_is_read_into_the_same_shape(name, code):
     assert (function.parameters, function.branches, function.depth) == (2, 2, 1)
     assert function.documented and not found.broken_files
     assert proxies.similarity(found, read(a_py=PYTHON))["api"] == 1
+
+
+def test_outlining_a_project_keeps_none_of_its_syntax_trees():
+    files = {"a.py": File(PYTHON.encode() * 50)}
+    outline(files)
+    tracemalloc.start()
+    try:
+        outline(files)
+        gc.collect()
+        kept, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert kept < peak / 20
