@@ -82,6 +82,8 @@ class Marker:
                 agent: self._trial(sitting, agent, tree, [*dependencies, *own_parts], failures)
                 for agent in (self._task.manifest.agents if self._separate_owners else ())
             }
+        if observed.cut_short:
+            self._check_machine()
         self._trials = trials
         unneeded = {name for trial in trials.values() for name in trial.unneeded}
         passing = [g for g in dependencies if failures.keys().isdisjoint(g.tests)]
@@ -111,8 +113,7 @@ class Marker:
     def expected(self) -> Observations:
         """What the amended reference computes. It is recorded here, on this machine's Python."""
         problem = self.problem
-        reference = problem.solution(self._task.owned, problem.parts)
-        expected = self._observer.expected(reference, problem.plan)
+        expected = self._observer.expected(self._reference(), problem.plan)
         for check in problem.plan.checks:
             runs = list(expected.transcripts.get(check, {}).values())
             is_amendment = check not in problem.plan.tests
@@ -132,6 +133,18 @@ class Marker:
         observed = self._observer.observe(self._changes(self._start), problem.plan, self.expected)
         failures = observed.failures(self.expected, list(problem.needs))
         return [test for test in problem.needs if test not in failures]
+
+    def _reference(self) -> Files:
+        return self.problem.solution(self._task.owned, self.problem.parts)
+
+    def _check_machine(self) -> None:
+        """After a hang or a crash, run the reference afresh. The tree may not be at fault."""
+        afresh = Observer(self._observer.grader, cached=False)
+        if afresh.expected(self._reference(), self.problem.plan).cut_short:
+            raise InfrastructureError(
+                "A tree's checks hung or crashed, and so did the reference's, so it has no marks. "
+                "Check the machine's memory and `grader_limits`."
+            )
 
     @functools.cached_property
     def _start(self) -> Files:

@@ -6,13 +6,14 @@ import shutil
 
 import pytest
 
-from teamgym import TaskError, call, sandbox, testing
+from teamgym import InfrastructureError, TaskError, call, sandbox, testing
 from teamgym.baselines import rollout
 from teamgym.baselines.validation import validate
 from teamgym.envs import asyncode_v1
 from teamgym.envs.asyncode import PROTOCOLS
 from teamgym.envs.asyncode.policies import write
 from teamgym.envs.asyncode.v1.cheater import Cheater
+from teamgym.folders import File
 from teamgym.tasks.asyncode.v1 import CATALOGUE
 from teamgym.tasks.asyncode.v1.amendment import value_like
 from teamgym.tasks.asyncode.v1.problem import Problem
@@ -136,6 +137,15 @@ def test_an_import_that_hangs_costs_the_checks_that_import_it_and_is_their_cause
     assert metrics["progress"] == 0 and metrics["cut_short"]
     assert any("OutOfTime" in cause for cause in metrics["failures"].values())
     assert publish(plain, texts)["score"] == 1
+
+
+def test_a_crash_that_the_reference_shares_is_no_fault_of_the_team(plain, monkeypatch):
+    texts, marker = solved(plain), plain.episode.marker
+    crashing = {MONEY: File(b"import os; os._exit(1)")}
+    assert marker.mark(crashing).progress == 0
+    monkeypatch.setattr(marker.problem, "solution", lambda *_: crashing)
+    with pytest.raises(InfrastructureError, match="so did the reference"):
+        publish(plain, texts | {MONEY: "import os; os._exit(1)"})
 
 
 def test_progress_pays_for_part_of_the_work(plain):
