@@ -6,12 +6,12 @@ The server speaks OpenAI's API. `return_token_ids` asks vLLM for the exact token
 import sys
 
 from teamgym.baselines import LLM, sample_group
-from teamgym.envs import asyncode_v0
+from teamgym.envs import asyncode_v1
 from teamgym.wrappers import Credit
 
 model = LLM(name=sys.argv[1], base_url=sys.argv[2], extra={"return_token_ids": True})
 
-with Credit(asyncode_v0.parallel_env("cachetools", checks="final")) as env:
+with Credit(asyncode_v1.parallel_env("cachetools", removed=0.1, checks="final")) as env:
     env.reset(seed=0)
     for continuation in sample_group(env, model, k=2):
         for agent, play in continuation.agents.items():

@@ -27,5 +27,5 @@ GRPOTrainer(
     model,
     args=config,
     train_dataset=Dataset.from_list(rows(["cachetools"], seeds=range(8))),
-    environment_factory=environment_factory("asyncode", teammates="oracle", checks="final"),
+    environment_factory=environment_factory("asyncode_v1", teammates="oracle", checks="final"),
 ).train()

@@ -44,6 +44,7 @@ def report(
         terminal.out.print(terminal.plain(f"Wrote {out / 'table.csv'}"), soft_wrap=True)
         _write(out / "tasks.csv", lambda path: reports.write_task_csv(comparisons, path))
         _write(out / "table.tex", lambda path: reports.write_latex(comparisons, path))
+        _write(out / "tasks.tex", lambda path: reports.write_latex(comparisons, path, by_task=True))
         _write(out / "atif", lambda path: reports.export_atif(comparisons, path))
 
 

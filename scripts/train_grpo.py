@@ -127,8 +127,9 @@ def grpo(
     train(out, recipe, on_update=show, on_note=terminal.out.print, on_evaluation=_show_held_out)
     if os.environ.get("RANK", "0") != "0":
         return
-    if shown and not any(update.calls for update in shown):
-        terminal.out.print("The model called no tool, so it had nothing to learn. Try --warm-up.")
+    if shown and not any(update.calls or update.grad_norm for update in shown):
+        advice = f"a longer --warm-up than {recipe.warm_up}" if recipe.warm_up else "--warm-up"
+        terminal.out.print(f"The model called no tool, so it had nothing to learn. Try {advice}.")
     terminal.out.print(f"The model is in {terminal.plain(out / 'model')}", soft_wrap=True)
 
 

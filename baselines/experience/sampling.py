@@ -68,7 +68,7 @@ class TokenCodec:
 
         def complete(messages: Sequence[Message], tools: Sequence[ToolSchema]) -> Reply:
             prompt = self.encode(messages, tools)
-            return self.decode(prompt, Generation(*generate(list(prompt.ids))))
+            return self.decode(prompt, _checked(generate(list(prompt.ids))))
 
         name = self.tokenizer.name_or_path or "local"
         return local_model(complete, **{"name": name, "images": False} | settings)
@@ -93,7 +93,7 @@ class TokenCodec:
         if len(ids) > self.max_prompt_tokens:
             raise ContextOverflowError(
                 f"The prompt has {len(ids)} tokens, and the model's context leaves "
-                f"{max(self.max_prompt_tokens, 0)} beside a reply."
+                f"{max(self.max_prompt_tokens, 0)} beside a reply (`max_prompt_tokens`)."
             )
         return EncodedPrompt(ids, len(text), bool(tools))
 
@@ -149,6 +149,17 @@ class TokenCodec:
 
     def _text(self, ids: list[int]) -> str:
         return str(self.tokenizer.decode(ids, clean_up_tokenization_spaces=False))
+
+
+def _checked(returned: Any) -> Generation:
+    """What a user's `generate` returned, which may be a plain pair."""
+    is_pair = isinstance(returned, tuple | list) and len(returned) in (1, 2)
+    if not is_pair or not hasattr(returned[0], "__len__") or isinstance(returned[0], str):
+        raise TaskError(
+            "`generate` must return a pair: the sampled token ids, and their log-probabilities "
+            f"or None. It returned {returned!r:.80}"
+        )
+    return Generation(*returned)
 
 
 def _for_template(message: Message) -> Message:

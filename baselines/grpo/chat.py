@@ -65,7 +65,7 @@ class RecipeCodec:
             return dataclasses.replace(self._codec.encode(messages, listed), has_tools=True)
         except ContextOverflowError as error:
             raise ContextOverflowError(
-                f"{error} A reply may have `max_completion_length`."
+                f"{error} That is its window less `max_completion_length`."
             ) from None
 
     def completion(self, said: Message) -> list[int]:

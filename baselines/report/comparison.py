@@ -163,9 +163,11 @@ def compare(
     extra = extra_columns(metrics, (e.result for episodes in tables.values() for e in episodes))
     comparisons = []
     for (env, clock), episodes in tables.items():
-        rows = _rows(episodes, columns[env] | extra)
+        usual = columns[env]
+        headings = usual | {key: heading or usual.get(key, key) for key, heading in extra.items()}
+        rows = _rows(episodes, headings)
         notes = [*_notes(rows), *unfinished[env]]
-        comparisons.append(Comparison(env, columns[env] | extra, rows, notes, clock))
+        comparisons.append(Comparison(env, headings, rows, notes, clock))
     return comparisons
 
 

@@ -26,7 +26,7 @@ def value_of(result: EpisodeResult, key: str) -> float | None:
 
 
 def extra_columns(wanted: Iterable[str], results: Iterable[EpisodeResult]) -> dict[str, str]:
-    """Headings by metric, from a user's list of `KEY` or `KEY=Heading`.
+    """Headings by metric, from a user's list of `KEY` or `KEY=Heading`. A bare key's is empty.
 
     Raises:
         TaskError: No episode has a number under one of the keys.
@@ -35,6 +35,11 @@ def extra_columns(wanted: Iterable[str], results: Iterable[EpisodeResult]) -> di
     for each in wanted:
         key, _, heading = each.partition("=")
         if all(value_of(result, key) is None for result in results):
+            if any(key in result.metrics for result in results):
+                raise TaskError(
+                    f"No episode has a number for the metric {key!r}. The environment's page says "
+                    "what it holds, and which options leave it out."
+                )
             known = {
                 name
                 for result in results
@@ -42,7 +47,7 @@ def extra_columns(wanted: Iterable[str], results: Iterable[EpisodeResult]) -> di
                 if value_of(result, name) is not None
             }
             raise TaskError(unknown("metric", key, known))
-        columns[key] = heading or key
+        columns[key] = heading
     return columns
 
 

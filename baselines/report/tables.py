@@ -39,13 +39,16 @@ def write_task_csv(comparisons: Sequence[Comparison], path: Path) -> Path:
     return _write_rows(rows, path)
 
 
-def write_latex(comparisons: Sequence[Comparison], path: Path) -> Path:
-    """Write each table as a `tabular` for the package booktabs. Returns `path`."""
+def write_latex(comparisons: Sequence[Comparison], path: Path, *, by_task: bool = False) -> Path:
+    """Write each table, or its rows by task, as a `tabular` for booktabs. Returns `path`."""
     lines = [r"% Needs \usepackage{booktabs}."]
     for comparison in comparisons:
-        headings, rows = comparison.cells()
-        labels = headings.index("Tasks")
-        lines += ["", *(f"% {_one_line(text)}" for text in (comparison.title, *comparison.notes))]
+        headings, rows = comparison.task_cells() if by_task else comparison.cells()
+        if not rows:
+            continue
+        labels = headings.index("Episodes" if by_task else "Tasks")
+        notes = [] if by_task else comparison.notes
+        lines += ["", *(f"% {_one_line(text)}" for text in (comparison.title, *notes))]
         lines.append(rf"\begin{{tabular}}{{{'l' * labels}{'r' * (len(headings) - labels)}}}")
         lines += [r"\toprule", _latex_row(headings), r"\midrule", *map(_latex_row, rows)]
         lines += [r"\bottomrule", r"\end{tabular}"]

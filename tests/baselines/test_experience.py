@@ -140,3 +140,10 @@ def test_turns_are_joined_only_where_the_tokens_agree():
         TokenSequence([1, 2, 3, 4], [False, True, False, True], [0, -1, 0, -1]),
         TokenSequence([1, 9, 3, 4, 5], [False] * 4 + [True], [0, 0, 0, 0, -1]),
     ]
+
+
+@pytest.mark.parametrize("returned", [[5, 6], [5, 6, 7], "text", ("text", None)])
+def test_a_sampler_that_returns_no_pair_is_told_so(env, tokenizer, returned):
+    player = TokenCodec(tokenizer, 8000).player(lambda prompt: returned)
+    with pytest.raises(TaskError, match="must return a pair"):
+        collect(env, player, seed=0)

@@ -1,4 +1,5 @@
 import itertools
+import re
 import runpy
 import sys
 
@@ -87,4 +88,5 @@ def test_the_example(monkeypatch, capsys):
     with ModelServer(lambda request: [FINISH]) as server:
         monkeypatch.setattr(sys, "argv", ["sample_group.py", "m", server.url])
         runpy.run_path("examples/sample_group.py")
-    assert capsys.readouterr().out.count("1 replies, reward 0.0 advantage 0.0") == 4
+    replies = re.findall(r"(\d+) replies, reward 0.0 advantage 0.0", capsys.readouterr().out)
+    assert len(replies) == 4 and sum(map(int, replies)) == len(server.requests)

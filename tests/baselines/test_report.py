@@ -173,6 +173,9 @@ def test_the_page_says_why_checks_failed_and_where_each_amendment_went(tmp_path,
     for part in parts:
         row = rows.filter(has_text=part["request"]).first
         expect(row).to_contain_text(", ".join(part["holders"]) + part["owner"])
+    for each in metrics["amendments"]:
+        row = rows.filter(has_text=each["parts"][0]["request"]).first
+        expect(row).to_contain_text(", ".join(each["dependencies"]))
 
 
 def test_the_page_gives_a_cause_for_more_checks_than_the_metrics_keep(tmp_path, show):
@@ -267,7 +270,7 @@ def test_an_unfinished_run_is_flagged(tmp_path):
 
 def test_any_metric_can_be_a_column_and_tasks_can_be_rows(tmp_path):
     shell_run(tmp_path)
-    shared = {"turns": {"dev_0": 2, "dev_1": 3}, "steps": 1}
+    shared = {"turns": {"dev_0": 2, "dev_1": 3}, "steps": 1, "unmeasured": None}
     first = {"task": "a", "metrics": shared | {"score": 1, "lag": {"x": 1, "y": 3, "z": None}}}
     rewrite(tmp_path, [first, {"task": "b", "metrics": shared | {"score": 0, "lag": {"x": 6}}}])
     (comparison,) = report.compare([tmp_path], metrics=["lag=Lag", "lag.x", "turns", "return"])
@@ -277,6 +280,10 @@ def test_any_metric_can_be_a_column_and_tasks_can_be_rows(tmp_path):
     assert re.search(r"\nb +oracle +1 +0.00 +6.00", printed)
     rows = csv.DictReader((tmp_path / "tasks.csv").read_text().splitlines())
     assert [(row["task"], row["lag"]) for row in rows] == [("a", "2.0"), ("b", "6.0")]
+    assert "\nb & oracle & 1 & 0.00 & 6.00" in (tmp_path / "tasks.tex").read_text()
+    assert report.compare([tmp_path], metrics=["score"])[0].columns["score"] == "Score"
+    with pytest.raises(TaskError, match="No episode has a number for the metric 'unmeasured'"):
+        report.compare([tmp_path], metrics=["unmeasured"])
     with pytest.raises(TaskError, match="Did you mean 'lag'"):
         report.compare([tmp_path], metrics=["lags"])
 

@@ -6,7 +6,10 @@ from teamgym.envs.base.panels import Cell, Edge, Graph, Panel, Table, Tone
 from teamgym.policy import Metrics
 
 _LEGEND: dict[Tone, str] = {"plain": "not passed on", "warn": "reached its owner", "good": "holds"}
-_COLUMNS = ("Request", "Delivery", "From", "To", "Told at", "Reached at", "By", "Held at", "Text")
+_COLUMNS = (
+    *("Request", "Delivery", "From", "To", "Told at", "Reached at", "By", "Held at"),
+    *("Needed by", "Text"),
+)
 
 
 def panels(episode: Amending) -> list[Panel]:
@@ -49,5 +52,6 @@ def _row(amendment: Metrics, part: Metrics) -> tuple[object, ...]:
         part["reached_step"],
         part["route"],
         amendment["held_step"],
+        ", ".join(amendment["dependencies"]),
         part["request"],
     )

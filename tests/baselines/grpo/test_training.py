@@ -119,7 +119,7 @@ def test_the_command_trains_and_saves(warm, tmp_path):
 def test_the_example(warm, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["train_trl.py", warm, str(tmp_path), "8"])
     runpy.run_path("examples/train_trl.py")
-    assert "rewards/asyncode_v0/mean" in capsys.readouterr().out
+    assert "rewards/asyncode_v1/mean" in capsys.readouterr().out
 
 
 def test_the_collect_example_trains_on_the_log_probabilities_that_it_sampled(
