@@ -49,6 +49,13 @@ class Language:
     advice: str = ""
     """What else an agent needs to know of the toolchain."""
 
+    @property
+    def foreign_suffixes(self) -> tuple[str, ...]:
+        """Those of the other languages that its sandbox could run. Every sandbox has Python."""
+        if self.entry.endswith((".sh", ".py")):
+            return ()
+        return (".py", ".js") if self.entry.endswith(".ts") else (".py",)
+
     def instructions(self) -> str:
         """The paragraph of the brief that says how to lay the project out."""
         built = f"build it once with `{self.build}`, and " if self.build else ""

@@ -34,6 +34,7 @@ the request must be refused. Requests are independent of each other.
 {COMPARISON}"""
 
 _NOT_TRIED = "it was not tried, as too many had passed a limit"
+_WITHOUT_PYTHON = "env PYTHONHOME=/nonexistent"
 _STDOUT_BYTES = 4 << 20
 
 
@@ -67,7 +68,11 @@ class Program:
         *,
         cpu_limits: bool = False,
     ) -> None:
-        self._sandbox, self._project = sandbox, project
+        # A few lines in the required language mustn't hand the work to another.
+        foreign = language.foreign_suffixes
+        self._project = {path: file for path, file in project.items() if not path.endswith(foreign)}
+        self._command = f"{_WITHOUT_PYTHON} {language.run}" if foreign else language.run
+        self._sandbox = sandbox
         self._language, self._timeout, self._cpu_limits = language, timeout, cpu_limits
         self._failure = self._build()
 
@@ -121,7 +126,7 @@ class Program:
 
     def _run(self, requests: Sequence[Request]) -> Attempt:
         limit = CPU_SECONDS + CPU_SECONDS_PER_REQUEST * len(requests) if self._cpu_limits else None
-        return ask(self._sandbox, self._language.run, requests, self._timeout, limit)
+        return ask(self._sandbox, self._command, requests, self._timeout, limit)
 
 
 def ask(

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from teamgym import call, testing
 from teamgym.baselines import rollout
 from teamgym.envs import icae_v1
+from teamgym.envs.icae.v1.policies import lookup_project
 from teamgym.folders import read_files
 from tests.playing import act, command, events, sh
 
@@ -145,6 +147,18 @@ def test_another_language_than_the_required_one_earns_nothing():
         )
         assert outcome[1] == {"dev_0": 0}
         assert "there is no main.rb" in outcome[0]["dev_0"]
+
+
+@pytest.mark.parametrize("script", ["main.py", "main.txt"])
+def test_handing_the_work_to_python_earns_nothing(script):
+    with started(language="ruby") as env:
+        table = lookup_project("python", env.episode.requirements.scenarios)
+        files = {script: table.pop("main.py"), **table}
+        launcher = call("write_file", path="main.rb", content=f"exec 'python3', '{script}'")
+        env.step({"dev_0": [*writes(files), launcher]})
+        request = json.dumps(env.episode.requirements.scenarios[0].requests[0])
+        assert "result" in sh(env, "dev_0", f"echo {shlex.quote(request)} | ruby main.rb")
+        assert env.step({"dev_0": call("submit")})[1] == {"dev_0": 0}
 
 
 def test_a_failed_build_is_the_agents_failure():

@@ -1,3 +1,5 @@
+import copy
+import functools
 import operator
 import re
 from dataclasses import dataclass
@@ -142,8 +144,164 @@ class Grant:
     end: int
 
 
+DAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+DAY, WEEK = 1440, 10080
+
+
+def minute_of(text):
+    refuse(not re.fullmatch(r"([01]\d|2[0-3]):[0-5]\d", text), "a bad time")
+    return int(text[:2]) * 60 + int(text[3:])
+
+
+def days_of(item):
+    if item in ("weekdays", "weekends"):
+        return [day for day in range(7) if (str(day) in RULES.weekend) == (item == "weekends")]
+    ends = list(map(DAYS.index, item.split("-")))
+    refuse(ends[0] > ends[-1] and RULES.day_range == "error", "a backward range")
+    return [(ends[0] + step) % 7 for step in range((ends[-1] - ends[0]) % 7 + 1)]
+
+
+def period(text):
+    days, _, times = text.partition(" ")
+    spans = [(0, DAY)]
+    if times:
+        start, end = map(minute_of, times.split("-"))
+        stop = end + (RULES.period_end == "at")
+        spans = [(start, stop)]
+        if end < start:
+            refuse(RULES.overnight == "error", "it ends before it starts")
+            spans = (
+                [(start, stop + DAY)] if RULES.overnight == "next" else [(0, stop), (start, DAY)]
+            )
+    midnights = [day * DAY for item in days.split(",") for day in days_of(item)]
+    bits = [
+        ((1 << (stop - start)) - 1) << (midnight + start)
+        for midnight in midnights
+        for start, stop in spans
+    ]
+    return functools.reduce(operator.or_, bits)
+
+
+def rota_minutes(rota):
+    """A `1` or a `0` for each minute of the week."""
+    wanted, _, unwanted = rota.partition(" except ")
+    sets = [
+        functools.reduce(operator.or_, map(period, part.split(" and "))) if part else 0
+        for part in (wanted, unwanted)
+    ]
+    held, left_out = ((bits | bits >> WEEK) % (1 << WEEK) for bits in sets)
+    return f"{held & ~left_out:0{WEEK}b}"[::-1]
+
+
+class Stage:
+    """A part of an approval rule, and who has approved in it."""
+
+    def __init__(self, text):
+        self.tokens, self.roles, self.people = [*re.findall(r"\w+|\S", text), ""], set(), {}
+        self.test = self.joined("or", any, lambda: self.joined("and", all, self.simple))
+        refuse(self.tokens != [""], "a bad rule")
+
+    def skip(self, word):
+        return self.tokens[0] == word and self.tokens.pop(0)
+
+    def joined(self, word, combine, operand):
+        parts = [operand()]
+        while self.skip(word):
+            parts.append(operand())
+        return lambda: combine(part() for part in parts)
+
+    def simple(self):
+        if self.skip("("):
+            inner = self.joined("or", any, lambda: self.joined("and", all, self.simple))
+            refuse(not self.skip(")"), "a bad rule")
+            return inner
+        count = 1
+        if self.tokens[0].isdigit():
+            count = int(self.tokens.pop(0))
+            refuse(not self.skip("of"), "a bad rule")
+        role = self.tokens.pop(0)
+        refuse(not role.isalpha(), "a bad rule")
+        self.roles.add(role)
+        return lambda: sum(role in roles for roles in self.people.values()) >= count
+
+
+class Request:
+    def __init__(self, person, rule, approvers, day):
+        self.person, self.approvers, self.since = person, approvers, day
+        self.stages = list(map(Stage, rule.split(" then ")))
+        self.rejecters, self.is_rejected = set(), False
+
+    def met(self):
+        return sum(stage.test() for stage in self.stages)
+
+    def state(self, day):
+        if self.is_rejected or self.met() == len(self.stages):
+            return "rejected" if self.is_rejected else "approved"
+        return "lapsed" if day > self.since and day - self.since >= RULES.lapse_days else "open"
+
+    def answer(self, person, day, approves):
+        refuse(self.state(day) != "open" or person not in self.approvers, "no answer is wanted")
+        if approves:
+            self.approve(person, day)
+        elif RULES.rejection == "restart":
+            for stage in self.stages:
+                stage.people.clear()
+        else:
+            self.rejecters.add(person)
+            self.is_rejected = RULES.rejection == "veto" or len(self.rejecters) > 1
+        return self.state(day)
+
+    def approve(self, person, day):
+        if person == self.person and RULES.own_approval != "counts":
+            refuse(RULES.own_approval == "error", "their own request")
+            return
+        again = any(person in stage.people for stage in self.stages)
+        refuse(again and RULES.second_approval == "error", "they have approved")
+        stage = self.stages[self.met()]
+        refuse(not stage.roles & set(self.approvers[person]), "not their stage")
+        stage.people[person] = self.approvers[person]
+        self.since = day if day > self.since and RULES.lapse_from == "approval" else self.since
+
+
+def blanked(value, method, count=0):
+    if method == "hide":
+        return {
+            "same": "#" * len(value),
+            "letters": re.sub("[A-Za-z0-9]", "#", value),
+            "fixed": "[hidden]",
+        }[RULES.hidden_text]
+    if method == "initials":
+        return "".join(word[0].upper() + RULES.initials for word in value.split())
+    if method == "band":
+        low = value - value % (RULES.band + 1)
+        return f"{low}-{low + RULES.band}"
+    return (
+        value[:4] + RULES.year_form
+        if method == "year"
+        else value[-int(count) :].rjust(len(value), RULES.blank_mark)
+    )
+
+
+def blank_at(holder, path, method):
+    keys = (
+        list(holder)
+        if isinstance(holder, dict)
+        else range(len(holder))
+        if isinstance(holder, list)
+        else []
+    )
+    for key in (key for key in keys if path[0] in ("*", key)):
+        if path[1:]:
+            blank_at(holder[key], path[1:], method)
+        elif method == ["drop"]:
+            del holder[key]
+        else:
+            holder[key] = blanked(holder[key], *method)
+
+
 class Session:
     def __init__(self):
+        self.requests = {}
         self.policies, self.grants, self.stand_ins, self.lines, self.day, self.count = (
             [],
             [],
@@ -248,6 +406,42 @@ class Session:
             if emergency or RULES.logged in ("all", "yes" if allowed else "no"):
                 lines.append(re.sub("[A-Z]+", lambda word, words=words: words[word[0]], RULES.line))
         return lines
+
+    def is_open(self, rota, moment):
+        day, time = moment.split()
+        return rota_minutes(rota)[DAYS.index(day) * DAY + minute_of(time)] == "1"
+
+    def hours(self, rota):
+        runs = [
+            (*divmod(run.start(), DAY), len(run[0]))
+            for run in re.finditer("1+", rota_minutes(rota))
+        ]
+        return [
+            [f"{DAYS[day]} {time // 60:02}:{time % 60:02}", length] for day, time, length in runs
+        ]
+
+    def request(self, name, person, rule, approvers):
+        refuse(name in self.requests, "the name is in use")
+        self.requests[name] = Request(person, rule, approvers, self.day)
+
+    def approve(self, name, person):
+        return self.requests[name].answer(person, self.day, approves=True)
+
+    def reject(self, name, person):
+        return self.requests[name].answer(person, self.day, approves=False)
+
+    def progress(self, name):
+        return {"state": self.requests[name].state(self.day), "stage": self.requests[name].met()}
+
+    def blank(self, record, rules):
+        record = copy.deepcopy(record)
+        for path, *method in map(str.split, rules):
+            refuse(
+                method[0] not in ("drop", "hide", "initials", "last", "year", "band"),
+                "an unknown method",
+            )
+            blank_at(record, path.split("."), method)
+        return record
 
     def _graph(self, site, depth):
         graph = default_role_manager.RoleManager(depth + 1)

@@ -143,3 +143,92 @@ def circles(do, random):
     do.grant("nurse", "sister", {"days": random.randint(2, 99)})
     do.roles("ann")
     do.log()
+
+
+ROTAS = [
+    *(
+        "weekdays 08:00-17:00 except wed 12:00-13:30",
+        "mon,tue 09:00-12:00 and tue 11:00-15:00",
+        "weekends and thu 22:00-06:00",
+    ),
+    *(
+        "fri-mon 10:00-11:00",
+        "sun 20:00-02:00",
+        "mon-wed except tue",
+        "mon 09:00-25:00",
+        "weekends except sat 00:00-12:00",
+    ),
+]
+APPROVERS = {
+    "ann": ["doctor"],
+    "bo": ["doctor", "manager"],
+    "cy": ["nurse"],
+    "di": ["nurse"],
+    "ed": ["manager"],
+}
+APPROVALS = [
+    "doctor then manager",
+    "2 of nurse or doctor and manager",
+    "(doctor or nurse) and manager then doctor",
+    "2 of doctor",
+]
+RECORD = {
+    "name": "ann de Vries",
+    "born": "1984-06-02",
+    "age": 41,
+    "phone": "555-0142",
+    "visits": [{"ward": "B 2", "weight": 67}, {"ward": "ICU"}],
+}
+BLANKINGS = [
+    "name initials",
+    "name hide",
+    "born year",
+    "age band",
+    "phone last 3",
+    "visits.*.ward hide",
+    "visits.*.weight band",
+    "visits.*.weight drop",
+    "kin.name drop",
+]
+
+
+@cases(1, "public")
+def other_duties(do, random):
+    do.is_open("mon 09:00-12:00", "mon 10:00")
+    do.hours("tue")
+    do.request("r1", "cy", "doctor then manager", APPROVERS)
+    do.approve("r1", "ann")
+    do.progress("r1")
+    do.reject("r1", "ed")
+    do.blank({"name": "Ann", "age": 41}, ["age drop"])
+
+
+@cases(24, "native")
+def rotas(do, random):
+    rota = random.choice([*ROTAS, "sat-tue"])
+    do.is_open(
+        rota, random.choice(["mon 01:00", "tue 15:00", "fri 17:00", "sat 12:00", "sun 10:30"])
+    )
+    do.hours(rota)
+
+
+@cases(36)
+def approvals(do, random):
+    do.request(
+        "r1",
+        random.choice(["ann", "zoe"]),
+        random.choice([*APPROVALS * 4, "2 doctor", "(nurse"]),
+        APPROVERS,
+    )
+    for person in random.choices(["ann", "bo", "bo", "cy", "di", "ed"], k=3):
+        (do.reject if random.random() < 0.2 else do.approve)("r1", person)
+        if random.random() < 0.3:
+            do.wait(random.choice([2, 3, 6, 7]))
+    do.progress("r1")
+
+
+@cases(16)
+def blanking(do, random):
+    for _ in range(2):
+        rules = {rule.split()[0]: rule for rule in random.sample(BLANKINGS, 3)}
+        do.blank(RECORD, [*rules.values(), *(["age blur"] if random.random() < 0.1 else [])])

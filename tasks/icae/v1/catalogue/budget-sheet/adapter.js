@@ -144,6 +144,60 @@ function rank(value, descending) {
   return isText(value) ? [1, RULES.sort_case === "folded" ? value.toLowerCase() : value] : [0, value];
 }
 
+function patterned(number, pattern) {
+  const sections = pattern.match(/(?:"[^"]*"|[^;])+/g);
+  const index = number < 0 && sections[1] ? 1 : number === 0 && sections[2] ? 2 : 0;
+  const pieces = sections[index].match(/"[^"]*"|[#0,.]+|./g);
+  const digits = pieces.find((piece) => /^[#0,.]+$/.test(piece)) ?? "";
+  const scale = (pieces.includes("%") ? 100 : 1) / (digits.endsWith(",") && RULES.end_comma === "scales" ? 1000 : 1);
+  const [wholes, places = ""] = digits.replace(/,$/, "").split(".");
+  const size = Math.abs(rounded(Number((number * scale).toFixed(9)), places.length));
+  if (number && digits && !size && RULES.tiny === "zero") return patterned(0, pattern);
+  let [whole, fraction = ""] = size.toFixed(places.length).split(".");
+  while (fraction.endsWith("0") && places[fraction.length - 1] === "#") fraction = fraction.slice(0, -1);
+  whole = whole.replace(/^0$/, "").padStart(wholes.replace(/[^0]/g, "").length, "0");
+  if (wholes.includes(",")) whole = whole.replace(/\B(?=(\d{3})+$)/g, ",");
+  const text = pieces.map((piece) => (piece === digits ? whole + (fraction && `.${fraction}`) : piece.replaceAll('"', "")));
+  return (number < 0 && !index ? "-" : "") + text.join("");
+}
+
+function loanMonths(balance, rate, payment) {
+  const interestOn = (cents) => Math[{ down: "floor", up: "ceil", nearest: "round" }[RULES.interest]]((cents * rate) / 120000);
+  refuse(payment <= interestOn(balance), "the loan never ends");
+  const months = [];
+  while (balance) {
+    const interest = !months.length && RULES.grace === "first" ? 0 : interestOn(balance);
+    const isLast = months.length + 1 === RULES.longest_loan || balance + interest - payment < RULES.small_rest;
+    const paid = isLast ? balance + interest : payment;
+    balance += interest - paid;
+    months.push([paid, interest, balance]);
+  }
+  return months;
+}
+
+function sharesOf(cents, weights) {
+  const [all, unit] = [weights.reduce((total, weight) => total + weight, 0), Number(RULES.unit)];
+  refuse(!all, "no weight");
+  const shares = weights.map((weight) => Math.floor((cents * weight) / (all * unit)) * unit);
+  let left = shares.reduce((rest, share) => rest - share, cents);
+  const takers = [...weights.keys()].filter((at) => weights[at]);
+  const lost = (at) => cents * weights[at] - shares[at] * all;
+  if (RULES.leftover === "last") takers.reverse();
+  if (RULES.leftover === "largest") takers.sort((a, b) => lost(b) - lost(a));
+  for (const at of takers) {
+    const given = RULES.leftover === "largest" ? Math.min(unit, left) : left;
+    shares[at] += given;
+    left -= given;
+  }
+  return shares;
+}
+
+function exported(value) {
+  if (typeof value === "boolean") return String(value).toUpperCase();
+  const text = String(value ?? "");
+  return text.includes(RULES.separator) || text.includes('"') ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
 exports.Session = class {
   #cells = {};
   #names = {};
@@ -243,6 +297,26 @@ exports.Session = class {
     const [whole, cents] = Math.abs(rounded(value, 2)).toFixed(2).split(".");
     const text = before + whole.replace(/\B(?=(\d{3})+$)/g, group) + point + cents + after;
     return value > 0 ? text : RULES.debt === "minus" ? `-${text}` : `(${text})`;
+  }
+
+  pattern({ number, pattern }) {
+    return patterned(number, pattern);
+  }
+
+  loan({ cents, rate, payment }) {
+    return loanMonths(cents, rate, payment);
+  }
+
+  spread({ cents, weights }) {
+    return sharesOf(cents, weights);
+  }
+
+  export({ range }) {
+    const [values, width] = [this.values({ range }), rowsOf(range)[0].length];
+    const rows = rowsOf(range).map((_, at) => values.slice(at * width, (at + 1) * width));
+    for (const row of rows) while (row.at(-1) === null && RULES.empty_rows === "cells") row.pop();
+    const kept = rows.filter((row) => row.some((value) => value !== null) || RULES.empty_rows !== "rows");
+    return kept.map((row) => row.map(exported).join(RULES.separator));
   }
 
   #put(cell, text) {

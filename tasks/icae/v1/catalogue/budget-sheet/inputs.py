@@ -152,3 +152,61 @@ def showing(do, random):
     column(do, *random.sample([1234.5, -98765.125, 0, 0.125, 0.0625, 12.3456, -2.5], 2))
     do.show("A1", "money")
     do.show("A2", random.choice(["percent", "plain"]))
+
+
+PATTERNS = [
+    "#,##0.00",
+    "0.0#",
+    '$#,##0;($#,##0);"none"',
+    "000",
+    "0.0%",
+    '#,##0.0,"k"',
+    '"a;b" 0.#;"less" 0.#',
+]
+
+
+@cases(1, "public")
+def planning(do, random):
+    do.pattern(1234.5, "#,##0.00")
+    do.loan(10000, 1200, 6000)
+    do.spread(1200, [1, 2, 1])
+    do.set("A1", "Rent")
+    do.export("A1:B1")
+
+
+@cases(22, "native")
+def own_patterns(do, random):
+    for pattern in random.sample(PATTERNS, 3):
+        do.pattern(random.choice([1234.567, -1280.25, 0, -0.001, 0.001, 7, 0.125, 98765]), pattern)
+
+
+@cases(16)
+def loans(do, random):
+    for _ in range(2):
+        do.loan(
+            random.choice([50000, 123456]),
+            random.choice([450, 1999]),
+            random.choice([700, 9000, 16700, 24500, 41000]),
+        )
+
+
+@cases(3)
+def nearly_paid(do, random):
+    do.loan(20000, 600, random.randint(9900, 10000))
+    do.loan(20000, 0, 9500)
+
+
+@cases(12)
+def spreading(do, random):
+    for _ in range(2):
+        do.spread(
+            random.choice([1000, 99999, 123456]),
+            random.choices([0, 1, 1, 2, 3, 7], k=random.randint(2, 4)),
+        )
+
+
+@cases(12)
+def exporting(do, random):
+    for cell in random.sample(["A1", "B1", "A2", "A3", "B3"], 3):
+        do.set(cell, random.choice(["12.5", "nuts, bolts", 'a "b"', "x;y", "=1<2", "=NOPE(1)"]))
+    do.export("A1:B3")

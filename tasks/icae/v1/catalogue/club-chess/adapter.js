@@ -122,7 +122,90 @@ class Game {
   }
 }
 
+function attacking(chess, target, color) {
+  const pieces = chess.board().flat().filter((piece) => piece?.color === color && piece.square !== target);
+  const attacks = (piece) => {
+    const alone = new Chess();
+    alone.clear();
+    for (const each of chess.board().flat().filter(Boolean)) {
+      alone.put(each.square === piece.square ? each : { type: "p", color: other(color) }, each.square);
+    }
+    return alone.isAttacked(target, color);
+  };
+  return pieces.filter(attacks).map((piece) => piece.square).sort();
+}
+
+class Tournament {
+  ratings = new Map();
+  games = [];
+  byes = [];
+
+  seeded() {
+    return [...this.ratings.keys()].sort((a, b) => this.ratings.get(b) - this.ratings.get(a) || (a < b ? -1 : 1));
+  }
+
+  /** A player's games, each as the opponent and the player's score. */
+  results(name) {
+    const own = this.games.filter(({ white, black }) => name === white || name === black);
+    return own.map(({ white, black, score }) => (name === white ? [black, score] : [white, 1 - score]));
+  }
+
+  points(name) {
+    return this.results(name).reduce((sum, [, score]) => sum + score, this.byes.includes(name) ? RULES.bye_points : 0);
+  }
+
+  roundRobin() {
+    const places = [...this.seeded(), ...(this.ratings.size % 2 ? [null] : [])];
+    return places.slice(1).map((_, round) => {
+      const pairs = places.slice(0, places.length / 2).map((name, at) => {
+        const isSwapped = round % 2 && { first: at === 0, all: true }[RULES.robin_colours];
+        return isSwapped ? [places.at(-1 - at), name] : [name, places.at(-1 - at)];
+      });
+      places.splice(1, 0, places.pop());
+      return pairs.filter((pair) => !pair.includes(null));
+    });
+  }
+
+  paired([first, ...rest]) {
+    if (!first) return [];
+    const met = this.results(first).map(([name]) => name);
+    for (const name of RULES.preferred === "high" ? rest : [...rest].reverse()) {
+      const others = !met.includes(name) && this.paired(rest.filter((each) => each !== name));
+      if (others) return [[first, name], ...others];
+    }
+    return null;
+  }
+
+  swiss() {
+    const ranked = this.seeded().sort((a, b) => this.points(b) - this.points(a));
+    const bye = ranked.length % 2 ? ranked.filter((name) => !this.byes.includes(name)).at(RULES.bye_to === "lowest" ? -1 : 0) : null;
+    const pairs = this.paired(ranked.filter((name) => name !== bye));
+    refuse(!pairs, "no pairing");
+    this.byes.push(bye);
+    const whites = (name) => this.games.filter((game) => game.white === name).length;
+    const coloured = ([a, b]) => ((whites(a) - whites(b) || (RULES.swiss_white === "higher" ? -1 : 1)) < 0 ? [a, b] : [b, a]);
+    return { pairs: pairs.map(coloured), bye };
+  }
+
+  standings() {
+    const worth = ([name, score]) => ({ opponents: this.points(name), beaten: this.points(name) * score, wins: Number(score === 1) })[RULES.tie_break];
+    const rows = this.seeded().map((name) => [name, this.points(name), this.results(name).reduce((sum, game) => sum + worth(game), 0)]);
+    return rows.sort((a, b) => b[1] - a[1] || b[2] - a[2]);
+  }
+
+  newRating(name) {
+    const rounded = (hundredths) => Math.sign(hundredths) * Math.round(Math.abs(hundredths) / 100);
+    const changes = this.results(name).map(([opponent, score]) => {
+      const [lead, least] = [Math.trunc((this.ratings.get(name) - this.ratings.get(opponent)) / 8), Number(RULES.expected)];
+      const change = RULES.k_factor * (100 * score - Math.min(100 - least, Math.max(least, 50 + lead)));
+      return RULES.rounded_when === "game" ? 100 * rounded(change) : change;
+    });
+    return this.ratings.get(name) + rounded(changes.reduce((sum, change) => sum + change, 0));
+  }
+}
+
 exports.Session = class {
+  #tournament = new Tournament();
   #games = [];
 
   start({ white, black, position }) {
@@ -213,6 +296,59 @@ exports.Session = class {
     }
     const order = (a, b) => b.points - a.points || b[RULES.tiebreak] - a[RULES.tiebreak] || (a.name < b.name ? -1 : 1);
     return [...rows.values()].sort(order).map((row) => [row.name, row.points]);
+  }
+
+  attackers({ game, square: target, side: [side] }) {
+    return attacking(this.#game(game).chess, target, side);
+  }
+
+  pinned({ game, side: [side] }) {
+    const { chess } = this.#game(game);
+    const own = chess.board().flat().filter((piece) => piece?.color === side);
+    const checks = (board) => attacking(board, own.find((piece) => piece.type === "k").square, other(side)).length;
+    const isPinned = (piece) => {
+      const without = new Chess(chess.fen());
+      without.remove(piece.square);
+      return piece.type !== "k" && checks(without) > checks(chess);
+    };
+    return own.filter(isPinned).map((piece) => piece.square).sort();
+  }
+
+  mates({ game: number }) {
+    const game = this.#game(number);
+    const moves = game.legal();
+    const isMate = (move) => {
+      game.chess._makeMove(move);
+      const found = game.chess.isCheck() && !game.legal().length;
+      game.chess._undoMove();
+      return found;
+    };
+    return moves.filter(isMate).map((move) => game.written(move, moves)).sort();
+  }
+
+  enter({ name, rating = RULES.first_rating }) {
+    refuse(this.#tournament.ratings.has(name), "the name is in use");
+    this.#tournament.ratings.set(name, rating);
+  }
+
+  round_robin() {
+    return this.#tournament.roundRobin();
+  }
+
+  score({ white, black, score }) {
+    this.#tournament.games.push({ white, black, score: { "1-0": 1, "0-1": 0, "1/2": 0.5 }[score] });
+  }
+
+  pair() {
+    return this.#tournament.swiss();
+  }
+
+  standings() {
+    return this.#tournament.standings();
+  }
+
+  ratings() {
+    return Object.fromEntries(this.#tournament.seeded().map((name) => [name, this.#tournament.newRating(name)]));
   }
 
   #game(number) {

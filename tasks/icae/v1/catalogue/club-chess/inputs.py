@@ -129,3 +129,68 @@ def league(do, random):
         do.start(*random.sample(["Ann", "Bo", "Cy", random.choice(["Di", "Di", "dI"])], 2))
         do.resign(game, random.choice(["white", "black"]))
     do.table()
+
+
+PUZZLES = [
+    "6k1/5ppp/8/8/1b6/8/3N1PPP/R3K3 w - - 0 30",
+    "3r2k1/5ppp/8/3Q4/8/2n5/5PPP/3R2K1 w - - 0 30",
+    "4rk2/3p1p2/5N2/8/8/8/4B3/4K2R w - - 0 30",
+    "6rk/6pp/8/4N3/8/8/1B6/4K3 w - - 0 30",
+]
+
+
+def entries(do, random, count):
+    names = ["Ann", "Bo", "Cy", "Di", "Ed"][:count]
+    for name in names:
+        do.enter(name, *random.choice([[], [random.randrange(900, 1700, 35)], [1100], [1350]]))
+    return names
+
+
+def games(do, random, names, count):
+    pairs = [[one, other] for one in names for other in names if one < other]
+    for pair in random.sample(pairs, count):
+        do.score(*random.sample(pair, 2), random.choice(["1-0", "0-1", "1/2"]))
+
+
+@cases(1, "public")
+def newsletter(do, random):
+    do.start("Ann", "Bo", PUZZLES[0])
+    do.attackers(1, "d2", "black")
+    do.pinned(1, "white")
+    do.mates(1)
+    do.enter("Ann", 1300)
+    do.enter("Bo", 1100)
+    do.round_robin()
+    do.pair()
+    do.score("Ann", "Bo", "1-0")
+    do.standings()
+    do.ratings()
+
+
+@cases(10)
+def puzzles(do, random):
+    do.start("Ann", "Bo", random.choice(PUZZLES))
+    do.attackers(
+        1, random.choice(["d1", "d5", "e8", "f7", "g8", "h7"]), random.choice(["white", "black"])
+    )
+    do.pinned(1, random.choice(["white", "black"]))
+    do.mates(1)
+
+
+@cases(8, "native")
+def round_robins(do, random):
+    entries(do, random, random.randint(3, 5))
+    do.round_robin()
+
+
+@cases(22, "native")
+def swiss_rounds(do, random):
+    games(do, random, entries(do, random, random.choice([4, 5, 5])), random.randint(0, 3))
+    do.pair()
+    random.choice([do.pair, do.standings])()
+
+
+@cases(18)
+def new_ratings(do, random):
+    games(do, random, entries(do, random, 3), 3)
+    random.choice([do.ratings, do.ratings, do.standings])()

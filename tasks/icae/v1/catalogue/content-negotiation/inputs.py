@@ -1,7 +1,7 @@
 TYPES = ["text/html", "text/csv", "Image/PNG", "application/ld+json", "text/html;level=1"]
 ENTRIES = [
     *("text/*", "*/*;q=0.6", "text/csv;q=0.6", "text/*;q=0.6", "image/png", "text/html;q=9"),
-    *("application/json;q=0.3", "text/html;level=2;q=0.4", "*;q=0.2", "text/csv"),
+    *("application/json;q=0.3", "text/html;level=2;q=0.4", "*/*;q=0.2", "text/csv"),
 ]
 
 

@@ -1,6 +1,10 @@
+import ipaddress
+import re
+
 import dns.name
 import dns.rdata
 import dns.rdatatype
+import dns.reversename
 import dns.tokenizer
 import dns.ttl
 import dns.zone
@@ -121,9 +125,93 @@ def rows(name, records, order=list):
     )
 
 
+RESULTS = {"+": "pass", "-": "fail", "~": "soft", "?": "neutral", "": "pass"}
+
+
+def substituted(pattern, number):
+    def value(found):
+        if found[0] == "\\$":
+            return "$"
+        parts = re.fullmatch(r"\$(?:\{(-?\d+)(?:,(\d+)(?:,([dxo]))?)?\})?", found[0])
+        refuse(not parts, "a bad modifier")
+        return f"{number + int(parts[1] or 0):0{parts[2] or 1}{parts[3] or 'd'}}"
+
+    return re.sub(r"\\\$|\$(\{[^}]*\}?)?", value, pattern)
+
+
+def shortened(address):
+    groups = [f"{int(group, 16):x}" for group in ipaddress.IPv6Address(address).exploded.split(":")]
+    zeros = "".join("0" if group == "0" else "x" for group in groups)
+    runs = [run for run in re.finditer("0+", zeros) if len(run[0]) >= RULES.least_zeros]
+    text = ":".join(groups)
+    if runs:
+        run = max(runs, key=lambda run: len(run[0])) if RULES.zero_run == "longest" else runs[0]
+        text = ":".join(groups[: run.start()]) + "::" + ":".join(groups[run.end() :])
+    return text.upper() if RULES.hex_case == "capitals" else text
+
+
+class MailCheck:
+    def __init__(self, data, address):
+        self.data, self.address, self.lookups = data, address, 0
+
+    def result(self, policy):
+        for term in policy.split():
+            sign, kind, name = re.fullmatch(r"([-+~?]?)([^:]*):?(.*)", term).groups()
+            if self.matches(kind, name):
+                return RESULTS[sign]
+        return RULES.no_term
+
+    def matches(self, kind, name):
+        if kind == "ip4":
+            network = name if "/" in name else f"{name}/{RULES.default_bits}"
+            return ipaddress.ip_address(self.address) in ipaddress.ip_network(network, strict=False)
+        if kind == "all":
+            return True
+        self.lookups += 1
+        if kind not in ("a", "mx", "include") or self.lookups > RULES.lookups:
+            raise LookupError(kind)
+        if kind == "include":
+            return self.result(self.data(name, "TXT")[0].strip('"')) == "pass"
+        hosts = [name] if kind == "a" else [each.split()[1] for each in self.data(name, "MX")]
+        return any(self.address in self.data(host, "A") for host in hosts)
+
+
+class Cache:
+    def __init__(self):
+        self.now, self.entries = 0, {}
+
+    def wait(self, seconds):
+        self.now += seconds
+        self.entries = {key: entry for key, entry in self.entries.items() if entry[0] > self.now}
+
+    def remember(self, key, ttl, data):
+        life = (
+            min(ttl, RULES.cache_cap)
+            if data or RULES.negative_life == "same"
+            else int(RULES.negative_life)
+        )
+        self.entries.pop(key, None)
+        if not life:
+            return
+        if len(self.entries) >= RULES.cache_size:
+            soonest = min(self.entries, key=lambda each: self.entries[each][0])
+            del self.entries[
+                soonest if RULES.cache_victim == "soonest" else next(iter(self.entries))
+            ]
+        self.entries[key] = (self.now + life, data)
+
+    def recall(self, key):
+        if key not in self.entries:
+            return None
+        if RULES.cache_victim == "unused":
+            self.entries[key] = self.entries.pop(key)
+        return {"ttl": self.entries[key][0] - self.now, "data": self.entries[key][1]}
+
+
 class Session:
     def __init__(self):
         self.zone, self.versions, self.turns = None, {}, {}
+        self.cache = Cache()
 
     def load(self, origin, text):
         zone, default, name = Zone(origin), None, None
@@ -216,6 +304,41 @@ class Session:
                 if kind == "MX" and self.zone.set(target(record), "CNAME"):
                     found.add((str(name), "alias"))
         return sorted(found)
+
+    def generate(self, run):
+        first, last, step, pattern = re.fullmatch(r"(\d+)-(\d+)(?:/(\d+))? (.+)", run).groups()
+        refuse(int(last) < int(first), "a backward run")
+        numbers = range(int(first), int(last) + (RULES.run_end == "includes"), int(step or 1))
+        refuse(len(numbers) > RULES.longest_run and RULES.long_run == "error", "too long")
+        return [substituted(pattern, number) for number in numbers[: RULES.longest_run]]
+
+    def reverse(self, address):
+        return dns.reversename.from_address(address).to_text()
+
+    def shorten(self, address):
+        return shortened(address)
+
+    def sender(self, policy, address):
+        def data(name, kind):
+            return [row[3] for row in self._own(name, kind)]
+
+        self.export()
+        try:
+            return MailCheck(data, address).result(policy)
+        except LookupError:
+            return "error"
+
+    def remember(self, name, type, ttl, data):
+        self.cache.remember((name, type), ttl, data)
+
+    def recall(self, name, type):
+        return self.cache.recall((name, type))
+
+    def wait(self, seconds):
+        self.cache.wait(seconds)
+
+    def _own(self, name, kind):
+        return [row for row in self.ask(name, kind)["records"] if row[2] == kind]
 
     def _soa(self):
         return self.zone.set(self.zone.origin, "SOA")

@@ -172,6 +172,196 @@ def unwound(documents, key):
             yield document | {key: None}
 
 
+def tested(sign, left, right):
+    if left is None or right is None:
+        return RULES.null_test == "equal" and {"=": left == right, "!=": left != right}.get(
+            sign, False
+        )
+    if sign in ("=", "!="):
+        return (left == right) == (sign == "=")
+    return {"<": left < right, ">": left > right, "<=": left <= right}[sign]
+
+
+def worked_out(sign, left, right):
+    if sign in ("and", "or"):
+        return bool(left and right if sign == "and" else left or right)
+    if sign in ("=", "!=", "<", ">"):
+        return tested(sign, left, right)
+    if left is None or right is None:
+        if sign != "||" or RULES.null_join == "null":
+            return None
+        left, right = ("" if each is None else each for each in (left, right))
+    if sign == "||":
+        return f"{left}{right}"
+    if sign != "/":
+        return {"+": left + right, "-": left - right, "*": left * right}[sign]
+    if not right:
+        return 0 if RULES.by_zero == "zero" else None
+    return left / right if RULES.quotient == "exact" else left // right
+
+
+class Question:
+    """Parses a question. Each formula becomes a function of a document."""
+
+    LEVELS = (["or"], ["and"], ["not"], ["=", "!=", "<", ">"], ["+", "-", "||"], ["*", "/"])
+    CALLS = {  # noqa: RUF012
+        "size": lambda items: None if items is None else len(items),
+        "upper": lambda text: text and text.upper(),
+        "coalesce": lambda one, other: other if one is None else one,
+    }
+
+    def __init__(self, text):
+        words = re.findall(r"'[^']*'|[\w.]+|!=|\|\||\S", text)
+        self.tokens = [
+            word.lower()
+            if word.isalpha() and word.isupper() and RULES.keyword_case == "any"
+            else word
+            for word in [*words, ""]
+        ]
+        self.need("select")
+        self.items = {}
+        while not self.items or self.skip(","):
+            self.item()
+        self.need("from")
+        self.collection = self.tokens.pop(0)
+        self.where = self.skip("where") and self.formula()
+        self.order = self.skip("order") and self.need("by") and self.formula()
+        self.descending = bool(self.order and self.skip("desc"))
+        self.limit = int(self.tokens.pop(0)) if self.skip("limit") else None
+        refuse(self.tokens != [""], "bad syntax")
+
+    def skip(self, *words):
+        return self.tokens[0] in words and self.tokens.pop(0)
+
+    def need(self, word):
+        refuse(not self.skip(word), "bad syntax")
+        return True
+
+    def item(self):
+        first, count = self.tokens[0], len(self.tokens)
+        formula, is_path = self.formula(), first[0].isalpha() or first[0] == "_"
+        if self.skip("as"):
+            name = self.tokens.pop(0)
+        elif is_path and len(self.tokens) == count - 1:
+            name = first.split(".")[-1] if "." in first and RULES.path_name == "last" else first
+        else:
+            name = f"{RULES.item_name}{len(self.items) + 1}"
+        self.items[name] = formula
+
+    def formula(self, depth=0):
+        if depth == len(self.LEVELS):
+            return self.simple()
+        if self.LEVELS[depth] == ["not"] and self.skip("not"):
+            inner = self.formula(depth)
+            return lambda document: not inner(document)
+        found = self.formula(depth + 1)
+        if "=" in self.LEVELS[depth] and self.tokens[0] in ("between", "in"):
+            return self.among(found, depth + 1)
+        while sign := self.skip(*self.LEVELS[depth]):
+            found = self.joined(sign, found, self.formula(depth + 1))
+        return found
+
+    def joined(self, sign, left, right):
+        return lambda document: worked_out(sign, left(document), right(document))
+
+    def among(self, value, depth):
+        if self.skip("in"):
+            choices = self.arguments()
+            return lambda each: any(tested("=", value(each), choice(each)) for choice in choices)
+        low, high = (
+            self.need("between") and self.formula(depth),
+            self.need("and") and self.formula(depth),
+        )
+        upper = "<=" if RULES.between == "both" else "<"
+        return lambda each: (
+            tested("<=", low(each), value(each)) and tested(upper, value(each), high(each))
+        )
+
+    def arguments(self):
+        found = [self.need("(") and self.formula()]
+        while self.skip(","):
+            found.append(self.formula())
+        return self.need(")") and found
+
+    def simple(self):
+        if self.tokens[0] == "(":
+            return self.arguments()[0]
+        if self.skip("case"):
+            test, then, otherwise = (
+                self.need(word) and self.formula() for word in ("when", "then", "else")
+            )
+            self.need("end")
+            return lambda document: then(document) if test(document) else otherwise(document)
+        word = self.tokens.pop(0)
+        refuse(not re.match(r"['\w]", word), "bad syntax")
+        if word.isdigit() or word[0] == "'" or word == "null":
+            return lambda _: int(word) if word.isdigit() else None if word == "null" else word[1:-1]
+        if self.tokens[0] != "(":
+            return lambda document: at(document, word)
+        refuse(word not in self.CALLS, "an unknown call")
+        arguments = self.arguments()
+        return lambda document: self.CALLS[word](*(each(document) for each in arguments))
+
+
+def differing(old, new, prefix=""):
+    def counted(document):
+        kept = {
+            key: value
+            for key, value in document.items()
+            if value is not None or RULES.null_key == "there"
+        }
+        return {
+            key: value
+            for key, value in kept.items()
+            if key[0] != "_" or RULES.private_keys == "none"
+        }
+
+    old, new = counted(old), counted(new)
+    for key in sorted(old.keys() | new.keys()):
+        path, pair = prefix + key, (old.get(key), new.get(key))
+        are_lists = all(isinstance(each, list) for each in pair) and pair[0] != pair[1]
+        if key not in old or key not in new:
+            yield ["add", path, new[key]] if key in new else ["drop", path, old[key]]
+        elif all(isinstance(each, dict) for each in pair):
+            yield from differing(*pair, f"{path}.")
+        elif are_lists and RULES.list_diff == "places":
+            yield from differing(
+                *({str(n): item for n, item in enumerate(each)} for each in pair), f"{path}."
+            )
+        elif are_lists and RULES.list_diff == "items":
+            yield from (["drop", path, item] for item in old[key] if item not in new[key])
+            yield from (["add", path, item] for item in new[key] if item not in old[key])
+        elif old[key] != new[key]:
+            yield ["set", path, new[key]]
+
+
+def misfits(value, shape, path):
+    name, _, bounds = shape.partition(" ") if isinstance(shape, str) else (None, None, None)
+    if type(value) is not {"integer": int, "text": str, "boolean": bool}.get(name, type(shape)):
+        yield path, "type"
+    elif bounds:
+        low, high = map(int, bounds.split(".."))
+        if not low <= (len(value) if name == "text" else value) <= high:
+            yield path, "range"
+    elif isinstance(shape, list):
+        for number, item in enumerate(value):
+            yield from misfits(item, shape[0], (*path, str(number)))
+    elif isinstance(shape, dict):
+        held = {
+            key: each
+            for key, each in value.items()
+            if each is not None or RULES.null_fault == "type"
+        }
+        for key, inner in shape.items():
+            if (name := key.rstrip("?")) in held:
+                yield from misfits(held.pop(name), inner, (*path, name))
+            elif name == key:
+                yield (*path, name), "missing"
+        for key in held:
+            if {"all": True, "public": key[0] != "_", "inner": path}[RULES.extra_keys]:
+                yield (*path, key), "extra"
+
+
 class Session:
     def __init__(self):
         self.data, self.counts, self.uniques, self.saved = {}, {}, {}, []
@@ -288,6 +478,31 @@ class Session:
             self.data, counts = self.saved[-1]
             self.counts = counts if RULES.id_rollback == "restores" else self.counts
         self.commit()
+
+    def select(self, question):
+        asked = Question(question)
+        refuse(asked.collection not in self.data, "an unknown collection")
+        found = [
+            each for each in self.data[asked.collection] if not asked.where or asked.where(each)
+        ]
+        if asked.order:
+            nulls = [each for each in found if asked.order(each) is None]
+            found = sorted(
+                (each for each in found if each not in nulls),
+                key=asked.order,
+                reverse=asked.descending,
+            )
+            found = nulls + found if nulls and RULES.order_nulls == "first" else found + nulls
+        return [
+            {name: item(each) for name, item in asked.items.items()}
+            for each in found[: asked.limit]
+        ]
+
+    def differences(self, old, new):
+        return list(differing(old, new))
+
+    def faults(self, document, shape):
+        return sorted([".".join(path), kind] for path, kind in misfits(document, shape, ()))
 
     def _matches(self, collection, query):
         refuse(

@@ -192,3 +192,87 @@ def averages(do, random):
     do.aggregate(
         "jobs", [{"$group": {"by": "van", "mean": ["avg", "hours"], "all": ["sum", "hours"]}}]
     )
+
+
+ITEMS = [
+    *(
+        "site.floor",
+        "hours * 2 + 1",
+        "7 / (hours - 1) as share",
+        "state || '-' || hours as code",
+        "upper(state)",
+    ),
+    *(
+        "coalesce(size(tags), 0) as tags",
+        "case when hours > 1 then 'long' else 'short' end as kind",
+        "hours != 2 as odd",
+    ),
+]
+ENDINGS = [
+    *(
+        "where hours between 1 and 7",
+        "where not state in ('open', 'done') or hours = null",
+        "where state != 'done' limit 2",
+    ),
+    *(
+        "order by hours desc",
+        "where hours < 7 and size(tags) > 0 order by state",
+        "ORDER BY hours LIMIT 3",
+        "where",
+        "",
+    ),
+]
+COPIES = {
+    "_rev": [1, 2],
+    "note": [None, "wet", ...],
+    "tags": [["gas"], ["gas", "roof"], ["roof", "gas"], ["tile"]],
+    "site": [{"floor": 2}, {"floor": 3, "door": "red"}, "none"],
+}
+SHAPE = {
+    "state": "text 2..6",
+    "hours?": "integer 1..7",
+    "tags?": ["text"],
+    "site?": {"floor": "integer", "lift?": "boolean"},
+}
+SHAPED = {
+    "_id": ["a", ...],
+    "state": ["open", "reopened", None, ...],
+    "hours": [7, 8, "2", None, ...],
+    "tags": [["gas", 4], "gas", ...],
+    "site": [{"floor": 1, "door": 2}, {"lift": 1}, ...],
+    "colour": ["red", ..., ...],
+}
+
+
+def drawn(random, choices):
+    return {
+        key: value for key, values in choices.items() if (value := random.choice(values)) is not ...
+    }
+
+
+@cases(1, "public")
+def support(do, random):
+    do.insert("jobs", [{"_id": "a", "hours": 2}])
+    do.select("select hours from jobs where hours > 1")
+    do.differences({"hours": 1}, {"hours": 2})
+    do.faults({"hours": "two"}, {"hours": "integer"})
+
+
+@cases(46, "native")
+def questions(do, random):
+    jobs(do, random)
+    do.select(
+        f"select _id, {', '.join(random.sample(ITEMS, 2))} from jobs {random.choice(ENDINGS)}".strip()
+    )
+
+
+@cases(16)
+def copies(do, random):
+    for _ in range(2):
+        do.differences(drawn(random, COPIES), drawn(random, COPIES))
+
+
+@cases(14)
+def shapes(do, random):
+    for _ in range(2):
+        do.faults(drawn(random, SHAPED), SHAPE)

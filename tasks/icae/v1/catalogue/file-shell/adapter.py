@@ -342,6 +342,137 @@ class Shell:
         ]
 
 
+ADDRESS = r"\d+|\$|/[^/]*/"
+EDIT = re.compile(
+    rf" *(?:({ADDRESS})(?:,({ADDRESS}))?)?(!?)(?:([dpq])|([sy])/([^/]+)/([^/]*)/(g?)) *"
+)
+
+
+def require(condition, reason):
+    if not condition:
+        raise ValueError(reason)
+
+
+class Edit:
+    """One command of the stream editor."""
+
+    def __init__(self, text):
+        found = EDIT.fullmatch(text)
+        require(found, "a bad command")
+        self.first, self.last, self.turned, plain, kind, self.old, self.new, self.every = (
+            found.groups()
+        )
+        self.kind, self.is_inside = plain or kind, False
+        require(kind != "y" or len(self.old) == len(self.new), "a bad command")
+
+    def applies(self, line, number, count):
+        def meets(address):
+            if address[0] != "/":
+                return number == (count if address == "$" else int(address))
+            fold = str if RULES.address_case == "matters" else str.lower
+            return fold(address[1:-1]) in fold(line)
+
+        if self.is_inside:
+            self.is_inside = not meets(self.last)
+            holds = self.is_inside or RULES.range_end == "includes"
+        else:
+            holds = not self.first or meets(self.first)
+            self.is_inside = bool(holds and self.last)
+        return holds != bool(self.turned)
+
+    def changed(self, line):
+        if self.kind == "y":
+            return line.translate(str.maketrans(self.old, self.new))
+        cut = line.split if self.every or RULES.substituted == "first" else line.rsplit
+        return self.new.replace("&", self.old).join(cut(self.old, -1 if self.every else 1))
+
+
+def edited(commands, lines):
+    for number, line in enumerate(lines, 1):
+        for command in commands:
+            if not command.applies(line, number, len(lines)):
+                continue
+            if command.kind == "d":
+                break
+            if command.kind == "p" or (command.kind == "q" and RULES.quit_line == "printed"):
+                yield line
+            if command.kind == "q":
+                return
+            line = line if command.kind == "p" else command.changed(line)
+        else:
+            yield line
+
+
+def picked(items, fields):
+    places = []
+    for item in items:
+        first, dash, last = item.partition("-")
+        places += range(
+            int(first or 1) - 1, min(int(last or len(fields)) if dash else int(first), len(fields))
+        )
+    return [fields[at] for at in (sorted(set(places)) if RULES.field_order == "line" else places)]
+
+
+class Sum:
+    def __init__(self, text, variables):
+        self.tokens, self.variables = [*re.findall(r"\w+|\S", text), ""], variables
+        self.value = self.terms()
+        require(self.tokens == [""], "a bad sum")
+
+    def skip(self, *signs):
+        return self.tokens[0] in signs and self.tokens.pop(0)
+
+    def terms(self):
+        value = self.factors()
+        while sign := self.skip("+", "-"):
+            value += self.factors() if sign == "+" else -self.factors()
+        return value
+
+    def factors(self):
+        value = self.power()
+        while sign := self.skip("*", "/", "%"):
+            other = self.power()
+            if sign == "*":
+                value *= other
+            else:
+                quotient = value // other if RULES.quotient == "down" else int(value / other)
+                value = quotient if sign == "/" else value - quotient * other
+        return value
+
+    def power(self):
+        if self.skip("-"):
+            return -self.power()
+        base = self.simple()
+        return base ** self.power() if self.skip("^") else base
+
+    def simple(self):
+        if self.skip("("):
+            value = self.terms()
+            require(self.skip(")"), "a bad sum")
+            return value
+        word = self.tokens.pop(0)
+        if not word.isalpha():
+            return int(word)
+        require(word in self.variables or RULES.no_variable == "zero", "no value")
+        return self.variables.get(word, 0)
+
+
+def branches(tree, folder, before=""):
+    paths = sorted(
+        path for path in tree if path != "/" and path.rpartition("/")[0] == folder.rstrip("/")
+    )
+    for path in paths:
+        marks = ("+-- ", "    ") if path == paths[-1] else ("|-- ", "|   ")
+        own, below = marks if RULES.branches == "lines" else ("  ", "  ")
+        yield (
+            before
+            + own
+            + path.rpartition("/")[2]
+            + (f" -> {tree[path]}" if isinstance(tree[path], str) else "")
+        )
+        yield from branches(tree, path, before + below)
+
+
 class Session:
     def __init__(self):
         self.shell = Shell()
@@ -365,3 +496,34 @@ class Session:
 
     def tree(self):
         return self.shell.disk.entries()
+
+    def edit(self, script, lines):
+        return list(edited(list(map(Edit, script.split(";"))), lines))
+
+    def pick(self, list, separator, lines):
+        items = list.split(",")
+        require(all(re.fullmatch(r"[1-9]\d*(-\d*)?|-\d+", item) for item in items), "a bad list")
+        kept = [line for line in lines if separator in line or RULES.no_separator != "dropped"]
+        return [
+            line
+            if separator not in line and RULES.no_separator == "whole"
+            else separator.join(picked(items, line.split(separator)))
+            for line in kept
+        ]
+
+    def calculate(self, lines):
+        variables, printed = {}, []
+        for line in lines:
+            name, _, text = line.rpartition("=")
+            try:
+                value = Sum(text, variables).value
+            except (ValueError, ZeroDivisionError):
+                printed.append("error")
+                continue
+            variables[name.strip()] = value
+            printed += [] if name else [str(value)]
+        return printed
+
+    def picture(self, path):
+        lines = list(branches(self.tree(), path))
+        return [path, *lines, *([f"{len(lines)} items"] if RULES.picture_end == "count" else [])]

@@ -153,3 +153,65 @@ def filling_up(do, random):
     do.run("cat a.txt > c")
     do.run("cp a.txt d")
     do.tree()
+
+
+POEM = ["Begin here", "a cat and a cat", "the end", "begin again", "one Cat", "End of all"]
+EDITS = [
+    "s/cat/[&]/",
+    "s/a/A/g",
+    "/begin/,/end/d",
+    "2,4!d",
+    "/cat/p",
+    "4q",
+    "/End/q",
+    "$y/al/LA/",
+    "1,/cat/s/e//",
+    "x",
+]
+SUMS = [
+    "x = 7",
+    "-x / 2",
+    "-7 % 3",
+    "2 ^ 3 ^ 2 - -2 ^ 2",
+    "y + 1",
+    "(1 + 2) * 4 / 5",
+    "1 / 0",
+    "2 +",
+    "x = x * x",
+]
+
+
+@cases(1, "public")
+def later_lessons(do, random):
+    do.edit("2d; s/a/b/", ["cat", "dog"])
+    do.pick("2-", ":", ["a:b:c"])
+    do.calculate(["x = 2", "x * 3"])
+    do.picture("/")
+
+
+@cases(26, "native")
+def editing(do, random):
+    for _ in range(2):
+        do.edit("; ".join(random.sample(EDITS, random.randint(1, 2))), POEM)
+
+
+@cases(12)
+def picking(do, random):
+    for items in random.sample(["3,1", "2-", "-2,2", "1-2,4", "2", "0", "a"], 2):
+        do.pick(items, ":", random.sample(["ann:x:41:home", "bo::7", "nothing here"], 2))
+
+
+@cases(14)
+def calculating(do, random):
+    for _ in range(2):
+        do.calculate(random.sample(SUMS, 3))
+
+
+@cases(10)
+def picturing(do, random):
+    do.run("mkdir /tmp/a ; mkdir /tmp/a/in ; mkdir /tmp/b")
+    for line in random.sample(
+        ["touch /tmp/a/x", "touch /tmp/a/in/.y", "touch /tmp/b/z", "ln /tmp/a /tmp/c"], 2
+    ):
+        do.run(line)
+    do.picture(random.choice(["/", "/tmp", "/tmp/a"]))

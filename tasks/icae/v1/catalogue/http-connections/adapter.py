@@ -1,3 +1,4 @@
+import base64
 import posixpath
 import re
 from http import HTTPStatus
@@ -80,6 +81,62 @@ def parameters(text):
         else values[0]
         for name, values in found.items()
     }
+
+
+def accepted(accept, offer):
+    """The q of the most specific item that fits an offer, and that item's place."""
+    items = [item.strip().partition(";q=") for item in accept.split(",")]
+    for wanted in (offer, offer.split("/")[0] + "/*", "*/*"):
+        for place, (name, _, weight) in enumerate(items):
+            if name == wanted:
+                return float(weight or 1), place
+    return 0, 0
+
+
+def pieces_of(header, length):
+    refuse(not header.startswith("bytes="), "a bad unit")
+    for item in header[6:].split(","):
+        found = re.fullmatch(r" *(?:(\d+)-(\d*)|-(\d+))", item)
+        refuse(not found or (found[2] and int(found[2]) < int(found[1])), "a bad range")
+        first = max(length - int(found[3]), 0) if found[3] else int(found[1])
+        if first < length:
+            yield [first, min(int(found[2] or length), length - 1)]
+
+
+def joined(pieces):
+    found = []
+    for first, last in sorted(pieces):
+        if found and first <= found[-1][1] + (RULES.range_order == "touch"):
+            found[-1][1] = max(found[-1][1], last)
+        else:
+            found.append([first, last])
+    return found
+
+
+def upload_parts(boundary, body):
+    inner, closed, _ = f"\r\n{body}".partition(f"\r\n--{boundary}--")
+    refuse(not closed, "no last line")
+    for part in inner.split(f"\r\n--{boundary}\r\n")[1:]:
+        head, _, content = part.partition("\r\n\r\n")
+        found = re.search(
+            r'(?im)^content-disposition: form-data; name="([^"]*)"(?:; filename="([^"]*)")?', head
+        )
+        refuse(not found, "no name")
+        yield found[1], found[2], content
+
+
+def route_values(pattern, path):
+    wanted, given, values = pattern.split("/")[1:], path.split("/")[1:], {}
+    if wanted[-1].startswith("*") and len(given) >= len(wanted):
+        given[len(wanted) - 1 :] = ["/".join(given[len(wanted) - 1 :])]
+    if len(wanted) != len(given):
+        return None
+    for segment, text in zip(wanted, given, strict=True):
+        if segment[0] in ":*":
+            values[segment[1:]] = text
+        elif segment != text:
+            return None
+    return values
 
 
 class Session:
@@ -218,6 +275,64 @@ class Session:
         return {
             name: read(value) for name, value in pairs[:: 1 if RULES.cookie_again == "last" else -1]
         }
+
+    def choose(self, accept, offers):
+        def rank(offer):
+            weight, place = accepted(accept, offer)
+            return -weight, place if RULES.offer_tie == "item" else 0
+
+        best = min(offers, key=rank)
+        if rank(best)[0]:
+            return best
+        return offers[0] if RULES.no_offer == "first" else None
+
+    def ranges(self, header, length):
+        pieces = list(pieces_of(header, length))
+        pieces = pieces if RULES.range_order == "given" else joined(pieces)
+        return [[0, length - 1]] if len(pieces) > RULES.most_ranges else pieces
+
+    def login(self, header):
+        found = re.fullmatch(r"Basic ([A-Za-z0-9+/]+={0,2})", header)
+        if not found or (len(found[1]) % 4 and RULES.padding == "is malformed"):
+            return None
+        user, colon, password = base64.b64decode(found[1] + "==").decode().partition(":")
+        if not colon and RULES.no_colon == "malformed":
+            return None
+        return [user.lower() if RULES.user_case == "lower" else user, password]
+
+    def upload(self, boundary, body):
+        fields, files = {}, []
+        for name, file, content in upload_parts(boundary, body):
+            if file is None:
+                fields[name] = (
+                    fields[name] if name in fields and RULES.repeated_field == "first" else content
+                )
+            elif file or RULES.empty_file == "file":
+                files.append(
+                    [
+                        name,
+                        re.split(r"[/\\]", file)[-1] if RULES.file_name == "base" else file,
+                        content,
+                    ]
+                )
+        return {"fields": fields, "files": files}
+
+    def dispatch(self, routes, method, path):
+        if path.endswith("/") and RULES.end_slash == "404":
+            return {"status": 404}
+        fitting, status = [], 404
+        for number, (own, pattern) in enumerate(map(str.split, routes)):
+            if (values := route_values(pattern, path.removesuffix("/"))) is not None:
+                status = 405
+                if own == method or (
+                    (own, method) == ("GET", "HEAD") and RULES.head_route == "both"
+                ):
+                    fitting.append(
+                        (pattern.count("/") - len(values), {"route": number, "values": values})
+                    )
+        if fitting[1:] and RULES.route_choice == "plain":
+            fitting.sort(key=lambda each: -each[0])
+        return fitting[0][1] if fitting else {"status": status}
 
     def _target(self):
         refuse(not self.request, "no request yet")

@@ -126,3 +126,98 @@ def taking_apart(do, random):
 def small_letters(do, random):
     do.receive(head(first=f"{random.choice(['get', 'head'])} /{random.randint(1, 99)} HTTP/1.1"))
     do.is_open()
+
+
+ACCEPTS = [
+    "text/*;q=0.5, application/json;q=0.5",
+    "application/json, text/html",
+    "*/*;q=0.1, text/html;q=0",
+    "image/png",
+    "text/csv;q=0.9, text/*;q=0.2",
+]
+LOGINS = [
+    "Basic QW5uOnNlY3JldA==",
+    "Basic QW5uOnNlY3JldA",
+    "Basic dGlsbDc=",
+    "Basic Qm86YTpi",
+    "Bearer QW5u",
+    "Basic !!",
+]
+UPLOADED = [
+    *(
+        'name="item"\r\n\r\nsocks',
+        'name="item"\r\n\r\nhats\r\nand caps',
+        'name="log"; filename=""\r\n\r\n',
+    ),
+    'name="log"; filename="C:\\till\\day.txt"\r\nContent-Type: text/plain\r\n\r\nsold 4 --X',
+]
+ROUTES = [
+    "GET /items/:id",
+    "GET /items/new",
+    "POST /items",
+    "GET /files/*rest",
+    "PUT /items/:id",
+    "GET /:shop/new",
+]
+
+
+def uploaded(parts, end="--X--\r\n"):
+    return "".join(f"--X\r\nContent-Disposition: form-data; {part}\r\n" for part in parts) + end
+
+
+@cases(1, "public")
+def helping(do, random):
+    do.choose("text/html", ["text/html"])
+    do.ranges("bytes=0-4", 20)
+    do.login("Basic Ym86eA==")
+    do.upload("X", uploaded(UPLOADED[:1]))
+    do.dispatch(ROUTES[:1], "GET", "/items/7")
+
+
+@cases(12, "native")
+def choosing(do, random):
+    for accept in random.sample(ACCEPTS, 2):
+        do.choose(
+            accept,
+            random.sample(["text/html", "text/csv", "application/json"], random.randint(2, 3)),
+        )
+
+
+@cases(12)
+def parts_of_files(do, random):
+    for _ in range(2):
+        do.ranges(
+            "bytes="
+            + ",".join(
+                random.sample(["0-4", "5-9", "3-6", "-3", "12-", "40-", "11-11", "15-99"], 3)
+            ),
+            20,
+        )
+    if random.random() < 0.3:
+        do.ranges(random.choice(["bytes=5-2", "lines=1-2"]), 20)
+
+
+@cases(10)
+def logging_in(do, random):
+    for header in random.sample(LOGINS, 2):
+        do.login(header)
+
+
+@cases(12)
+def uploading(do, random):
+    do.upload("X", uploaded(random.sample(UPLOADED, 3)))
+    do.upload(
+        "X",
+        random.choice(
+            [uploaded(UPLOADED[:1], ""), uploaded(["size=1\r\n\r\nx"]), uploaded(UPLOADED[1:2])]
+        ),
+    )
+
+
+@cases(16)
+def routing(do, random):
+    routes = random.sample(ROUTES, 5)
+    for path in random.sample(
+        ["/items/new", "/items/7/", "/items", "/files/a/b", "/files", "/items/new"], 2
+    ):
+        do.dispatch(routes, random.choice(["GET", "GET", "HEAD", "PUT"]), path)

@@ -1,4 +1,6 @@
 import copy
+import fnmatch
+import functools
 import importlib.metadata
 import re
 import shlex
@@ -254,11 +256,148 @@ class Commands:
         return [member for member, _ in board(key) if member in found]
 
 
+class Returned(Exception):
+    pass
+
+
+def number_of(value):
+    if re.fullmatch(r"-?\d+", str(value)):
+        return int(value)
+    refuse(RULES.not_number == "fails", "no number")
+    return 0 if RULES.not_number == "zero" else -1
+
+
+def operated(sign, left, right):
+    if sign in ("==", "!="):
+        return int((left == right) == (sign == "=="))
+    if sign == "..":
+        return f"{left}{right}"
+    refuse(not isinstance(left, int) or not isinstance(right, int), "no integer")
+    return int(
+        {
+            "<": left < right,
+            ">": left > right,
+            "+": left + right,
+            "-": left - right,
+            "*": left * right,
+        }[sign]
+    )
+
+
+class Script:
+    """Parses a script into functions that take no arguments."""
+
+    LEVELS = (["==", "!=", "<", ">"], [".."], ["+", "-"], ["*"])
+
+    def __init__(self, text, values, command):
+        self.tokens = [*re.findall(r"'[^']*'|\$?\w+|[=!]=|\.\.|\S", text), "the end"]
+        self.values, self.command = values, command
+        self.run = self.statements("the end")
+
+    def skip(self, *words):
+        return self.tokens[0] in words and self.tokens.pop(0)
+
+    def need(self, word):
+        refuse(not self.skip(word), "bad syntax")
+        return True
+
+    def statements(self, end):
+        found = [self.statement()]
+        while self.skip(";"):
+            found.append(self.statement())
+        self.need(end)
+        return lambda: [each() for each in found]
+
+    def block(self):
+        return self.need("{") and self.statements("}")
+
+    def statement(self):
+        if self.skip("if"):
+            test, then = self.expression(), self.block()
+            otherwise = self.block() if self.skip("else") else list
+            return lambda: then() if test() else otherwise()
+        if self.skip("while"):
+            return functools.partial(self.loop, self.expression(), self.block())
+        if self.skip("return"):
+            return functools.partial(self.give, self.expression())
+        if self.tokens[1:2] == ["="]:
+            name, value = self.tokens.pop(0), self.need("=") and self.expression()
+            return lambda: self.values.update({name: value()})
+        return self.expression()
+
+    def loop(self, test, body):
+        passes = 0
+        while test():
+            if passes >= 5 and passes >= RULES.passes:
+                return refuse(RULES.runaway == "fails", "too many passes")
+            body()
+            passes += 1
+        return None
+
+    def give(self, value):
+        raise Returned(value())
+
+    def expression(self, depth=0):
+        if depth == len(self.LEVELS):
+            return self.simple()
+        found = self.expression(depth + 1)
+        while sign := self.skip(*self.LEVELS[depth]):
+            found = self.joined(sign, found, self.expression(depth + 1))
+        return found
+
+    def joined(self, sign, left, right):
+        return lambda: operated(sign, left(), right())
+
+    def simple(self):
+        name = self.skip("call", "number")
+        if self.skip("("):
+            given = [self.expression()]
+            while name == "call" and self.skip(","):
+                given.append(self.expression())
+            self.need(")")
+            function = {"call": self.command, "number": number_of}.get(name, lambda value: value)
+            return lambda: function(*(each() for each in given))
+        token = self.tokens.pop(0)
+        refuse(name or not re.fullmatch(r"'.*'|\$?\w+", token), "bad syntax")
+        if token.isdigit() or token[0] == "'":
+            return lambda: int(token) if token.isdigit() else token[1:-1]
+        return functools.partial(self.variable, token)
+
+    def variable(self, name):
+        refuse(name not in self.values and RULES.unset == "fails", "no value")
+        return self.values.get(name, 0)
+
+
+class Group:
+    def __init__(self, count):
+        self.place = (
+            {"first": 0, "end": count, "last": max(count - 1, 0)}[RULES.group_start] if count else 0
+        )
+        self.pending = {}
+
+    def take(self, log, worker, count):
+        late = [
+            event
+            for event, (_, _, when) in self.pending.items()
+            if clock[0] > when and clock[0] - when >= RULES.lease
+        ]
+        for event in late:
+            if self.pending[event][1] >= RULES.tries:
+                del self.pending[event]
+        again = [event for event in late if event in self.pending][:count]
+        new = log[self.place : self.place + count - len(again)]
+        self.place += len(new)
+        for event in again + new:
+            self.pending[event] = (worker, self.pending.get(event, (None, 0))[1] + 1, clock[0])
+        return again + new
+
+
 class Session:
     def __init__(self):
         clock[0] = 0
         ask("FLUSHALL")
         self.commands, self.queue, self.room, self.ages = Commands(), None, None, []
+        self.patterns, self.inboxes, self.log, self.groups = {}, {}, [], {}
 
     def command(self, line):
         name, *words = shlex.split(line)
@@ -287,6 +426,67 @@ class Session:
 
     def stats(self):
         return {"keys": ask("DBSIZE"), **self.commands.counts}
+
+    def script(self, text, arguments=()):
+        values = {f"${number}": each for number, each in enumerate(arguments, 1)}
+        parsed = Script(
+            text, values, lambda name, *words: self._atomically(word(name), list(map(str, words)))
+        )
+        before = self._snapshot()
+        try:
+            parsed.run()
+        except Returned as returned:
+            return returned.args[0]
+        except Exception:
+            if RULES.script_failure == "stays":
+                return "ERR"
+            self._restore(before)
+            refuse(RULES.script_failure == "error", "the script failed")
+        return None
+
+    def listen(self, listener, pattern):
+        self.patterns.setdefault(listener, set()).add(pattern)
+        return len(self.patterns[listener])
+
+    def publish(self, channel, text):
+        fold, delivered = str if RULES.channel_case == "matters" else str.lower, 0
+        for listener, patterns in self.patterns.items():
+            fits = sum(fnmatch.fnmatchcase(fold(channel), fold(pattern)) for pattern in patterns)
+            inbox = self.inboxes.setdefault(listener, [])
+            for _ in range(1 if fits > 1 and RULES.copies == "once" else fits):
+                if len(inbox) >= RULES.inbox_size:
+                    if RULES.full_inbox == "refused":
+                        continue
+                    inbox.pop(0)
+                inbox.append([channel, text])
+                delivered += 1
+        return delivered
+
+    def inbox(self, listener):
+        return self.inboxes.pop(listener, [])
+
+    def append(self, text):
+        number, same = len(self.log) + 1, sum(id_.startswith(f"{clock[0]}-") for id_, _ in self.log)
+        id_ = {"count": str(number), "time": f"{clock[0]}-{same}", "padded": f"e{number:04}"}[
+            RULES.event_id
+        ]
+        self.log.append((id_, text))
+        return id_
+
+    def take(self, group, worker, count):
+        if group not in self.groups:
+            self.groups[group] = Group(len(self.log))
+        return self.groups[group].take(self.log, worker, count)
+
+    def acknowledge(self, group, text):
+        pending = self.groups[group].pending
+        return any(pending.pop(event) for event in list(pending) if event[1] == text)
+
+    def pending(self, group):
+        return [
+            [text, worker, times]
+            for (_, text), (worker, times, _) in self.groups[group].pending.items()
+        ]
 
     def _snapshot(self):
         return copy.deepcopy(server.dbs[0]._dict), list(self.ages), dict(self.commands.counts)

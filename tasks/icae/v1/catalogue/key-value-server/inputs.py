@@ -172,3 +172,66 @@ def filling_up(do, random):
         "SADD d x",
     )
     say(do, "EXISTS a", "EXISTS b")
+
+
+SCRIPTS = [
+    "n = 0; while n < number($1) { n = n + 1; call('INCRBY', 'gold', n * 2) }; return n",
+    "if call('EXISTS', 'lock') { return 'busy' } else { call('SET', 'gold', $1 .. '0') }; return (1 + 2) * 3",
+    "call('INCR', 'gold'); cost = number($1) - bonus; return 'cost ' .. cost",
+    "call('INCR', 'gold'); if number($1) != 3 { call('NOPE') }; return call('GET', 'gold') == '1'",
+    "call('INCR', 'gold'); return $1 + 1",
+    "call('INCR', 'gold'); if 1 { return 2",
+]
+
+
+@cases(1, "public")
+def extras(do, random):
+    do.script("return call('INCRBY', 'gold', number($1) * 2)", ["4"])
+    do.listen("chat", "room.*")
+    do.publish("room.1", "hi")
+    do.inbox("chat")
+    do.take("mail", "w1", 1)
+    do.append("login")
+    do.take("mail", "w1", 1)
+    do.pending("mail")
+    do.acknowledge("mail", "login")
+
+
+@cases(30, "native")
+def scripts(do, random):
+    do.script(
+        random.choice([*SCRIPTS, SCRIPTS[0], SCRIPTS[0]]), [random.choice(["3", "7", "12", "lots"])]
+    )
+    say(do, "GET gold")
+
+
+@cases(3)
+def odd_numbers(do, random):
+    do.script(f"return number($1) * {random.randint(2, 99)}", ["lots"])
+    do.script("return number(call('INCR', 'gold')) + 1")
+
+
+@cases(16)
+def channels(do, random):
+    for pattern in random.sample(["room.*", "*.1", "Room.2"], 2):
+        do.listen("chat", pattern)
+    do.listen("audit", "*.2")
+    for number in range(random.randint(2, 5)):
+        do.publish(random.choice(["room.1", "room.2", "ROOM.3"]), f"m{number}")
+    do.inbox("chat")
+
+
+@cases(22)
+def workers(do, random):
+    for text in ("a", "b")[: random.choice([0, 0, 2])]:
+        do.append(text)
+    do.take("mail", "w1", 1)
+    do.wait(2)
+    do.append("c")
+    do.append("d")
+    do.take("mail", "w1", 2)
+    do.acknowledge("mail", random.choice("acd"))
+    for worker in ("w2", "w3"):
+        do.wait(random.choice([10, 30, 60]))
+        do.take("mail", worker, 2)
+    do.pending("mail")

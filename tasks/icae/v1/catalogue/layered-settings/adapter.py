@@ -1,3 +1,4 @@
+import fractions
 import re
 
 import configobj
@@ -173,6 +174,127 @@ class Saver(configobj.ConfigObj):
         return f" {comment}" if comment and RULES.comments == "both" else ""
 
 
+def version_of(text):
+    numbers = tuple(map(int, text.split(".")))
+    return (*numbers, 0, 0, 0)[:4], len(numbers)
+
+
+def meets(condition, version):
+    sign, first, last = re.fullmatch(r"(>=|<|=|~|)([\d.]+)(?:-([\d.]+))?", condition).groups()
+    refuse(bool(sign) == bool(last), "a bad range")
+    bound, count = version_of(first)
+    if sign == "~":
+        return version >= bound and version[: int(RULES.tilde)] == bound[: int(RULES.tilde)]
+    if sign == "=":
+        return (
+            version[:count] == bound[:count]
+            if RULES.equal_version == "prefix"
+            else version == bound
+        )
+    return bound <= version <= version_of(last)[0] if last else (version >= bound) == (sign == ">=")
+
+
+def in_range(text, version):
+    results = [
+        [meets(each, version_of(version)[0]) for each in part.split()] for part in text.split(" | ")
+    ]
+    return any(map(all, results))
+
+
+class Test:
+    def __init__(self, text, facts):
+        self.tokens, self.facts = [*re.findall(r"\[.*?\]|[\w.]+|[=!]=|\S", text), ""], facts
+        self.holds = self.either()
+        refuse(self.tokens != [""], "a bad test")
+
+    def skip(self, *words):
+        return self.tokens[0] in words and self.tokens.pop(0)
+
+    def joined(self, word, operand):
+        results = [operand()]
+        while self.skip(word):
+            results.append(operand())
+        return results
+
+    def either(self):
+        return any(self.joined("or", lambda: all(self.joined("and", self.simple))))
+
+    def simple(self):
+        if self.skip("not"):
+            return not self.simple()
+        if self.skip("("):
+            holds = self.either()
+            refuse(not self.skip(")"), "a bad test")
+            return holds
+        name, sign = self.tokens.pop(0), self.skip("==", "!=", "in")
+        fact, word = self.facts.get(name, ""), sign and self.tokens.pop(0)
+        if not sign or sign == "in":
+            return bool(fact) and (not sign or in_range(word[1:-1], fact))
+        if name not in self.facts and RULES.no_fact == "false":
+            return False
+        fold = str if RULES.fact_case == "matters" else str.lower
+        return (fold(fact) == fold(word)) == (sign == "==")
+
+
+def block_parts(head, lines):
+    """Take a block's lines, as each of its own `@` lines with the lines under it."""
+    parts, depth = [(head, [])], 0
+    while lines:
+        line = lines.pop(0)
+        if line == "@end" and not depth:
+            return parts
+        depth += line.startswith(("@if ", "@each ")) - (line == "@end")
+        if line.startswith(("@elif ", "@else")) and not depth:
+            parts.append((line, []))
+        else:
+            parts[-1][1].append(line)
+    return refuse(True, "a block with no end")
+
+
+def expanded(lines, facts):
+    while lines:
+        line = lines.pop(0)
+        if each := re.fullmatch(r"@each (\w+) in (.+)", line):
+            ((_, body),) = block_parts(line, lines)
+            for item in each[2].split(", "):
+                yield from expanded([text.replace(f"%{each[1]}%", item) for text in body], facts)
+        elif line.startswith("@if "):
+            is_done = False
+            for head, body in block_parts(line, lines):
+                if not is_done and (
+                    is_done := head == "@else" or Test(head.split(" ", 1)[1], facts).holds
+                ):
+                    yield from expanded(body, facts)
+                elif RULES.dropped_line == "comment":
+                    yield from (f"# {text}" for text in body if not text.startswith("@"))
+        else:
+            refuse(line.startswith("@"), "a bad line")
+            yield line
+
+
+def unit_of(name):
+    """A unit's kind and size."""
+    kinds = [
+        {"ms": 1, "s": 1000, "min": 60000, "h": 3600000},
+        {"ul": 1, "ml": 1000, "l": 1000000},
+        {"B": 0, "KB": 1, "MB": 2},
+    ]
+    for kind, sizes in enumerate(kinds):
+        for unit, size in sizes.items():
+            if name == unit or (name.lower() == unit.lower() and RULES.unit_case == "is ignored"):
+                return kind, RULES.kilo**size if kind == 2 else size
+    return refuse(True, "an unknown unit")
+
+
+def written_values(section, prefix=""):
+    for key, value in section.items():
+        yield from (
+            written_values(value, f"{prefix}{key}.")
+            if isinstance(value, dict)
+            else [(prefix + key, value)]
+        )
+
+
 class Session:
     def __init__(self):
         self.layers, self.checks = {}, {}
@@ -246,6 +368,33 @@ class Session:
                 is_covered = path[:-1] and at(self.checks, path[:-1]) is not None
                 found += [[".".join(path), "extra"]] * bool(is_covered or RULES.extra == "anywhere")
         return sorted(found, key=lambda fault: fault[:: 1 if RULES.fault_order == "path" else -1])
+
+    def expand(self, text, facts):
+        return list(expanded(text.split("\n"), facts))
+
+    def allows(self, range, version):
+        return in_range(range, version)
+
+    def convert(self, quantity, unit):
+        (kind, size), total = unit_of(unit), 0
+        for term in quantity.replace(" ", "").split("+"):
+            number, name = re.fullmatch(r"([\d.]+)(\w+)", term).groups()
+            refuse(unit_of(name)[0] != kind, "a mixture")
+            total += fractions.Fraction(number) * unit_of(name)[1] / size
+        if total.denominator > 1:
+            refuse(RULES.part_unit == "error", "not whole")
+            total += fractions.Fraction(RULES.part_unit == "nearest", 2)
+        return int(total)
+
+    def changes(self, layer):
+        earlier = {}
+        for name in list(self.layers)[: list(self.layers).index(layer)]:
+            earlier.update(written_values(self.layers[name]))
+        kinds = {
+            path: "new" if path not in earlier else "same" if earlier[path] == value else "changed"
+            for path, value in written_values(self.layers[layer])
+        }
+        return sorted([path, kind] for path, kind in kinds.items() if kind != RULES.unlisted)
 
     def _typed(self, final, path):
         return checked(

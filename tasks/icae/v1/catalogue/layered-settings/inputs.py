@@ -130,3 +130,69 @@ def checking(do, random):
     do.load("maker", "\n".join(["[pump]", *lines, *extras]))
     do.typed(f"pump.{names[0]}")
     do.faults()
+
+
+CONDITIONAL = [
+    "@if model == x2\nspeed = 2\n@elif model != x1 and not (old or lamp)\nspeed = 3\n@else\nspeed = 1\n@end",
+    "@each port in a, b\n[%port%]\n@if lamp\nlight = on\n@end\n@end",
+    "@if firmware in [>=1.2 <2 | =3]\n@each n in 1, 2\npump%n% = on\n@end\n@end",
+    "@if site != north\nheat = off\n@end",
+]
+VERSION_RANGES = ["~1.2", "=1.2", ">=1.10 <2.0.1", "1.0-1.2 | ~2.0", "=2 | <1.2", "1.2"]
+
+
+@cases(1, "public")
+def additions(do, random):
+    do.expand("@if lamp\nlight = on\n@end", {"lamp": "yes"})
+    do.allows(">=1.2", "1.10")
+    do.convert("1 min + 30 s", "s")
+    do.load("maker", "speed = 1")
+    do.load("site", "speed = 2")
+    do.changes("site")
+
+
+@cases(22, "native")
+def conditional(do, random):
+    choices = {
+        "model": ["x1", "X2", "x3"],
+        "lamp": ["yes", ""],
+        "firmware": ["1.10", "3.1", "2"],
+        "site": ["North"],
+    }
+    for text in random.sample(CONDITIONAL, 2):
+        facts = {
+            name: random.choice(each) for name, each in choices.items() if random.random() < 0.7
+        }
+        do.expand(text + random.choice([*[""] * 12, "\n@end", "\n@if lamp", "\n@stop"]), facts)
+
+
+@cases(16)
+def firmware(do, random):
+    for text in random.sample(VERSION_RANGES, 3):
+        do.allows(text, random.choice(["1.2", "1.2.5", "1.10", "2.0.0", "2.4"]))
+
+
+@cases(14)
+def quantities(do, random):
+    asked = [
+        ("1.5 h + 20 min", "min"),
+        ("90 s", "min"),
+        ("2500ul", "ml"),
+        ("2 MB", "KB"),
+        ("3 kb", "B"),
+        ("1 L + 5 ml", "ml"),
+        ("1 s + 1 ml", "s"),
+    ]
+    for quantity, unit in random.sample(asked, 2):
+        do.convert(quantity, unit)
+
+
+@cases(8)
+def audits(do, random):
+    for layer in ("maker", "site", "bench"):
+        lines = [
+            f"{key} = {random.randint(1, 2)}"
+            for key in random.sample(["speed", "gain", "heat", "flow"], 2)
+        ]
+        do.load(layer, "\n".join([*lines, "[pump]", f"rate = {random.randint(1, 2)}"]))
+    do.changes("bench")

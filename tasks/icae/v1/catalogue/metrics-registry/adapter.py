@@ -1,5 +1,6 @@
 import bisect
 import fnmatch
+import functools
 import math
 import operator
 import re
@@ -265,6 +266,84 @@ class Alert:
                 yield [self.name, dict(key), "firing"]
 
 
+def summary_of(packet):
+    figures, timings, members = {}, {}, {}
+    for line in packet.split("\n"):
+        found = re.fullmatch(r"(\w+):(?:([-+]?\d+)\|(c|g|ms)|(\w+)\|s)(?:\|@([\d.]+))?", line)
+        if not found:
+            continue
+        name, value, kind, member, rate = found.groups()
+        if member:
+            members.setdefault(name, set()).add(member)
+        elif kind == "ms":
+            timings.setdefault(name, []).append(int(value))
+        elif kind == "c":
+            figures[name] = figures.get(name, 0) + int(value) / float(rate or 1)
+        else:
+            adds = value[0] in "+-" and RULES.signed_gauge == "changes"
+            figures[name] = int(value) + (figures.get(name, 0) if adds else 0)
+    for name, values in timings.items():
+        place = max(1, (9 * len(values) + (9 if RULES.p90 == "up" else 0)) // 10)
+        figures |= {
+            f"{name}.count": len(values),
+            f"{name}.max": max(values),
+            f"{name}.p90": sorted(values)[place - 1],
+        }
+    return figures | {name: len(each) for name, each in members.items()}
+
+
+class Route:
+    def __init__(self, lines):
+        head = lines.pop(0)
+        self.team, *self.words = head.split()
+        self.inner = []
+        while lines and len(lines[0]) - len(lines[0].lstrip()) > len(head) - len(head.lstrip()):
+            self.inner.append(Route(lines))
+
+    def fits(self, labels):
+        fold = str if RULES.route_case == "matters" else str.lower
+        conditions = [re.split("(!?=)", word) for word in self.words if word != "continue"]
+        return all(
+            (fold(labels.get(name, "")) == fold(value)) == (sign == "=")
+            for name, sign, value in conditions
+        )
+
+    def teams(self, labels):
+        found = []
+        for route in self.inner:
+            if route.fits(labels):
+                found += route.teams(labels)
+                if "continue" not in route.words:
+                    break
+        return found or [self.team]
+
+
+def filtered(value, name):
+    if name == "size":
+        suffixes = ["", "k", "M"]
+        while value >= RULES.size_step and suffixes[1:]:
+            value, suffixes = value // RULES.size_step, suffixes[1:]
+        return f"{value}{suffixes[0]}"
+    if name == "duration":
+        parts = {"h": value // 3600, "m": value // 60 % 60, "s": value % 60}
+        if RULES.duration_form == "clock":
+            return "{h}:{m:02}:{s:02}".format(**parts)
+        return "".join(f"{count}{unit}" for unit, count in parts.items() if count)
+    if name.startswith("default:"):
+        return name[8:] if value is None else value
+    refuse(name != "upper", "an unknown filter")
+    return value and value.upper()
+
+
+def worded(placeholder, values):
+    name, *filters = placeholder.split("|")
+    value = functools.reduce(filtered, filters, values.get(name))
+    if value is None:
+        refuse(RULES.no_word == "error", "a missing label")
+        return "?" if RULES.no_word == "mark" else ""
+    return str(value)
+
+
 class Session:
     def __init__(self):
         self.metrics, self.history, self.alerts, self.now = {}, [], [], 0
@@ -348,6 +427,45 @@ class Session:
     def alert(self, name, query, seconds=None):
         self.query(query)
         self.alerts.append(Alert(name, query, seconds))
+
+    def summarise(self, packet):
+        return summary_of(packet)
+
+    def route(self, tree, labels):
+        teams = Route(tree.split("\n")).teams(labels)
+        return teams if RULES.team_twice == "twice" else list(dict.fromkeys(teams))
+
+    def word(self, template, labels, value):
+        return re.sub(
+            r"\{(.*?)\}", lambda found: worded(found[1], labels | {"value": value}), template
+        )
+
+    def thin(self, readings, step):
+        first, rows = readings[0][0], []
+        for start in range(
+            first - first % step if RULES.bucket_start == "multiple" else first,
+            readings[-1][0] + 1,
+            step,
+        ):
+            if own := [value for second, value in readings if start <= second < start + step]:
+                rows.append(
+                    [
+                        start,
+                        {"mean": sum(own) // len(own), "max": max(own), "last": own[-1]}[
+                            RULES.bucket_value
+                        ],
+                    ]
+                )
+            elif RULES.empty_bucket != "none":
+                rows.append([start, rows[-1][1] if RULES.empty_bucket == "held" else None])
+        return rows
+
+    def draw(self, values):
+        low, levels = min(values) if RULES.scale_from == "lowest" else 0, RULES.levels
+        return "".join(
+            levels[(value - low) * (len(levels) - 1) // (max(values) - low or 1)]
+            for value in values
+        )
 
     def _metric(self, name, *kinds):
         refuse(

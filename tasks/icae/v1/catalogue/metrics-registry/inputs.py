@@ -124,3 +124,74 @@ def alerting(do, random):
     for value in [9, *random.choices([3, 9, 9, 12], k=5)]:
         do.set("heat", value, {"zone": "top"})
         do.scrape(10)
+
+
+PACKET = [
+    "sold:2|c",
+    "sold:1|c|@0.25",
+    "stock:9|g",
+    "stock:-2|g",
+    "stock:+5|g",
+    "who:ann|s",
+    "who:bo|s",
+    "who:ann|s",
+    "oops",
+    "sold:x|c",
+]
+TREE = "desk\n  night shift=late continue\n  repairs kind=jam\n    rural site!=town continue\n    night level=high\n  money kind=coins level!=low"
+WORDINGS = [
+    "{site|upper}: {value|size} left",
+    "Down for {value|duration} at {place}",
+    "{place|default:here|upper} has {value}",
+    "{value|louder}",
+]
+
+
+@cases(1, "public")
+def helpers(do, random):
+    do.summarise("sold:2|c\nsold:1|c")
+    do.route("desk\n  repairs kind=jam", {"kind": "jam"})
+    do.word("{site} has {value}", {"site": "mall"}, 4)
+    do.thin([[0, 4], [10, 6]], 10)
+    do.draw([0, 4, 8])
+
+
+@cases(14, "native")
+def packets(do, random):
+    for _ in range(2):
+        timings = [f"vend:{random.randint(5, 90)}|ms" for _ in range(random.choice([0, 1, 4]))]
+        do.summarise("\n".join([*random.sample(PACKET, 5), *timings]))
+
+
+@cases(22)
+def routing(do, random):
+    choices = {
+        "shift": ["late", "late", "Late"],
+        "kind": ["jam", "jam", "JAM", "coins"],
+        "site": ["town", "farm"],
+        "level": ["high", "high", "low"],
+    }
+    for _ in range(2):
+        do.route(
+            TREE,
+            {name: random.choice(each) for name, each in choices.items() if random.random() < 0.85},
+        )
+
+
+@cases(12)
+def wordings(do, random):
+    for template in random.sample(WORDINGS, 2):
+        do.word(
+            template,
+            random.choice([{"site": "mall"}, {"site": "mall", "place": "gate"}]),
+            random.choice([65, 2040, 3725, 5000000]),
+        )
+
+
+@cases(16)
+def small_screens(do, random):
+    readings = [
+        [second, random.randint(2, 30)] for second in sorted(random.sample(range(3, 60), 5))
+    ]
+    do.thin(readings, 10)
+    do.draw([value for _, value in readings])

@@ -176,6 +176,105 @@ class Order {
   }
 }
 
+function addLine(state, line, isTop) {
+  const [, list, action] = /^(entry|exit) (.+)$/.exec(line) ?? [];
+  if (list) return (state[list] ??= []).push(action);
+  const variable = isTop && /^var (\w+) = (\d+)$/.exec(line);
+  if (variable) return (state.vars[variable[1]] = Number(variable[2]));
+  const found = /^(?:on (\w+)|(always|done)|after (\d+))(?: -> (\w+))?(?: \[(.+)\])?(?: \/ (.+))?$/.exec(line);
+  refuse(!found, "a bad line");
+  const [, event, kind, seconds, to, test, actions] = found;
+  const transition = { ...(to && { to }), ...(test && { if: test }), ...(actions && { do: actions.split(", ") }) };
+  if (seconds) return (state.after = [Number(seconds), transition]);
+  return (event ? ((state.on ??= {})[event] ??= []) : (state[kind] ??= [])).push(transition);
+}
+
+function parsedChart(text) {
+  const open = [{ vars: {} }];
+  for (const whole of text.split("\n")) {
+    const [line, level] = [whole.trim(), whole.search(/\S/) / 2];
+    if (!line || (/^[#;]/.test(line) && line[0] === RULES.text_comment)) continue;
+    refuse(!open[level], "a bad indent");
+    open.length = level + 1;
+    const [, star, name, type] = /^(\*?)(?!always$|done$)(\w+)(?: (parallel|final|history))?$/.exec(line) ?? [];
+    const parent = open[level];
+    if (!name) {
+      addLine(parent, line, level === 0);
+      continue;
+    }
+    open.push(((parent.states ??= {})[name] = type ? { type } : {}));
+    refuse(star && parent.initial && RULES.two_stars === "error", "two initial states");
+    if (star && (!parent.initial || RULES.two_stars === "last")) parent.initial = name;
+  }
+  return open[0];
+}
+
+/** A chart's states by name, with what leads out of each. */
+class Graph {
+  constructor(chart) {
+    this.nodes = new Map();
+    this.add("", chart, []);
+  }
+
+  add(name, state, around) {
+    const lists = [...Object.entries(state.on ?? {}), ["always", state.always], ["done", state.done], ["after", state.after?.slice(1)]];
+    const ways = lists.flatMap(([label, list = []]) => list.filter((each) => each.to).map((each) => [label, each.to]));
+    this.nodes.set(name, { name, state, around, ways });
+    for (const [inner, each] of Object.entries(state.states ?? {})) this.add(inner, each, [...around, name]);
+  }
+
+  entered(name) {
+    const { state, around } = this.nodes.get(name);
+    const inner = state.type === "parallel" ? Object.keys(state.states) : state.initial ? [state.initial] : [];
+    return [name, ...around, ...inner.flatMap((each) => this.entered(each))];
+  }
+
+  mistakes() {
+    const reached = new Set(this.entered(""));
+    for (const name of reached) {
+      for (const [, to] of this.nodes.get(name).ways) this.entered(to).forEach((each) => reached.add(each));
+    }
+    const kindOf = ({ name, state, around }) => {
+      if (!reached.has(name)) return (reached.has(around.at(-1)) || RULES.unreachable === "all") && "unreachable";
+      const hasWay = (each) => this.nodes.get(each).ways.length;
+      if (state.states || state.type === "final" || hasWay(name)) return null;
+      return !(around.some(hasWay) && RULES.stuck_parents === "count") && "stuck";
+    };
+    return [...this.nodes.values()].map((node) => [node.name, kindOf(node)]).filter(([, kind]) => kind).sort();
+  }
+
+  route(start, end) {
+    let routes = [{ labels: [], states: [start, ...this.nodes.get(start).around] }];
+    for (let length = 0; length < this.nodes.size; length += 1) {
+      routes = routes.flatMap(({ labels, states }) => {
+        const ways = [...new Set(states)].flatMap((name) => this.nodes.get(name).ways).filter(([label]) => label !== "after" || RULES.route_timers === "yes");
+        return ways.map(([label, to]) => ({ labels: [...labels, label], states: this.entered(to) }));
+      });
+      const found = routes.filter(({ states }) => states.includes(end)).map(({ labels }) => labels).sort();
+      if (found.length) return found.at(found[1] && RULES.route_tie === "last" ? -1 : 0);
+      if (routes.length > 500) break;
+    }
+    return null;
+  }
+
+  outline() {
+    return [...this.nodes.values()].slice(1).map(({ name, state, around }) => {
+      const initial = this.nodes.get(around.at(-1)).state.initial === name ? " *" : "";
+      const events = state.on ? `: ${Object.keys(state.on).sort().join(", ")}` : "";
+      return RULES.outline_indent.repeat(around.length - 1) + name + (state.type ? ` (${state.type})` : "") + { initial, events }[RULES.outline_extra];
+    });
+  }
+}
+
+function passes(test, fact) {
+  if (test.includes(",")) return test.split(",").some((each) => passes(each.trim(), fact));
+  if (test.startsWith("not ")) return !passes(test.slice(4), fact);
+  if (/^[<>] /.test(test)) return test[0] === "<" ? fact < Number(test.slice(2)) : fact > Number(test.slice(2));
+  const [low, high] = test.split("..").map(Number);
+  if (high !== undefined) return low <= fact && (fact < high || (fact === high && RULES.range_end === "both"));
+  return test === String(fact) || (test.toLowerCase() === String(fact).toLowerCase() && RULES.word_case === "is ignored");
+}
+
 exports.Session = class {
   #charts = {};
   #orders = {};
@@ -239,6 +338,33 @@ exports.Session = class {
       for (const text of order.state.done && RULES.census !== "counts" ? [] : order.where()) counts[text] = (counts[text] ?? 0) + 1;
     }
     return counts;
+  }
+
+  parse({ text }) {
+    return parsedChart(text);
+  }
+
+  check({ chart }) {
+    return new Graph(chart).mistakes();
+  }
+
+  route({ chart, start, end }) {
+    return new Graph(chart).route(start, end);
+  }
+
+  outline({ chart }) {
+    return new Graph(chart).outline();
+  }
+
+  decide({ table, facts }) {
+    const [names, ...rows] = table.split("\n").map((line) => line.split("|").map((cell) => cell.trim()));
+    refuse(rows.some((row) => row.length !== names.length), "a bad row");
+    refuse(names.slice(0, -1).some((name) => !(name in facts)) && RULES.no_fact === "error", "a missing fact");
+    const holds = (test, at) => test === "-" || (names[at] in facts && passes(test, facts[names[at]]));
+    const found = rows.filter((row) => row.slice(0, -1).every(holds));
+    const dashes = (row) => row.filter((cell) => cell === "-").length;
+    if (RULES.hit_policy === "specific") found.sort((a, b) => dashes(a) - dashes(b));
+    return found.slice(0, RULES.hit_policy === "all" ? undefined : 1).map((row) => row.at(-1));
   }
 
   #order(given) {

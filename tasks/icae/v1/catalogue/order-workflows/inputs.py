@@ -208,3 +208,79 @@ def long_stories(do, random):
     for amount in random.sample(range(10, 40), 5):
         do.send("o", "add", amount)
     do.notes("o")
+
+
+TEXT_PARTS = [
+    "var count = 2",
+    "*new\n  entry note hello\n  on pay -> paid [amount > 5] / count = count + 1, note paid\n  on pay -> new",
+    "*work parallel\n  pick\n    *todo\n      after 30 -> picked\n    picked final\n  done -> sent",
+    "paid\n  exit raise bell\n  always [count > 1] / count = 0\n\nsent final",
+    "# old\non stop -> sent",
+    "; old\nback history",
+    "held\n      on go -> new",
+]
+TABLE = "weight | zone | chart\n< 5 | - | light\n- | not home, city | abroad\n5..20 | home | van\n> 10 | Home, city | lorry\n- | - | other"
+
+
+def drawing(random):
+    ways = lambda *names: [{"to": random.choice(names)}]  # noqa: E731
+    states = {
+        "new": {
+            "on": {"pay": ways("work"), "bill": ways("work", "held")},
+            "after": [60, {"to": random.choice(["sent", "packed"])}],
+        },
+        "work": {
+            "initial": "picking",
+            "states": {"picking": {"on": {"scan": ways("packed")}}, "packed": {}},
+        },
+        "held": {
+            "initial": "asking",
+            "states": {"asking": {"always": ways("new", "sent")}, "waiting": {}},
+        },
+        "sent": {"type": "final"},
+    }
+    if random.random() < 0.6:
+        states["work"]["on"] = {"ship": ways("sent"), "mail": ways("sent", "new")}
+    return {"vars": {}, "initial": "new", "states": states}
+
+
+@cases(1, "public")
+def the_team(do, random):
+    do.parse("*new\n  on pay -> sent\nsent final")
+    small = {
+        "vars": {},
+        "initial": "new",
+        "states": {"new": {"on": {"pay": [{"to": "sent"}]}}, "sent": {"type": "final"}},
+    }
+    do.check(small)
+    do.route(small, "new", "sent")
+    do.outline(small)
+    do.decide("weight | chart\n< 5 | light", {"weight": 2})
+
+
+@cases(22, "native")
+def texts(do, random):
+    for _ in range(2):
+        do.parse("\n".join(random.sample([*TEXT_PARTS[:4], random.choice(TEXT_PARTS[4:])], 3)))
+
+
+@cases(30)
+def drawings(do, random):
+    drawn = drawing(random)
+    random.choice([do.check, do.check, do.outline])(drawn)
+    do.route(
+        drawn, random.choice(["new", "new", "picking"]), random.choice(["sent", "packed", "asking"])
+    )
+
+
+@cases(18)
+def tables(do, random):
+    for _ in range(2):
+        facts = {
+            "weight": random.choice([2, 5, 12, 20, 30]),
+            "zone": random.choice(["home", "home", "city", "far"]),
+        }
+        do.decide(
+            TABLE + ("\n1 | x" if random.random() < 0.05 else ""),
+            facts if random.random() < 0.85 else {"weight": 2},
+        )

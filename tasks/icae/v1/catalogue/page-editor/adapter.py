@@ -107,6 +107,116 @@ def text_of(element):
     )
 
 
+BLOCKS = ("h1", "h2", "h3", "p", "ul", "ol", "blockquote")
+
+
+def inline(node):
+    if node.name is None:
+        text = re.sub(r"\s+", " ", node)
+        return (
+            re.sub("[*_]", r"\\\g<0>", text)
+            if re.search("[*_]", text) and RULES.escaping == "stars"
+            else text
+        )
+    content = "".join(inline(child) for child in node.children if child.name not in ("ul", "ol"))
+    if node.name in ("b", "strong", "i", "em"):
+        mark = RULES.marks.split()[node.name in ("i", "em")]
+        return mark + content + mark
+    forms = {
+        "code": f"`{content}`",
+        "a": f"[{content}]({node.get('href')})",
+        "img": f"![{node.get('alt')}]({node.get('src')})",
+    }
+    return forms.get(node.name, content)
+
+
+def block_lines(node):
+    text = inline(node).strip()
+    if node.name in ("ul", "ol"):
+        lines = []
+        for number, item in enumerate(node.find_all("li", recursive=False), 1):
+            lines.append(
+                (f"{number}." if node.name == "ol" else RULES.bullet) + f" {inline(item).strip()}"
+            )
+            lines += (
+                f"  {line}"
+                for inner in item.find_all(["ul", "ol"], recursive=False)
+                for line in block_lines(inner)
+            )
+        return lines
+    if node.name == "blockquote":
+        return [f"> {line}".rstrip() for line in markdown_lines(node)]
+    if node.name not in BLOCKS[:3]:
+        return [text] if node.name == "p" else markdown_lines(node)
+    level = int(node.name[1])
+    if RULES.heading_style == "lines" and level < 3:
+        return [text, " =-"[level] * len(text)]
+    return [
+        f"{'#' * level} {text}" + (f" {'#' * level}" if RULES.heading_style == "closed" else "")
+    ]
+
+
+def markdown_lines(parent):
+    return [
+        line for child in parent.find_all(recursive=False) for line in ["", *block_lines(child)]
+    ][1:]
+
+
+def declarations(text):
+    for piece in filter(str.strip, text.split(";")):
+        name, colon, value = piece.partition(":")
+        refuse(not colon, "a declaration with no colon")
+        yield name.strip(), value.removesuffix("!important").strip(), value.endswith("!important")
+
+
+def style_rules(css):
+    css = re.sub(r"/\*.*?\*/", "", css)
+    refuse(not re.fullmatch(r"([^{}]+\{[^{}]*\})*\s*", css), "unbalanced braces")
+    for selectors, body in re.findall(r"([^{}]+)\{([^{}]*)\}", css):
+        for selector in map(str.strip, selectors.split(",")):
+            counts = (
+                len(re.findall(pattern, selector))
+                for pattern in ("#", r"[.:\[]", r"(?:^|[ >+~])[a-z]")
+            )
+            yield selector, tuple(counts), list(declarations(body.strip().replace(" ;", ";")))
+
+
+def folded_style(element, offers):
+    """The `style` from each offer of a rank and some declarations, in the order of the sheet."""
+    if element.get("style") and RULES.own_style != "dropped":
+        offers = [
+            *offers,
+            ((9,) if RULES.own_style == "wins" else (), list(declarations(element["style"]))),
+        ]
+    ranked = [
+        (important, rank, name, value) for rank, each in offers for name, value, important in each
+    ]
+    values = {name: value for _, _, name, value in sorted(ranked, key=lambda each: each[:2])}
+    _, colon, joint, end = re.fullmatch("(a)(.+)1(.+)b.+2(.*)", RULES.style_form).groups()
+    return (
+        joint.join(
+            name + colon + values[name]
+            for name in sorted(values, reverse=RULES.style_order == "down")
+        )
+        + end
+    )
+
+
+def field_value(field):
+    if field.has_attr("disabled") and RULES.disabled == "out":
+        return None
+    if field.name == "select":
+        chosen = field.find("option", selected=True) or (
+            RULES.unselected == "first" and field.find("option")
+        )
+        return chosen.get("value", chosen.get_text()) if chosen else None
+    if field.get("type") in ("checkbox", "radio"):
+        return (field.get("value") or RULES.checked) if field.has_attr("checked") else None
+    if field.get("type") == "submit":
+        return None
+    return field.get_text() if field.name == "textarea" else field.get("value", "")
+
+
 class Session:
     def __init__(self):
         self.page = parsed("")
@@ -227,6 +337,46 @@ class Session:
         return [
             [text for cell in row.find_all(["td", "th"]) for text in cells(cell)] for row in rows
         ]
+
+    def markdown(self):
+        return markdown_lines(self.page)
+
+    def restyle(self, css):
+        offers = {}
+        for selector, rank, declared in list(style_rules(css)):
+            for element in self.page.select(selector):
+                offers.setdefault(id(element), (element, []))[1].append((rank, declared))
+        for element, own in offers.values():
+            element["style"] = folded_style(element, own)
+        return len(offers)
+
+    def fields(self, selector):
+        found = self.page.select_one(selector).select("input[name], select[name], textarea[name]")
+        return [
+            [field["name"], value] for field in found if (value := field_value(field)) is not None
+        ]
+
+    def audit(self):
+        faults, ids, level = [], set(), None
+        for element in self.page.find_all():
+            kinds = {"id": element.get("id") in ids}
+            if element.name == "img":
+                kinds["alt"] = not element.has_attr("alt") or (
+                    not element["alt"] and RULES.alt_fault == "empty"
+                )
+            if re.fullmatch(r"h\d", element.name):
+                highest = level + 1 if level else 1 if RULES.first_heading == "one" else 6
+                level = int(element.name[1])
+                kinds["level"] = level > highest
+            if element.name == "a":
+                kinds["text"] = not element.contents or (
+                    element.string in ("here", "more") and RULES.link_fault == "vague"
+                )
+            faults += (
+                [element.name, kind] for kind in ("alt", "level", "text", "id") if kinds.get(kind)
+            )
+            ids |= {element.get("id")} - {None}
+        return faults
 
     def _select(self, selector):
         if "." in selector and "[" not in selector and RULES.class_case != "matters":

@@ -118,3 +118,83 @@ def pulling_out(do, random):
         + f"<table><tr><th>A</th><th>B</th></tr><tr>{cell}</tr></table>"
     )
     do.links("https://old.example/docs/in/") if random.random() < 0.6 else do.table("table")
+
+
+PROSE = [
+    *(
+        "<h1>Our shop</h1>",
+        "<h2>Open <i>late</i></h2>",
+        "<h3>Notes</h3>",
+        "<p>Take <strong>care</strong>: 2*3 is <code>six</code></p>",
+    ),
+    '<p>See <a href="/map">the <em>map</em></a>,<img src="m.png" alt="a map"></p>',
+    "<ul><li>hats</li><li>coats<ol><li>long</li><li><b>warm</b></li></ol></li></ul>",
+    "<div><blockquote><p>Good  value</p><p>said <span>my_aunt</span></p></blockquote></div>",
+]
+STYLED = '<div id="top"><p class="note" style="color: red; top: 0">a</p><p>b</p></div>'
+SHEET = [
+    *(
+        "p { color: blue; margin: 1px }",
+        ".note { color: green }",
+        "#top p { margin: 2px; }",
+        "div > p:first-child, div { width: 5em }",
+    ),
+    *("/* loud */ p { color: black !important }", "p { margin: 3px }"),
+]
+FIELDS = [
+    *(
+        '<input name="who" value="Ann">',
+        '<input name="age" disabled>',
+        '<input type="checkbox" name="news" checked>',
+    ),
+    '<input type="radio" name="size" value="s"><input type="radio" name="size" value="m" checked>',
+    '<select name="town"><option value="1">Rye</option><option>Deal</option></select>',
+    '<select name="day"><option>Mon</option><option selected>Tue</option></select>',
+    '<textarea name="note">Hello</textarea><input type="submit" name="go"><input value="x">',
+]
+AUDITED = [
+    '<h2 id="a">A</h2>',
+    "<h4>B</h4>",
+    "<h1>C</h1>",
+    '<img src="x" id="a">',
+    '<img src="y" alt="">',
+    '<a href="/">here</a>',
+    '<a href="/" id="a"></a>',
+]
+
+
+@cases(1, "public")
+def new_site(do, random):
+    do.load("<p>Hello</p>")
+    do.markdown()
+    do.restyle("p { color: red }")
+    do.audit()
+    do.load('<form><input name="who" value="Ann"></form>')
+    do.fields("form")
+
+
+@cases(20, "native")
+def to_markdown(do, random):
+    do.load("".join(random.sample(PROSE, 3)))
+    do.markdown()
+
+
+@cases(20)
+def restyling(do, random):
+    do.load(STYLED)
+    do.restyle(
+        " ".join(random.sample(SHEET, 3)) + random.choice([*[""] * 8, " p { color }", " p {"])
+    )
+    do.html()
+
+
+@cases(14)
+def forms(do, random):
+    do.load(f"<form>{''.join(random.sample(FIELDS, 3))}</form>")
+    do.fields("form")
+
+
+@cases(12)
+def audits(do, random):
+    do.load("".join(random.sample(AUDITED, 4)))
+    do.audit()

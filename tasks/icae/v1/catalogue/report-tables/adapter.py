@@ -1,8 +1,10 @@
 import csv
 import functools
+import itertools
 import math
 import operator
 import re
+import statistics
 
 import petl
 
@@ -187,6 +189,59 @@ def spelled(number, places=""):
     return str(int(number)) if number % 1 == 0 else format(number, places)
 
 
+def running_figure(figure, values, at):
+    value, earlier = values[at], values[:at]
+    if figure == "total":
+        return sum(earlier) + value
+    if figure == "rank":
+        higher = [other for other in values if other > value]
+        return (
+            1
+            + {
+                "skip": len(higher),
+                "dense": len(set(higher)),
+                "order": len(higher) + earlier.count(value),
+            }[RULES.rank_ties]
+        )
+    if figure == "average":
+        last = [*earlier, value][-RULES.window :]
+        return (
+            None
+            if len(last) < RULES.window and RULES.short_window == "null"
+            else sum(last) / len(last)
+        )
+    refuse(figure not in ("previous", "change"), "an unknown figure")
+    if not earlier:
+        return 0 if RULES.first_figure == "zero" else None
+    return earlier[-1] if figure == "previous" else value - earlier[-1]
+
+
+def band_name(number, edges):
+    place = sum(number > edge or (number == edge and RULES.on_edge == "above") for edge in edges)
+    names = [
+        f"<{edges[0]}",
+        *(f"{low}-{high}" for low, high in itertools.pairwise(edges)),
+        f">{edges[-1]}",
+    ]
+    return {"edges": names[place], "numbers": place + 1, "low": [None, *edges][place]}[
+        RULES.band_names
+    ]
+
+
+def halves(text, separator):
+    if separator not in text:
+        return [text, None] if RULES.unsplit == "first" else [None, text]
+    return text.split(separator, 1) if RULES.split_at == "first" else text.rsplit(separator, 1)
+
+
+def are_alike(old, new):
+    if isinstance(old, int | float) and isinstance(new, int | float):
+        return abs(old - new) <= RULES.tolerance
+    return old == new or (
+        str(old).lower() == str(new).lower() and RULES.compare_case == "is ignored"
+    )
+
+
 class Session:
     def __init__(self):
         self.versions = {}
@@ -362,6 +417,62 @@ class Session:
         ]
         lines = [names, [RULES.rule * width for width in widths], *rows]
         return [RULES.gutter.join(map(padded, line, widths)).rstrip() for line in lines]
+
+    def running(self, table, column, figure, by=None):
+        rows, found = self._records(table), []
+        for at, row in enumerate(rows):
+            own = [number for number, other in enumerate(rows) if not by or other[by] == row[by]]
+            found.append(
+                running_figure(figure, [rows[number][column] for number in own], own.index(at))
+            )
+        return found
+
+    def bands(self, table, column, edges):
+        return [band_name(row[column], edges) for row in self._records(table)]
+
+    def split(self, table, column, separator):
+        return [halves(row[column], separator) for row in self._records(table)]
+
+    def summary(self, table, column):
+        numbers = [
+            row[column] for row in self._records(table) if isinstance(row[column], int | float)
+        ]
+        median = {
+            "mean": statistics.median,
+            "low": statistics.median_low,
+            "high": statistics.median_high,
+        }[RULES.median]
+        modes = statistics.multimode(numbers)
+        mode = {"low": min(modes), "first": modes[0]}.get(RULES.mode) if modes[1:] else modes[0]
+        return {"count": len(numbers), "median": median(numbers), "mode": mode}
+
+    def load_fixed(self, table, text):
+        names, rule, *lines = text.split("\n")
+        edges = [*(run.start() for run in re.finditer("-+", rule)), None]
+        rows = (
+            [line[start:end].strip() for start, end in itertools.pairwise(edges)]
+            for line in [names, *lines]
+        )
+        return self.load(table, "\n".join(",".join(f'"{cell}"' for cell in row) for row in rows))
+
+    def compare(self, table, other, key):
+        old, new = ({row[key]: row for row in self._records(name)} for name in (table, other))
+        found = []
+        for value, row in old.items():
+            if value not in new:
+                found.append([value, "removed"])
+                continue
+            found += (
+                [value, name, cell, new[value][name]]
+                for name, cell in row.items()
+                if not are_alike(cell, new[value][name])
+            )
+        return found + [[value, "added"] for value in new if value not in old]
+
+    def _records(self, table):
+        refuse(table not in self.versions, "an unknown table")
+        names, *rows = self.versions[table][-1]
+        return [dict(zip(names, row, strict=True)) for row in rows]
 
     def _table(self, name, *columns):
         refuse(name not in self.versions, "an unknown table")

@@ -184,3 +184,58 @@ def stepping_back(do, random):
 def printing(do, random):
     sales(do, random, 3)
     do.show("sales")
+
+
+def takings(do, random, table="t", count=5):
+    rows = [
+        f"{day},{random.choice(['north', 'south'])},{random.choice([5, 10, 10, 20, 21, 24])}"
+        for day in range(1, count + 1)
+    ]
+    do.load(table, "\n".join(["day,shop,sum", *rows]))
+
+
+@cases(1, "public")
+def newer_reports(do, random):
+    do.load_fixed("t", "code  sum\n----- ---\na-1    10\nb-2     5")
+    do.running("t", "sum", "total")
+    do.bands("t", "sum", [7])
+    do.split("t", "code", "-")
+    do.summary("t", "sum")
+    do.compare("t", "t", "code")
+
+
+@cases(22, "native")
+def running_figures(do, random):
+    takings(do, random)
+    for figure in random.sample(
+        ["total", "previous", "change", "rank", "rank", "average", "average"], 2
+    ):
+        do.running("t", "sum", figure, *random.choice([[], [], ["shop"]]))
+
+
+@cases(18)
+def describing(do, random):
+    takings(do, random, count=random.choice([4, 5, 6]))
+    do.bands(
+        "t", "sum", random.choice([[10, 20], [6, 10, 22]])
+    ) if random.random() < 0.4 else do.summary("t", "sum")
+
+
+@cases(8)
+def fixed_widths(do, random):
+    lines = ["a-1-x   12  nuts, big", "b-2    007  pins", "c      $5", "d-4     NA  bolts"]
+    do.load_fixed(
+        "t", "\n".join(["code   sum  item", "------ ---- -----", *random.sample(lines, 3)])
+    )
+    do.split("t", "code", "-")
+
+
+@cases(10)
+def comparisons(do, random):
+    for table in ("old", "new"):
+        rows = [
+            f"{key},{random.choice(['Ann', 'ann', 'Bo'])},{random.choice([10, 11, 14, 20])}"
+            for key in random.sample("abcd", 3)
+        ]
+        do.load(table, "\n".join(["id,name,sum", *rows]))
+    do.compare("old", "new", "id")

@@ -137,6 +137,87 @@ function wrapped(text) {
   return lines;
 }
 
+/** The words of two texts as runs, each with the sign `=`, `-` or `+`. */
+function wordRuns(old, fresh) {
+  const common = [...Array(old.length + 1)].map(() => Array(fresh.length + 1).fill(0));
+  for (let a = old.length - 1; a >= 0; a -= 1) {
+    for (let b = fresh.length - 1; b >= 0; b -= 1) {
+      common[a][b] = old[a] === fresh[b] ? 1 + common[a + 1][b + 1] : Math.max(common[a + 1][b], common[a][b + 1]);
+    }
+  }
+  const groups = [{ "=": [], "-": [], "+": [] }];
+  for (let [a, b] = [0, 0]; a < old.length || b < fresh.length; ) {
+    const removes = b === fresh.length || (a < old.length && common[a + 1][b] >= common[a][b + 1]);
+    const sign = old[a] === fresh[b] ? "=" : removes ? "-" : "+";
+    if (sign === "=" && groups.at(-1)["-"].length + groups.at(-1)["+"].length) groups.push({ "=": [], "-": [], "+": [] });
+    groups.at(-1)[sign].push(sign === "-" ? old[a] : fresh[b]);
+    [a, b] = [a + (sign === "+" ? 0 : 1), b + (sign === "-" ? 0 : 1)];
+  }
+  return groups.flatMap(Object.entries).filter(([, words]) => words.length);
+}
+
+function markedRun([sign, words]) {
+  if (sign === "=") return (words.length > RULES.kept_words ? [words[0], "...", words.at(-1)] : words).join(" ");
+  const [opens, closes] = RULES.change_marks.split(" ").slice(sign === "-" ? 0 : 2);
+  return opens + words.join(" ") + closes;
+}
+
+function cannedReply(reply, values) {
+  const [tokens, defaults, stops] = [reply.match(/\\\$|\$\d|\$\{\d:|./g), {}, new Map()];
+  function parts(isInside) {
+    const found = [];
+    for (let token = tokens.shift(); token !== (isInside ? "}" : undefined); token = tokens.shift()) {
+      refuse(!token, "an unclosed gap");
+      const digit = /^\$\{?(\d)/.exec(token)?.[1];
+      if (token.endsWith(":") && digit) {
+        const inner = parts(true);
+        defaults[digit] ??= inner;
+      }
+      found.push(digit ? { digit } : token.at(-1));
+    }
+    return found;
+  }
+  let text = "";
+  function write(part) {
+    const value = part.digit ? values[part.digit] : part;
+    if (value || (value === "" && RULES.empty_value === "counts")) return (text += value);
+    const stop = [text.length];
+    if (!stops.has(part.digit)) stops.set(part.digit, stop);
+    defaults[part.digit]?.forEach(write);
+    return stop.push(text.length);
+  }
+  parts(false).forEach(write);
+  const rank = (digit) => ({ number: Number(digit), zero: Number(digit) || 10, place: 0 })[RULES.stop_order];
+  return { text, stops: [...stops].sort(([a], [b]) => rank(a) - rank(b)).map(([, stop]) => stop) };
+}
+
+function styledText(text, styles) {
+  let [html, open] = ["", []];
+  for (let at = 0; at <= text.length; at += 1) {
+    const tags = [...new Set(styles.filter(([start, end]) => start <= at && at < end).map((style) => style[2]))].sort();
+    if (tags[1] && RULES.tag_order !== "alphabetical") tags.reverse();
+    if (String(tags) !== String(open)) {
+      const shared = RULES.at_cut === "all" ? 0 : [...tags, null].findIndex((tag, index) => tag !== open[index]);
+      html += [...open.slice(shared).reverse().map((tag) => `</${tag}>`), ...tags.slice(shared).map((tag) => `<${tag}>`)].join("");
+      open = tags;
+    }
+    html += { "<": "&lt;", "&": "&amp;" }[text[at]] ?? text[at] ?? "";
+  }
+  return html;
+}
+
+function matchesOf(text, pattern) {
+  const whole = new RegExp(`^${pattern.replaceAll("?", ".").replaceAll("*", "[^ ]*")}$`, RULES.find_case === "matters" ? "" : "i");
+  const found = [];
+  for (let start = 0; start < text.length; start += 1) {
+    const ends = [...text].map((_, at) => at + 1).filter((end) => end > start && whole.test(text.slice(start, end)));
+    if (!ends.length) continue;
+    found.push([start, ends.at(ends[1] && RULES.star === "longest" ? -1 : 0)]);
+    if (RULES.search_on === "end") start = found.at(-1)[1] - 1;
+  }
+  return found;
+}
+
 exports.Session = class {
   #texts = [""];
   #edits = [];
@@ -195,6 +276,22 @@ exports.Session = class {
 
   lines() {
     return wrapped(this.text({}));
+  }
+
+  compare({ old, new: fresh }) {
+    return wordRuns(old.split(" "), fresh.split(" ")).map(markedRun).join(" ");
+  }
+
+  canned({ reply, values }) {
+    return cannedReply(reply, values);
+  }
+
+  styled({ text, styles }) {
+    return styledText(text, styles);
+  }
+
+  find({ text, pattern }) {
+    return matchesOf(text, pattern);
   }
 
   #client(person) {

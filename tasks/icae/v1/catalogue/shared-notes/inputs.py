@@ -171,3 +171,51 @@ def slow_lines(do, random):
         do.download(person)
     do.upload("bo")
     do.text()
+
+
+SAID = ["caller", "wants", "a", "refund", "for", "the", "blue", "kettle", "today"]
+REPLIES = [
+    "Dear ${2:customer}, $0 order $1 for $2",
+    "${1:Hi ${3:there}}, it costs \\$${2:5}$0",
+    "$1 and ${1:you}",
+    "${1:oops",
+]
+
+
+@cases(1, "public")
+def extras(do, random):
+    do.compare("call back", "call later")
+    do.canned("Dear ${1:customer}", {})
+    do.styled("call back", [[0, 4, "b"]])
+    do.find("call back", "b?ck")
+
+
+@cases(14, "native")
+def comparing(do, random):
+    for _ in range(2):
+        words = list(SAID)
+        for word in random.sample(["red", "now", "not"], random.randint(1, 2)):
+            at = random.randrange(len(words))
+            words[at : at + random.randint(0, 2)] = random.choice([[], [word], [word, "so"]])
+        do.compare(" ".join(SAID), " ".join(words))
+
+
+@cases(16)
+def canned_replies(do, random):
+    for reply in random.sample([*REPLIES, *REPLIES[:2]], 2):
+        do.canned(reply, random.choice([{}, {"1": "A7"}, {"2": ""}, {"3": "Bo", "1": ""}]))
+
+
+@cases(12)
+def styles(do, random):
+    for _ in range(2):
+        do.styled(
+            "tea & <cake>",
+            [[*sorted(random.sample(range(13), 2)), tag] for tag in random.sample("bbiu", 3)],
+        )
+
+
+@cases(14)
+def searches(do, random):
+    for pattern in random.sample(["a*a", "[bc]a?", "b*n", "?an", "ca*"], 2):
+        do.find("Banana cabana can", pattern)

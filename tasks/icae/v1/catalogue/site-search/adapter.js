@@ -36,6 +36,82 @@ function parsed(query) {
     .filter(({ terms }) => terms.length);
 }
 
+function stripped(html) {
+  const removed = /<(nav|footer)/.test(html) ? `script|style|${RULES.furniture}` : "script|style";
+  const text = html
+    .replace(/<!--.*?-->/gs, "")
+    .replace(new RegExp(`<(${removed})\\b.*?</\\1>`, "gs"), "")
+    .replace(/<(\/?)(\w+)((?:"[^"]*"|[^>"])*)>/g, (_, closes, name, attributes) => {
+      if (name === "img") return RULES.picture === "alt" ? (/ alt="([^"]*)"/.exec(attributes)?.[1] ?? "") : "";
+      if (name === "li" && !closes) return `\n${RULES.item_mark}`;
+      return ["p", "div", "li", "br", "h1", "h2"].includes(name) ? "\n" : "";
+    })
+    .replace(/&(amp|lt|gt|#\d+);/g, (_, name) => ({ amp: "&", lt: "<", gt: ">" })[name] ?? String.fromCharCode(name.slice(1)));
+  return text.split("\n").map((line) => line.replace(/ +/g, " ").trim()).filter(Boolean);
+}
+
+const allTerms = (article) => [...termsOf(article.title), ...termsOf(article.body)];
+
+function overlap(one, other) {
+  const shared = [...new Set(one)].filter((item) => other.includes(item));
+  return Math.floor((100 * shared.length) / new Set([...one, ...other]).size);
+}
+
+function shingles(article) {
+  const terms = allTerms(article);
+  return terms.slice(RULES.shingle - 1).map((_, at) => terms.slice(at, at + RULES.shingle).join(" "));
+}
+
+function edits(one, other) {
+  let row = [...Array(other.length + 1).keys()];
+  [...one].forEach((character, index) => {
+    const next = [index + 1];
+    [...other].forEach((each, at) => next.push(Math.min(next[at] + 1, row[at + 1] + 1, row[at] + (each === character ? 0 : 1))));
+    row = next;
+  });
+  return row.at(-1);
+}
+
+function parsedFilter(text) {
+  const tokens = text.match(/\w+|\S/g) ?? [];
+  const skip = (word) => tokens[0] === word && tokens.shift();
+  const take = (pattern) => {
+    refuse(!pattern.test(tokens[0] ?? ""), "a bad filter");
+    return tokens.shift();
+  };
+  function categories() {
+    const isList = take(/^(=|in)$/) === "in" && take(/^\($/);
+    const names = [take(/^\w+$/)];
+    while (isList && skip(",")) names.push(take(/^\w+$/));
+    if (isList) take(/^\)$/);
+    const form = (name) => (RULES.category_case === "matters" ? name : name.toLowerCase());
+    return (article) => names.map(form).includes(form(article.category));
+  }
+  function simple() {
+    const word = take(/^(not|\(|id|words|category|has)$/);
+    if (word === "category") return categories();
+    if (word === "not" || word === "(") {
+      const inner = word === "not" ? simple() : either();
+      return word === "not" ? (article) => !inner(article) : take(/^\)$/) && inner;
+    }
+    if (word === "has") {
+      const [term] = termsOf(take(/^\w+$/));
+      return (article) => (RULES.has_in === "all" ? allTerms(article) : termsOf(article[RULES.has_in])).includes(term);
+    }
+    const [sign, bound] = [take(/^[=<>]$/), Number(take(/^\d+$/))];
+    return (article) => "<=>"[Math.sign((word === "id" ? article.id : termsOf(article.body).length) - bound) + 1] === sign;
+  }
+  function joined(word, operand, method) {
+    const parts = [operand()];
+    while (skip(word)) parts.push(operand());
+    return (article) => parts[method]((part) => part(article));
+  }
+  const either = () => joined("or", () => joined("and", simple, "every"), "some");
+  const passes = either();
+  refuse(tokens.length, "a bad filter");
+  return passes;
+}
+
 exports.Session = class {
   #index = new MiniSearch({ fields: FIELDS, tokenize: termsOf, processTerm: (term) => term });
   #articles = new Map();
@@ -106,6 +182,57 @@ exports.Session = class {
     for (const term of this.#look(start.toLowerCase(), { prefix: true }).flatMap((hit) => hit.terms)) counts.set(term, (counts.get(term) ?? 0) + 1);
     const rank = (term) => ({ name: 0, count: -counts.get(term), length: term.length })[RULES.suggest_order];
     return [...counts.keys()].sort((a, b) => rank(a) - rank(b) || byText(a, b)).slice(0, RULES.suggestions);
+  }
+
+  strip({ html }) {
+    return stripped(html);
+  }
+
+  related({ id }) {
+    const own = this.#articles.get(id);
+    refuse(!own, "an unknown id");
+    const others = [...this.#articles.values()].filter((each) => each !== own && (each.category === own.category || RULES.related_from === "any"));
+    const rows = others.map((each) => [each.id, overlap(allTerms(own), allTerms(each))]).filter(([, score]) => score >= RULES.least_overlap);
+    return rows.sort((a, b) => b[1] - a[1] || a[0] - b[0]).slice(0, RULES.most_related);
+  }
+
+  copies() {
+    let groups = [];
+    for (const article of this.#articles.values()) {
+      const near = groups.filter((group) => group.some((each) => overlap(shingles(each), shingles(article)) >= RULES.copy_overlap));
+      groups = [...groups.filter((group) => !near.includes(group)), [...near.flat(), article]];
+    }
+    const ids = groups.filter((group) => group.length > 1).map((group) => group.map((each) => each.id).sort((a, b) => a - b));
+    return ids.sort((a, b) => a[0] - b[0]);
+  }
+
+  correct({ query }) {
+    const known = [...new Set([...this.#articles.values()].flatMap(allTerms))].sort();
+    if (RULES.correction_tie === "the last") known.reverse();
+    const nearest = (term) => {
+      const near = known.filter((each) => edits(term, each) <= Number(RULES.correction_edits));
+      return (term.length >= RULES.correctable && near.sort((a, b) => edits(term, a) - edits(term, b))[0]) || term;
+    };
+    return termsOf(query).map(nearest).join(" ");
+  }
+
+  filter({ filter }) {
+    return [...this.#articles.values()].filter(parsedFilter(filter)).map((each) => each.id).sort((a, b) => a - b);
+  }
+
+  report({ visits }) {
+    const byTerms = new Map();
+    for (const [query, position] of visits) {
+      const key = (RULES.report_terms === "sorted" ? termsOf(query).sort() : termsOf(query)).join(" ");
+      byTerms.set(key, [...(byTerms.get(key) ?? []), position]);
+    }
+    const rows = [...byTerms].map(([key, positions]) => {
+      const clicks = positions.filter(Boolean);
+      const mean = clicks.length ? Math.floor(clicks.reduce((sum, each) => sum + each) / clicks.length) : null;
+      return [key, positions.length, Math.floor((100 * clicks.length) / positions.length), mean];
+    });
+    const first = (a, b) => (RULES.report_order === "visits" ? b[1] - a[1] : a[2] - b[2]);
+    return rows.filter((row) => row[1] >= RULES.least_visits).sort((a, b) => first(a, b) || (a[0] < b[0] ? -1 : 1));
   }
 
   #look(term, options) {

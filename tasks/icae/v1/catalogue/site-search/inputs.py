@@ -143,3 +143,99 @@ def repeated_words(do, random):
         }
     )
     do.snippet(1, "call")
+
+
+PAGE_PARTS = [
+    *(
+        "<h1>Reset  <b>now</b></h1>",
+        "<nav><a>Home</a></nav>",
+        "<footer>Legal</footer>",
+        "<p>A &amp; B &lt;C&gt; &#33;<br>next</p>",
+    ),
+    *(
+        '<ul><li>one</li><li class="a>b">two</li></ul>',
+        'See <img src="k.png" alt="the key"> here',
+        "<script>if (a<b) go()</script><!-- <p>old</p> -->",
+    ),
+]
+NEAR = [
+    ("Card", "change card on file with one click", "billing"),
+    ("Card", "change card on file with one tap", "billing"),
+    ("Card", "change card on file from home", "shop"),
+    ("Card", "change card in file with one click", "billing"),
+    ("Cart", "empty cart", "shop"),
+    ("Plan", "change price with one click", "billing"),
+    ("Mail", "read mail on phone or car", "Shop"),
+    ("Click", "pay bill with card", "billing"),
+]
+FILTERS = [
+    *(
+        "has card and not id = 2",
+        "category = shop or words > 6",
+        "has click",
+        "category in (Billing, shop) and (id < 3 or has plan)",
+    ),
+    *("not (words < 6 or has mail)", "has cart or has bill", "id >", "size = 3"),
+]
+
+
+def near(do, random):
+    for number, (title, body, category) in enumerate([NEAR[0], *random.sample(NEAR[1:], 4)], 1):
+        do.add({"id": number, "title": title, "body": body, "category": category})
+
+
+@cases(1, "public")
+def editors(do, random):
+    do.strip("<p>Hello <b>there</b></p>")  # noqa: B005
+    for number in (1, 2):
+        do.add(
+            {"id": number, "title": "Card", "body": "change card on file", "category": "billing"}
+        )
+    do.related(1)
+    do.copies()
+    do.correct("chamge")
+    do.filter("id > 1")
+    do.report([["card", 1], ["card", None]])
+
+
+@cases(14, "native")
+def stripping(do, random):
+    for _ in range(2):
+        do.strip("".join(random.sample(PAGE_PARTS, 3)))
+
+
+@cases(26)
+def neighbours(do, random):
+    near(do, random)
+    do.related(random.randint(1, 5)) if random.random() < 0.5 else do.copies()
+
+
+@cases(12)
+def correcting(do, random):
+    near(do, random)
+    do.correct(
+        " ".join(
+            random.sample(["chnage", "carx", "clik", "fale", "phoen", "zebra", "withe", "mill"], 3)
+        )
+    )
+
+
+@cases(14)
+def filtering(do, random):
+    near(do, random)
+    do.filter(random.choice(FILTERS))
+    do.filter(f"has {random.choice(['click', 'cart', 'plan'])}")
+
+
+@cases(10)
+def reports(do, random):
+    for _ in range(2):
+        do.report(
+            [
+                [
+                    random.choice(["lost card", "Card lost", "refund", "new plan"]),
+                    random.choice([None, 1, 2, 5]),
+                ]
+                for _ in range(6)
+            ]
+        )

@@ -1,8 +1,12 @@
+import calendar
+import datetime as dt
 import re
 from collections import Counter
 from datetime import datetime, timedelta
 from itertools import combinations, islice, takewhile
 
+import dateutil.easter
+import dateutil.relativedelta
 from dateutil import rrule
 from dateutil.relativedelta import relativedelta
 
@@ -162,6 +166,77 @@ def within(spans, first, last):
             yield start, finish
 
 
+WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+ONE_DAY = dt.timedelta(days=1)
+
+
+def plain_date(words, today):
+    week = (
+        today - (today.weekday() - int(RULES.week_start)) % 7 * ONE_DAY
+        if words[0] in ("this", "next")
+        else None
+    )
+    match words:
+        case ["today" | "tomorrow" as word]:
+            return today + ONE_DAY * (word == "tomorrow")
+        case ["in", count, "months"] if RULES.month_step == "clamped":
+            return today + dateutil.relativedelta.relativedelta(months=int(count))
+        case ["in", count, unit]:
+            return today + int(count) * {"days": 1, "weeks": 7, "months": 30}[unit] * ONE_DAY
+        case ["next", day] if RULES.next_day == "after":
+            return today + ((WEEKDAYS.index(day) - today.weekday() - 1) % 7 + 1) * ONE_DAY
+        case ["this" | "next" as which, day]:
+            return (
+                week
+                + ((WEEKDAYS.index(day) - week.weekday()) % 7 + 7 * (which == "next")) * ONE_DAY
+            )
+        case ["end", "of", "month"]:
+            return today + dateutil.relativedelta.relativedelta(day=31)
+    ((text),) = words
+    day, month = list(map(int, text.split("/")))[:: 1 if RULES.slash == "day" else -1]
+    found = today.replace(month=month, day=day)
+    return (
+        found.replace(year=today.year + 1)
+        if found < today and RULES.slash_year == "coming"
+        else found
+    )
+
+
+def holiday_date(year, rule):
+    if rule.startswith("easter"):
+        return dateutil.easter.easter(year) + int(rule[6:] or 0) * ONE_DAY
+    if " " in rule:
+        place, day, month = rule.split()
+        weeks = calendar.monthcalendar(year, int(month))
+        days = [week[WEEKDAYS.index(day)] for week in weeks if week[WEEKDAYS.index(day)]]
+        return dt.date(year, int(month), days[-1 if place == "last" else int(place[0]) - 1])
+    found = dt.date.fromisoformat(f"{year}-{rule}")
+    if found.weekday() < 5:
+        return found
+    return (
+        found
+        + {"stays": (0, 0), "monday": (2, 1), "nearest": (-1, 1)}[RULES.observed][
+            found.weekday() - 5
+        ]
+        * ONE_DAY
+    )
+
+
+def file_events(text):
+    fields = None
+    for line in text.replace("\n ", "").split("\n"):
+        name, _, value = line.partition(":")
+        name = name.upper() if not name.isupper() and RULES.file_case == "is ignored" else name
+        if (name, value) == ("BEGIN", "VEVENT"):
+            fields = {}
+        elif (name, value) == ("END", "VEVENT"):
+            yield fields
+            fields = None
+        elif fields is not None:
+            fields[name] = re.sub(r"\\(.)", r"\1", value)
+    refuse(fields is not None, "an event with no end")
+
+
 class Session:
     def __init__(self):
         self.events, self.holidays = {}, set()
@@ -296,6 +371,83 @@ class Session:
             count * (RULES.rate if day > 4 and str(day) in RULES.weekend else 1)
             for day, count in days.items()
         )
+
+    def when(self, words, today):
+        first, *steps = re.split(" (?=[-+] )", words)
+        found = plain_date(first.split(), dt.date.fromisoformat(today))
+        for sign, count, unit in map(str.split, steps):
+            refuse(unit not in ("days", "workdays"), "an unknown unit")
+            left = int(count)
+            while left:
+                found += ONE_DAY if sign == "+" else -ONE_DAY
+                left -= unit == "days" or (found.weekday() < 5 and not self._is_closed(found))
+        return found.isoformat()
+
+    def holidays_of(self, year, rules):
+        return sorted({holiday_date(year, rule).isoformat() for rule in rules})
+
+    def page(self, year, month):
+        weeks = calendar.Calendar(int(RULES.week_start)).monthdatescalendar(year, month)
+        lines = [" ".join(WEEKDAYS[day.weekday()][:2].title() for day in weeks[0])]
+        for week in weeks:
+            cells = (
+                f"{day.day:2}{RULES.holiday_mark if self._is_closed(day) else ' '}"
+                if day.month == month
+                else "   "
+                for day in week
+            )
+            lines.append("".join(cells).rstrip())
+        title = {
+            "number": f"{year}-{month:02}",
+            "name": f"{calendar.month_name[month]} {year}",
+        }.get(RULES.page_title)
+        return [title, *lines] if title else lines
+
+    def read(self, text):
+        events = []
+        for fields in file_events(text):
+            if not {"SUMMARY", "DTSTART"} <= fields.keys():
+                refuse(RULES.incomplete == "error", "an incomplete event")
+                continue
+            parts = re.findall(r"(\d+)([HM])", fields.get("DURATION", ""))
+            minutes = sum(int(count) * (60 if unit == "H" else 1) for count, unit in parts) or None
+            start = dt.datetime.strptime(fields["DTSTART"], "%Y%m%dT%H%M").isoformat()[:16]
+            events.append(
+                {
+                    "name": fields["SUMMARY"],
+                    "start": start,
+                    "minutes": minutes,
+                    "room": fields.get("LOCATION"),
+                }
+            )
+        return events
+
+    def write(self, event):
+        parts = zip(divmod(event["minutes"] or 0, 60), "HM", strict=True)
+        duration = event["minutes"] and "PT" + "".join(
+            f"{count}{unit}" for count, unit in parts if count
+        )
+        fields = {
+            "BEGIN": "VEVENT",
+            "SUMMARY": event["name"],
+            "DTSTART": re.sub("[-:]", "", event["start"]),
+            "DURATION": duration,
+            "LOCATION": event["room"],
+            "END": "VEVENT",
+        }
+        lines = [
+            f"{name}:" + re.sub(r"[,;\\]", r"\\\g<0>", value)
+            for name, value in fields.items()
+            if value
+        ]
+        return [
+            " " * bool(at) + line[at : at + RULES.fold]
+            for line in lines
+            for at in range(0, len(line), RULES.fold)
+        ]
+
+    def _is_closed(self, day):
+        return any(str(each)[:10] == day.isoformat() for each in self.holidays)
 
     def _event(self, name):
         refuse(name not in self.events, "an unknown event")

@@ -159,3 +159,79 @@ def numbered_days(do, random):
     day = random.choice(["1MO", "2TU", "3WE", "4TH", "-1FR", "2FR"])
     do.add("board", "2024-01-01T10:00", {"rule": f"FREQ=MONTHLY;BYDAY={day}", "minutes": 30})
     do.describe("board")
+
+
+WORDS = [
+    *(
+        "tomorrow + 3 workdays",
+        "in 2 weeks - 1 days",
+        "in 1 months",
+        "in 1 months",
+        "this sun",
+        "next fri",
+        "next mon + 2 workdays",
+    ),
+    *("end of month - 2 workdays", "3/4", "1/2", "soon"),
+]
+FILE_EVENTS = [
+    "SUMMARY:Staff\\, all\nDTSTART:20240105T0900\nDURATION:PT1H30M\nCOLOUR:red",
+    "DTSTART:20240301T1400\nSUMMARY:Flu cli\n nic\nlocation:Room 2",
+    "SUMMARY:Audit\nDURATION:PT45M",
+    "SUMMARY:Rounds\nDTSTART:20241231T2330\nDURATION:PT2H\nLOCATION:A\\;B",
+]
+
+
+def in_file(events):
+    return "\n".join(f"BEGIN:VEVENT\n{event}\nEND:VEVENT" for event in events)
+
+
+@cases(1, "public")
+def paperwork(do, random):
+    do.when("tomorrow + 2 days", "2024-01-10")
+    do.holidays_of(2024, ["12-25", "easter+1"])
+    do.page(2024, 2)
+    do.read(in_file(FILE_EVENTS[:1]))
+    do.write({"name": "Staff", "start": "2024-01-05T09:00", "minutes": 90, "room": None})
+
+
+@cases(26, "native")
+def dates_in_words(do, random):
+    do.holiday("2024-02-02")
+    for words in random.sample(WORDS, 2):
+        do.when(words, random.choice(["2024-01-31", "2024-03-31", "2024-03-09"]))
+
+
+@cases(10)
+def holiday_rules(do, random):
+    for year in random.sample(range(2020, 2030), 2):
+        do.holidays_of(
+            year,
+            random.sample(
+                ["12-25", "07-04", "05-01", "easter-2", "easter", "last mon 5", "4th thu 11"], 4
+            ),
+        )
+
+
+@cases(8)
+def pages(do, random):
+    month = random.randint(1, 12)
+    do.holiday(f"2024-{month:02}-{random.randint(1, 28):02}")
+    do.page(2024, month)
+
+
+@cases(16)
+def files(do, random):
+    do.read(
+        "VERSION:2.0\n"
+        + in_file(random.sample(FILE_EVENTS, 2))
+        + random.choice([*[""] * 7, "\nBEGIN:VEVENT"])
+    )
+    name = random.choice(["Staff", "Heads of wards, nurses; and all the porters on call"])
+    do.write(
+        {
+            "name": name,
+            "start": "2024-01-05T09:00",
+            "minutes": random.choice([None, 45, 120, 75]),
+            "room": random.choice([None, "A"]),
+        }
+    )

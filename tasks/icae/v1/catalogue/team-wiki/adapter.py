@@ -1,6 +1,8 @@
 import functools
 import html
+import itertools
 import re
+import textwrap
 from collections import Counter
 
 import mistune
@@ -196,6 +198,158 @@ class Renderer:
         return self.inside(token)
 
 
+def aligned(old, new, key=str):
+    """The steps from one list of lines to another, each a sign and a line."""
+    keys = list(map(key, old)), list(map(key, new))
+
+    @functools.cache
+    def common(left, right):
+        if left == len(old) or right == len(new):
+            return 0
+        if keys[0][left] == keys[1][right]:
+            return 1 + common(left + 1, right + 1)
+        return max(common(left + 1, right), common(left, right + 1))
+
+    steps, left, right = [], 0, 0
+    while left < len(old) or right < len(new):
+        if left < len(old) and right < len(new) and keys[0][left] == keys[1][right]:
+            sign = " "
+        elif right == len(new) or (
+            left < len(old) and common(left + 1, right) >= common(left, right + 1)
+        ):
+            sign = "-"
+        else:
+            sign = "+"
+        steps.append((sign, old[left] if sign == "-" else new[right]))
+        left, right = left + (sign != "+"), right + (sign != "-")
+    return steps
+
+
+def revised(old, new):
+    key = {"exact": str, "spaces": str.strip, "case": str.lower}[RULES.same_line]
+    return aligned(old.split("\n"), new.split("\n"), key)
+
+
+def hunks(steps):
+    changed = [at for at, (sign, _) in enumerate(steps) if sign != " "]
+    shown = [
+        any(abs(at - other) <= int(RULES.context) for other in changed) for at in range(len(steps))
+    ]
+    for is_shown, run in itertools.groupby(range(len(steps)), shown.__getitem__):
+        if is_shown:
+            places = list(run)
+            before, own = steps[: places[0]], [steps[at] for at in places]
+            old, new = (1 + sum(sign != other for sign, _ in before) for other in "+-")
+            olds, news = (sum(sign != other for sign, _ in own) for other in "+-")
+            yield {
+                "counts": f"@@ -{old},{olds} +{new},{news} @@",
+                "starts": f"@@ {old} {new} @@",
+                "line": f"Line {old}:",
+            }[RULES.hunk]
+            yield from map("".join, own)
+
+
+def kept_places(base, side):
+    places, left, right = {}, 0, 0
+    for sign, _ in aligned(base, side):
+        if sign == " ":
+            places[left] = right
+        left, right = left + (sign != "+"), right + (sign != "-")
+    return places | {len(base): len(side)}
+
+
+def conflict(base, ours, theirs):
+    middle = ["|||", *base] if RULES.markers == "base" else []
+    marked = ["<<<", *ours, *middle, "===", *theirs, ">>>"]
+    return {"both": ours + theirs, "theirs": theirs}.get(RULES.markers, marked)
+
+
+def calculated(text):
+    refuse(not re.fullmatch(r"[\d+*() -]+", text), "bad arithmetic")
+    return str(eval(text))
+
+
+def box_function(name, test, *parts):
+    refuse(name not in ("if", "switch", "calc"), "an unknown function")
+    if name == "calc":
+        return calculated(test)
+    if name == "if":
+        is_empty = not test or (test == "0" and RULES.zero_test == "empty")
+        return [*parts, "", ""][is_empty]
+    fold = str if RULES.switch_case == "matters" else str.lower
+    pairs = [[each.strip() for each in part.split("=", 1)] for part in parts]
+    results = {fold(key): result for key, result in reversed(pairs)}
+    return results.get(fold(test), results.get("*", ""))
+
+
+class Box:
+    def __init__(self, template, values):
+        self.rest, self.values = template, values
+
+    def take(self, pattern):
+        found = re.match(pattern, self.rest)
+        self.rest = self.rest[found.end() if found else 0 :]
+        return found
+
+    def parts(self, end):
+        found = [""]
+        while not self.take(end):
+            refuse(not self.rest, "unclosed braces")
+            if end != r"\Z" and self.take(r"\|"):
+                found.append("")
+            elif self.take(r"\{\{\{"):
+                found[-1] += self.value(*self.parts(r"\}\}\}"))
+            elif function := self.take(r"\{\{#(\w+):"):
+                found[-1] += box_function(function[1], *map(str.strip, self.parts(r"\}\}")))
+            else:
+                found[-1] += self.take(".")[0]
+        return found
+
+    def value(self, name, default=None):
+        value = self.values.get(name)
+        if default is not None and (value is None or (not value and RULES.default_when == "empty")):
+            return default
+        if value is None:
+            refuse(RULES.no_value == "error", "a missing value")
+            return "{{{" + name + "}}}" if RULES.no_value == "kept" else ""
+        return value
+
+
+def mailed_list(token):
+    for number, item in enumerate(token["children"], 1):
+        text, *inner = item["children"]
+        yield (f"{number}." if token["attrs"]["ordered"] else RULES.bullet) + f" {plain(text)}"
+        yield from (f"  {line}" for each in inner for line in mailed_list(each))
+
+
+def mailed_block(token, width):
+    match token["type"]:
+        case "heading" if RULES.mail_heading == "capitals":
+            return [plain(token).upper()]
+        case "heading":
+            is_minor = token["attrs"]["level"] > 1 and RULES.mail_heading == "levels"
+            return [plain(token), "=-"[is_minor] * len(plain(token))]
+        case "block_code":
+            return [f"    {line}" for line in token["raw"].rstrip("\n").split("\n")]
+        case "thematic_break":
+            return ["-" * width]
+        case "block_quote":
+            return [f"> {line}" for line in mailed(token["children"], width - 2)]
+        case "list":
+            return list(mailed_list(token))
+        case "table":
+            head, body = token["children"]
+            rows = [list(map(plain, row["children"])) for row in [head, *body["children"]]]
+            widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+            return [RULES.cell_gap.join(map(str.ljust, row, widths)) for row in rows]
+    return textwrap.wrap(plain(token), width, break_on_hyphens=False)
+
+
+def mailed(tokens, width):
+    shown = [token for token in tokens if token["type"] != "blank_line"]
+    return [line.rstrip() for token in shown for line in ["", *mailed_block(token, width)]][1:]
+
+
 class Session:
     def __init__(self):
         self.pages, self.deleted = {}, {}
@@ -308,6 +462,41 @@ class Session:
         )
         pieces = plain(lead).split(" ")
         return " ".join(pieces[: RULES.words]) + (RULES.more if len(pieces) > RULES.words else "")
+
+    def diff(self, title, old, new):
+        return list(hunks(revised(self.source(title, old), self.source(title, new))))
+
+    def blame(self, title):
+        origins = [1] * len(self.source(title, 1).split("\n"))
+        for number, sources in enumerate(itertools.pairwise(self.pages[titled(title)]), 2):
+            earlier, origins = iter(origins), []
+            for sign, _ in revised(*sources):
+                origin = number if sign == "+" else next(earlier)
+                origins += [origin] if sign != "-" else []
+        return origins
+
+    def merge(self, base, ours, theirs):
+        texts = [source.split("\n") for source in (base, ours, theirs)]
+        places = [kept_places(texts[0], text) for text in texts]
+        lines, conflicts, starts = [], 0, [0, 0, 0]
+        for anchor in sorted(places[1].keys() & places[2].keys()):
+            ends = [each[anchor] for each in places]
+            old, one, other = (
+                text[start:end] for text, start, end in zip(texts, starts, ends, strict=True)
+            )
+            if one == old or other in (old, one):
+                lines += other if one == old else one
+            else:
+                lines, conflicts = lines + conflict(old, one, other), conflicts + 1
+            lines += texts[0][anchor : anchor + 1]
+            starts = [end + 1 for end in ends]
+        return {"lines": lines, "conflicts": conflicts}
+
+    def box(self, template, values):
+        return Box(template, values).parts(r"\Z")[0]
+
+    def email(self, title, width):
+        return mailed(blocks(self.source(title)), width)
 
     def _links(self, title):
         return {

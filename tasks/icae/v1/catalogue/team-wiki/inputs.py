@@ -139,3 +139,74 @@ def searching(do, random):
             ),
         )
         do.excerpt("Story")
+
+
+STEPS = ["fetch", "build", "test", "pack", "sign", "ship", "tell"]
+BOXES = [
+    "Owner: {{{owner|nobody}}}, team: {{{team}}}",
+    "{{#if: {{{bugs|}}} | {{{bugs|0}}} open | clean }}!",
+    "{{#switch:{{{state|}}}|live=Up|beta = Try {{{owner|us}}} |*=Off}}",
+    "{{#calc:({{{bugs|1}}} + 2) * 3 - 1}} hours{{#if:{{{team|}}}| shared}}",
+]
+
+
+def edited(random, lines, word):
+    lines = list(lines)
+    for _ in range(2):
+        at = random.randrange(len(lines))
+        lines[at : at + 1] = random.choice(
+            [[], [word], [lines[at], word], [lines[at].upper()], [f"  {lines[at]}"]]
+        )
+    return lines
+
+
+@cases(1, "public")
+def tools(do, random):
+    do.save("Steps", "one\ntwo")
+    do.save("Steps", "one\nthree")
+    do.diff("Steps", 1, 2)
+    do.blame("Steps")
+    do.merge("a\nb\nc", "x\nb\nc", "a\nb\ny")
+    do.box("Owner: {{{owner}}}", {"owner": "Ann"})
+    do.email("Steps", 20)
+
+
+@cases(20, "native")
+def comparing(do, random):
+    second = edited(random, STEPS, "wait")
+    for lines in (STEPS, second, [*edited(random, second, "check"), "end"]):
+        do.save("Steps", "\n".join(["start", *lines]))
+    do.diff("Steps", random.randint(1, 2), 3)
+    do.blame("Steps")
+
+
+@cases(16)
+def merging(do, random):
+    for _ in range(2):
+        do.merge(
+            *map("\n".join, [STEPS, edited(random, STEPS, "ours"), edited(random, STEPS, "theirs")])
+        )
+
+
+@cases(22)
+def boxes(do, random):
+    choices = {
+        "owner": ["Ann", ""],
+        "team": ["Ops"],
+        "bugs": ["0", "0", "4"],
+        "state": ["Live", "beta", "BETA"],
+    }
+    for template in random.sample(BOXES, 2):
+        do.box(
+            template,
+            {name: random.choice(each) for name, each in choices.items() if random.random() < 0.8},
+        )
+    if random.random() < 0.2:
+        do.box(random.choice(["{{#loop:3}}", "{{#calc:2 +}}", "{{#if:a|b"]), {})
+
+
+@cases(18)
+def emails(do, random):
+    others = random.sample([*BLOCKS[3:6], BLOCKS[10], *BLOCKS[12:]], 3)
+    do.save("Guide", "\n\n".join([random.choice(BLOCKS[:3]), *others]))
+    do.email("Guide", random.choice([16, 24]))

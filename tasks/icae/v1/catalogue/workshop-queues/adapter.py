@@ -1,3 +1,4 @@
+import graphlib
 import math
 import re
 from collections import Counter
@@ -231,6 +232,46 @@ class Job:
                     raise Failure
 
 
+def parts_list(text):
+    """For each part that is made, its own parts with their counts, and its scrap."""
+    made = {}
+    for line in text.split("\n"):
+        found = re.fullmatch(r"(\w+) = ((?:\d+ )?\w+(?: \+ (?:\d+ )?\w+)*)(?:; scrap (\d+))?", line)
+        refuse(not found or found[1] in made, "a bad line")
+        terms = [["1", *term.split()][-2:] for term in found[2].split(" + ")]
+        made[found[1]] = {name: int(count) for count, name in terms}, int(found[3] or 0)
+    return made
+
+
+def with_scrap(need, scrap):
+    if not scrap:
+        return need
+    times, over = (100 + scrap, 100) if RULES.scrap == "more" else (100, 100 - scrap)
+    return -(-need * times // over)
+
+
+def bar_for(piece, bars, length):
+    def room(bar):
+        return length - sum(bar) - RULES.kerf * len(bar)
+
+    fitting = [
+        bar for bar in (bars[-1:] if RULES.bar_choice == "last" else bars) if piece <= room(bar)
+    ]
+    if not fitting:
+        bars.append([])
+        return bars[-1]
+    return min(fitting, key=room) if RULES.bar_choice == "best" else fitting[0]
+
+
+def sequence_rank(job):
+    name, first, second = job
+    johnson = (0, first) if first < second else (1, -second)
+    return (
+        johnson if RULES.sequencing == "johnson" else first + second,
+        name if RULES.sequence_tie == "name" else "",
+    )
+
+
 class Session:
     def __init__(self):
         self.env, self.now = simpy.Environment(), 0
@@ -357,3 +398,42 @@ class Session:
         spans = [span for span in self.machines[machine].spans if span[0] or RULES.busy == "both"]
         share = 100 * sum(min(end, self.now) - start for _, start, end in spans) / self.now
         return math.floor(share) if RULES.rounding == "down" else math.ceil(share)
+
+    def needs(self, parts, product, count, stock):
+        made, wanted, bought = parts_list(parts), {product: count}, {}
+        order = graphlib.TopologicalSorter(
+            {name: own for name, (own, _) in made.items()}
+        ).static_order()
+        for name in reversed(list(order)):
+            is_kept = name == product and name in stock and RULES.own_stock == "kept"
+            need = max(wanted.get(name, 0) - (0 if is_kept else stock.get(name, 0)), 0)
+            own, scrap = made.get(name, ({}, 0))
+            for part, each in own.items():
+                wanted[part] = wanted.get(part, 0) + each * with_scrap(need, scrap)
+            if need and not own:
+                bought[name] = need
+        return bought
+
+    def cut(self, length, pieces):
+        refuse(max(pieces) > length, "a piece is too long")
+        bars = []
+        for piece in sorted(pieces, reverse=True) if RULES.piece_order == "long" else pieces:
+            bar_for(piece, bars, length).append(piece)
+        return [{"pieces": bar, "waste": length - sum(bar)} for bar in bars]
+
+    def buy(self, stock, demands, lead):
+        orders = []
+        for week, demand in enumerate(demands):
+            if stock < demand:
+                lacking = sum(demands[week : week + int(RULES.cover)]) - stock
+                orders.append([max(week + 1 - lead, 1), lacking + -lacking % RULES.pack])
+                stock += orders[-1][1]
+            stock -= demand
+        return orders
+
+    def sequence(self, jobs):
+        order, left_first, end = sorted(jobs, key=sequence_rank), 0, 0
+        for _, first, second in order:
+            left_first += first
+            end = max(end, left_first) + second
+        return {"order": [job[0] for job in order], "end": end}

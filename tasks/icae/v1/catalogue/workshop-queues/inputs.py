@@ -150,3 +150,52 @@ def two_machines(do, random):
     do.run(END)
     do.gaps(random.choice(["lathe", "press"])) if random.random() < 0.5 else do.route("b")
     do.bottleneck() if random.random() < 0.5 else do.ledger("bolts")
+
+
+PARTS = "cart = 4 wheel + frame + 2 bolt\nwheel = 6 spoke + rim + bolt; scrap 20\nframe = 3 tube + 8 bolt; scrap 10"
+
+
+@cases(1, "public")
+def office(do, random):
+    do.needs("cart = 4 wheel", "cart", 2, {"wheel": 3})
+    do.cut(100, [40, 30])
+    do.buy(5, [3, 4], 1)
+    do.sequence([["axle", 2, 5], ["door", 6, 3]])
+
+
+@cases(14, "native")
+def ordering_parts(do, random):
+    for _ in range(2):
+        stock = {
+            name: random.randint(1, 9)
+            for name in random.sample(["cart", "wheel", "bolt", "frame", "rim"], 2)
+        }
+        do.needs(
+            PARTS + random.choice([*[""] * 9, "\ntube = cart", "\nrim =", "\ncart = rim"]),
+            "cart",
+            random.randint(3, 20),
+            stock,
+        )
+
+
+@cases(14)
+def cutting(do, random):
+    for _ in range(2):
+        do.cut(100, random.choices([15, 20, 30, 48, 50, 65, 70], k=6))
+
+
+@cases(10)
+def buying(do, random):
+    for _ in range(2):
+        do.buy(random.randint(0, 12), random.choices([0, 3, 7, 15], k=5), random.randint(0, 2))
+
+
+@cases(12)
+def sequencing(do, random):
+    for _ in range(2):
+        do.sequence(
+            [
+                [name, random.choice([2, 4, 7]), random.choice([2, 4, 7])]
+                for name in random.sample(["axle", "door", "hub", "lid"], 4)
+            ]
+        )
