@@ -42,6 +42,7 @@ QUICK_SHARES = {"asyncode_v1, cached": 20, "icae_v1, cached": 20}
 class Record:
     """All that a soak has found so far, from which it can go on."""
 
+    began: float = field(default_factory=time.time)
     expected: dict[str, Returns] = field(default_factory=dict)
     entries: list[str] = field(default_factory=list)
     """The cache entries that the games use."""
@@ -120,7 +121,7 @@ def soak(lanes: list[Lane], record: Record, episodes: int, deadline: float) -> N
             lane = min(lanes, key=lambda lane: record.seconds.get(lane.label, 0) / lane.share)
             # A long episode meets about two faults. With more, it would never give a reward.
             faults.seconds_apart = record.mean_seconds(lane.label) / 2
-            play_one(lane, chance.choice(lane.games), record)
+            play_one(lane, chance.choice(lane.games), record, faults)
             if chance.random() < 0.1:
                 lane.close()
             memory.append(ME.memory_info().rss >> 20)
@@ -137,13 +138,14 @@ def soak(lanes: list[Lane], record: Record, episodes: int, deadline: float) -> N
             record.problems.append(f"Memory grew: {fifths} MB.")
 
 
-def play_one(lane: Lane, game: Game, record: Record) -> None:
+def play_one(lane: Lane, game: Game, record: Record, faults: Faults) -> None:
     started, expected = time.monotonic(), record.expected[str(game)]
     try:
         returns = lane.play(game)
         outcome = "right" if game.agrees(returns, expected) else "wrong"
         if outcome == "wrong":
-            record.problems.append(f"{game} returned {returns}, and not {expected}.")
+            latest = ", ".join(faults.latest)
+            record.problems.append(f"{game} returned {returns}, not {expected}, after {latest}.")
     except InfrastructureError:
         outcome = "error"
         lane.close()
@@ -160,6 +162,18 @@ def report(record: Record) -> bool:
     print(f"MB resident in each fifth of each sitting: {record.memory}")
     print(*record.problems or ["No wrong reward, no leak, and flat memory."], sep="\n")
     return not record.problems and any(counts["right"] for counts in record.outcomes.values())
+
+
+def copy_what_is_used(source: Path, record: Record) -> None:
+    """What is missing from the copy is made again."""
+    for name in (f"entries/{entry}" for entry in record.entries):
+        with contextlib.suppress(OSError):
+            shutil.copytree(source / name, cache.root() / name, symlinks=True)
+    for verdict in source.glob("verdicts/*/*"):
+        if verdict.stat().st_mtime >= record.began:
+            copy = cache.root() / verdict.relative_to(source)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(verdict, copy)
 
 
 def again_on_a_small_disk(record: Path) -> int:
@@ -188,9 +202,7 @@ def main() -> int:
         if not asked.copy_from:
             prepare(lanes, record, path)
             return again_on_a_small_disk(path)
-    for name in ("verdicts", *(f"entries/{entry}" for entry in record.entries)):
-        with contextlib.suppress(OSError):  # What is missing is built again.
-            shutil.copytree(asked.copy_from / name, cache.root() / name, symlinks=True)
+    copy_what_is_used(asked.copy_from, record)
     try:
         soak(lanes, record, asked.episodes, deadline)
     finally:

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from collections import Counter
+from collections import Counter, deque
 from pathlib import Path
 
 import psutil
@@ -20,6 +20,7 @@ class Faults:
 
     def __init__(self, seed: int) -> None:
         self.tally, self.seconds_apart = Counter[str](), 1.0
+        self.latest = deque[str](maxlen=3)
         self._chance, self._stop = random.Random(seed), threading.Event()
         self._thread = threading.Thread(target=self._run)
         self._thread.start()
@@ -41,6 +42,7 @@ class Faults:
             if self._chance.random() * self.seconds_apart > 1:
                 continue
             (fault,) = self._chance.choices(list(weights), list(weights.values()))
+            self.latest.append(fault.__name__)
             with contextlib.suppress(psutil.Error, IndexError, OSError):  # Its target has gone.
                 fault()
                 self.tally[fault.__name__] += 1
@@ -50,8 +52,9 @@ class Faults:
         self._chance.choice(psutil.Process().children()).children()[0].kill()
 
     def damage_a_verdict(self) -> None:
-        """It changes digits and truth values alone, so that the JSON stays valid."""
-        path = self._chance.choice(sorted(cache.root().glob("verdicts/*/*")))
+        """One of the latest used. Only digits and truth values change, so the JSON stays valid."""
+        by_use = sorted(cache.root().glob("verdicts/*/*"), key=os.path.getmtime)
+        path = self._chance.choice(by_use[-20:])
         *before, text = path.read_bytes().split(b"\n")
         changed = text.replace(b"1", b"2").replace(b"true", b"false")
         path.write_bytes(b"\n".join([*before, changed]))

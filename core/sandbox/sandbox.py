@@ -287,6 +287,7 @@ class Sandbox:
             if problem == _DISK_FULL.encode():
                 raise disk.full(self.folder)
             if problem:
+                self._verify_mounts()  # Deleting a cached root also detaches what is mounted in it.
                 raise AgentError(f"Cannot {operation} {path}: {problem.decode()}.")
             return rest
         raise InfrastructureError(f"The {self.backend.name} sandbox keeps dying.")

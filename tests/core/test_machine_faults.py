@@ -119,6 +119,18 @@ def test_deleting_the_whole_cache_in_an_episode_is_an_error(own_cache, action):
             env.step(dict.fromkeys(env.agents, action))
 
 
+def test_a_write_that_fails_while_the_cache_is_being_deleted_is_not_the_agents_fault(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("TEAMGYM_CACHE", str(tmp_path))
+    backend = sandbox.backend("bubblewrap")
+    with Sandbox(backend) as box:
+        box.run("true")
+        (backend.root(()) / "workspace").rmdir()  # Linux then detaches what is mounted there.
+        with pytest.raises(InfrastructureError, match="changed while a sandbox was using it"):
+            box.write("/workspace/new/file", b"text")
+
+
 @pytest.mark.parametrize("mended_meanwhile", [False, True])
 def test_a_graders_lease_fails_if_a_mount_changed_under_it(tool, mended_meanwhile):
     backend, spec = sandbox.backend("bubblewrap"), Spec(mounts=(tool,))
