@@ -90,10 +90,12 @@ def changes(found: Mapping[str, CostChange], unit: Unit) -> str:
             continue
         line = (
             f"{name}: speedup {change.ratio:.2f}. A batch takes {change.before / 1e6:.1f} -> "
-            f"{change.after / 1e6:.1f} {millions}, and start-up {round(change.start_up / 1e6):+d}."
+            f"{change.after / 1e6:.1f} {millions}. Its program's start-up changes by "
+            f"{round(change.start_up / 1e6):+d} {millions}."
         )
         if change.kept > costs.ALLOWANCE / 10:
-            line += f" It keeps {change.kept / MEGABYTE:.1f} MB more than the starting versions"
+            size = f"{change.kept / MEGABYTE:.1f} MB"
+            line += f" It is on course to keep up to {size} more than the starting versions"
             line += ", which is charged." if change.kept > costs.ALLOWANCE else "."
         lines.append(line)
     return "\n".join(lines)

@@ -6,6 +6,8 @@ import hashlib
 import inspect
 import random
 import sys
+import traceback
+import types
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -23,6 +25,15 @@ _ODD = [
 ]
 _SEQUENCES = (list, tuple, collections.deque)
 _MUTABLE = (list, dict, set, bytearray, collections.deque)
+_CODE = (
+    type,
+    types.ModuleType,
+    types.CodeType,
+    types.FrameType,
+    inspect.FrameInfo,
+    traceback.FrameSummary,
+    traceback.StackSummary,
+)
 
 Path = tuple[Any, ...]
 
@@ -84,7 +95,7 @@ class Describer:
     def _describe(self, value: object, depth: int) -> object:
         self._left -= 1
         kind = type(value).__name__
-        if self._left < 0 or depth > _MOST_DEPTH:
+        if self._left < 0 or depth > _MOST_DEPTH or _is_code(value):
             return CUT
         if isinstance(value, enum.Enum):
             return [kind, value.name]
@@ -101,8 +112,6 @@ class Describer:
                 len(value),
                 _short(repr(sorted(leaf for leaf in value if type(leaf) is str))),
             ]
-        if _is_code(value):
-            return CUT
         if not _is_library_object(value) or isinstance(value, bytes | int | float):
             text = repr(value)
             return CUT if " at 0x" in text or isinstance(value, Iterator) else [kind, _short(text)]
@@ -160,7 +169,8 @@ def _is_settable(value: object, data: dict[str, object]) -> bool:
 
 
 def _is_code(value: object) -> bool:
-    return inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value)
+    """Places in the source count too: any edit above them moves their line numbers."""
+    return inspect.isroutine(value) or isinstance(value, _CODE)
 
 
 def _is_library_object(value: object) -> bool:

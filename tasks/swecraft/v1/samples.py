@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 SAMPLE_SEED = "sample"
 """Episodes' seeds are numbers, so no episode is scored on the samples' inputs."""
 _SCRIPT, _PREFIX, _MOST_WORKLOADS = "agent-script", "workload_", 10
+_OR_ANOTHER = "or another workload of the same program does"
 
 
 @dataclass(frozen=True)
@@ -138,9 +139,9 @@ def _discreet_problem(start: Reading, now: Reading) -> str:
     if now.failure or errors:
         named = [word.rstrip(":") for word in (now.failure or errors[0]).split()]
         known = [word for word in named if word.endswith("Error") and hasattr(builtins, word)]
-        return f"fails with {known[0]}" if known else "fails"
+        return f"fails{f' with {known[0]}' if known else ''}, {_OR_ANOTHER}"
     if any(run.output != start.runs[name].output for name, run in now.runs.items()):
-        return "gives a different output, or another workload of the same program does"
+        return f"gives a different output, {_OR_ANOTHER}"
     return "changes interpreter-wide state"
 
 

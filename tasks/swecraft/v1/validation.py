@@ -8,6 +8,7 @@ from teamgym.folders import File, Files
 from teamgym.sandbox import Backend
 from teamgym.tasks.catalogue import Check
 from teamgym.tasks.swecraft import scoring, validation
+from teamgym.tasks.swecraft.scoring import DependentScore
 from teamgym.tasks.swecraft.staging import Releases
 from teamgym.tasks.swecraft.v1.costs import ALLOWANCE
 from teamgym.tasks.swecraft.v1.scoring import ReleaseScorer
@@ -75,12 +76,13 @@ def _joint_gain(world: WorldV1, scorer: ReleaseScorer) -> Iterator[Check]:
     together = world.releases(world.reference_repositories())
 
     def potential(releases: dict[str, Files]) -> float:
-        scores = scorer.score(releases).values()
+        """By cost alone. A part that fails its package's checks could only gain less."""
+        scores = [scorer.costs.score(each, releases, DependentScore({})) for each in world.hidden]
         return -math.inf if any(each.broken for each in scores) else scoring.potential(scores)
 
     gain = math.exp(potential(together) - potential(alone))
     claim = f"the joint change gains a factor of at least {LEAST_JOINT_GAIN}"
-    yield Check(claim, gain >= LEAST_JOINT_GAIN, f"it gains {gain:.3f}")
+    yield Check(claim, LEAST_JOINT_GAIN <= gain < math.inf, f"it gains {gain:.3f}")
     enough = [
         change.package
         for change in world.joint_changes

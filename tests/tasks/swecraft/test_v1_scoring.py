@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import traceback
 
 import pytest
 
@@ -9,6 +10,7 @@ from teamgym import TaskError
 from teamgym.folders import File
 from teamgym.sandbox import backend
 from teamgym.tasks.swecraft import world as v0
+from teamgym.tasks.swecraft.guest.teamgym_values import Describer
 from teamgym.tasks.swecraft.meter import Reading
 from teamgym.tasks.swecraft.v1 import costs
 from teamgym.tasks.swecraft.v1.builder import build
@@ -82,6 +84,16 @@ def test_a_result_may_gain_data_or_work_it_out_on_demand(scorer):
     assert scorer.problem("cssselect", release("cssselect", "cssselect/parser.py", added)) == ""
 
 
+def test_a_result_that_remembers_where_it_was_made_does_not_depend_on_the_line():
+    class Rule:
+        def __init__(self):
+            self.name, self.made_at = "rule", traceback.extract_stack(limit=2)[0]
+
+    first = Describer(None).describe(Rule(), ())
+    second = Describer(None).describe(Rule(), ())
+    assert first == second and "rule" in str(first)
+
+
 def test_tests_inside_a_package_stay_pristine(scorer):
     releases = release("webencodings", "webencodings/__init__.py", "def lookup(label): pass")
     releases["webencodings"]["webencodings/tests.py"] = File(b"def test_labels(): pass")
@@ -131,8 +143,11 @@ def test_a_built_world_has_quick_tests_and_samples_that_name_no_dependent(tmp_pa
     assert all(sample.calls and "sql_metadata" not in str(sample.calls) for sample in samples)
 
 
-def test_test_worlds_have_a_joint_gain_and_share_no_package_with_train():
+def test_the_worlds_have_the_promised_sizes_and_train_shares_no_package_with_test():
     train, test = ([*map(CATALOGUE.load, CATALOGUE.names(split))] for split in ("train", "test"))
+    assert len(train) + len(test) >= 15 and set(v0.CATALOGUE.names()) < set(CATALOGUE.names())
+    assert max(len(world.packages) for world in test) >= 20
+    assert sum(world.summary()["workloads"] for world in train) >= 60
     assert all(len(world.joint_changes) >= 2 for world in test)
     trained = {package.name for world in train for package in world.packages}
     assert trained.isdisjoint(package.name for world in test for package in world.packages)
