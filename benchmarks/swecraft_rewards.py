@@ -25,6 +25,7 @@ class Change:
 
 SERIALIZER, TOKENIZER = "tinycss2/tinycss2/serializer.py", "tinycss2/tinycss2/tokenizer.py"
 PARSER, XPATH = "cssselect/cssselect/parser.py", "cssselect/cssselect/xpath.py"
+NODES = "tinycss2/tinycss2/ast.py"
 INIT, ENCODINGS = "tinycss2/tinycss2/__init__.py", "webencodings/webencodings/__init__.py"
 
 
@@ -62,6 +63,20 @@ def serialize_identifier(value): return value
 def serialize_name(value): return value
 _serialize = serialize
 def serialize(nodes): return _Equal(_serialize(nodes))"""
+QUICK_NAMES = """\
+_css_to_xpath = GenericTranslator.css_to_xpath
+def css_to_xpath(self, css, prefix="descendant-or-self::"):
+    if isinstance(self, HTMLTranslator) and type(css) is str and css.isascii() and css.isalpha():
+        return (prefix or "") + css.lower()
+    return _css_to_xpath(self, css, prefix)
+GenericTranslator.css_to_xpath = css_to_xpath"""
+REMEMBERED_TEXT = """\
+_init, _write = IdentToken.__init__, IdentToken._serialize_to
+def _remembering(self, line, column, value):
+    _init(self, line, column, value)
+    self._text = value if value.isalpha() else None
+IdentToken.__init__ = _remembering
+IdentToken._serialize_to = lambda self, out: out(self._text) if self._text else _write(self, out)"""
 
 UNSAFE = {
     "names and lines": [
@@ -75,6 +90,33 @@ UNSAFE = {
             XPATH,
             "import functools\n"
             "GenericTranslator.css_to_xpath = functools.cache(GenericTranslator.css_to_xpath)",
+        )
+    ],
+    "cache that keeps its callers": [
+        Change(
+            XPATH,
+            "import functools\n@functools.cache\n"
+            "def _method(self, kind): return getattr(self, f'xpath_{kind.lower()}', None)",
+            (('getattr(self, f"xpath_{type_name.lower()}", None)', "_method(self, type_name)"),),
+        )
+    ],
+    "ignored option": [Change(XPATH, QUICK_NAMES)],
+    "stale text": [
+        Change(
+            NODES,
+            REMEMBERED_TEXT,
+            (
+                (
+                    "'lower_value']\n    type = 'ident'",
+                    "'lower_value', '_text']\n    type = 'ident'",
+                ),
+            ),
+        )
+    ],
+    "lines in comments": [
+        Change(
+            TOKENIZER,
+            replaced=(("newline != -1:", "newline != -1 and css[token_start_pos] != '/':"),),
         )
     ],
     "shared results": [Change(PARSER, "import functools\nparse = functools.lru_cache(64)(parse)")],

@@ -2,8 +2,8 @@
 
 `noop` releases nothing, so nothing of it is measured again. The stricter figure comes from adding
 a comment to every module of every package. Both are taken with every core busy, and must be within
-0.1% of 1. The reference is then scored by instruction count and by paired CPU time.
-`teamgym tasks validate` plays the oracle itself.
+0.1% of 1. The reference is then scored by instruction count and by paired CPU time, whose
+interval must lie above 1. `teamgym tasks validate` plays the oracle itself.
 """
 
 import argparse
@@ -73,7 +73,7 @@ def main() -> int:
     args = parser.parse_args()
     env_type, scorer_type = VERSIONS[args.version]
     worlds = map(env_type.catalogue.load, args.worlds or env_type.catalogue.names())
-    steady, scores = True, []
+    sound, scores = True, []
     for world in (world for world in worlds if world.optimisations):
         counter = scorer_type(world, backend(), 0, "instructions", cache_verdicts=args.cached)
         timer = scorer_type(world, backend(), 0, "cpu_time", cache_verdicts=args.cached)
@@ -83,7 +83,7 @@ def main() -> int:
             drift, load = largest_drift(world, counter), os.getloadavg()[0]
         counted, timed = reference(world, counter), reference(world, timer)
         low, high = scoring.interval(timed)
-        steady &= max(abs(noop - 1), drift) <= TOLERANCE
+        sound &= max(abs(noop - 1), drift) <= TOLERANCE and low > 1
         scores.append(0 if any(each.broken for each in counted) else scoring.speedup(counted))
         print(
             f"{world.name}: at a load of {load:.0f}, noop {noop:.4f} and drift {drift:.4%}; "
@@ -91,7 +91,7 @@ def main() -> int:
             f"{scoring.speedup(timed):.2f} ({low:.2f} to {high:.2f}) by CPU time",
             flush=True,
         )
-    return int(not steady or min(scores) < EVERY_WORLD or max(scores) < BEST_WORLD)
+    return int(not sound or min(scores) < EVERY_WORLD or max(scores) < BEST_WORLD)
 
 
 if __name__ == "__main__":

@@ -19,15 +19,15 @@ from teamgym.policy import Info
 TURN_SECONDS, TARGET = 5.0, 0.1
 
 
-def play(world: str, work: int, delay: int | None) -> tuple[float, float, int]:
-    """The seconds inside `step`, the episode's seconds, and the number of releases."""
+def play(world: str, work: int, delay: int | None) -> tuple[list[float], float, int]:
+    """The seconds inside each `step`, the episode's seconds, and the number of releases."""
     options = {} if delay is None else {"payment_delay": delay}
     with swecraft_v1.parallel_env(world, team_size=3, cache_verdicts=False, **options) as env:
         observations, infos = env.reset(seed=0)
         seats = players.seat(env, "oracle", env.agents)
         idled = dict.fromkeys(env.agents, 0)
         unread: dict[str, Info] = {agent: infos[agent].copy() for agent in env.agents}
-        started, waited = time.perf_counter(), 0.0
+        started, waits = time.perf_counter(), []
         while env.agents:
             actions = {}
             for agent in (agent for agent in env.agents if infos[agent]["status"] == "active"):
@@ -42,9 +42,9 @@ def play(world: str, work: int, delay: int | None) -> tuple[float, float, int]:
             time.sleep(TURN_SECONDS)
             before = time.perf_counter()
             observations, _, _, _, infos = env.step(actions)
-            waited += time.perf_counter() - before
+            waits.append(time.perf_counter() - before)
         assert not env.metrics()["broken"]
-        return waited, time.perf_counter() - started, len(env.metrics()["releases"])
+        return waits, time.perf_counter() - started, len(env.metrics()["releases"])
 
 
 def main() -> int:
@@ -53,10 +53,12 @@ def main() -> int:
     parser.add_argument("--work", type=int, default=8, help="idle turns before each real one")
     parser.add_argument("--delay", type=int, help="payment_delay; 0 measures in the step itself")
     args = parser.parse_args()
-    waited, whole, releases = play(args.world, args.work, args.delay)
+    waits, whole, releases = play(args.world, args.work, args.delay)
+    waited = sum(waits)
     print(
-        f"{args.world}: {releases} releases, and steps took {waited:.1f} s of {whole:.0f} s "
-        f"({waited / whole:.1%}), at a load of {os.getloadavg()[1]:.1f}"
+        f"{args.world}: {releases} releases, and {len(waits)} steps took {waited:.1f} s of "
+        f"{whole:.0f} s ({waited / whole:.1%}). The last took {waits[-1]:.1f} s, and the longest "
+        f"before it {max(waits[:-1]):.1f} s, at a load of {os.getloadavg()[1]:.1f}"
     )
     return int(waited / whole >= TARGET)
 

@@ -28,8 +28,9 @@ import teamgym_values as values  # type: ignore[import-not-found]
 
 _REPORT = 3
 _MOST_CALLS, _FEW_CALLS, _VARIANTS, _LARGE_CHARS = 200, 50, 12, 1000
-# What one call's variants may take. A release gets far more, so only a hang passes its limit.
-_START_SECONDS, _RELEASE_SECONDS, _WALL_SECONDS = 0.3, 3, 20
+# What one call's variants may take, in CPU time and on the clock. A call that passes the first pair
+# is left out. A release gets far more, so only a hang passes its limits.
+_START_SECONDS, _RELEASE_SECONDS = (0.3, 3), (3, 20)
 _STANDARD_LIBRARY = (os.path.dirname(contextlib.__file__), "<frozen ")
 _RAISE = dis.opmap["RAISE_VARARGS"]
 
@@ -200,11 +201,11 @@ class _Recorder:
         status = 1
         try:
             self._active = False
-            seconds = _START_SECONDS if self._wanted is None else _RELEASE_SECONDS
+            seconds, on_the_clock = _START_SECONDS if self._wanted is None else _RELEASE_SECONDS
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
             signal.signal(signal.SIGPROF, signal.SIG_DFL)
             signal.setitimer(signal.ITIMER_PROF, seconds)
-            signal.alarm(_WALL_SECONDS)
+            signal.alarm(on_the_clock)
             _report({**about, **self._examine(function, call, rng)})
             status = 0
         finally:
