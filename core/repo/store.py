@@ -47,8 +47,9 @@ class Store:
     def __init__(self, origins: Iterable[Origin]) -> None:
         self._scratch = cache.Scratch()
         # It has its own copies of the origins' packs, so that damage to the cache can't reach it.
+        # libgit2 passes over a pack whose name starts another's, as pack-1 does pack-10.
         packs = {
-            f"objects/pack/pack-{number}.{suffix}": origin.git_files[f"{START_PACK}.{suffix}"]
+            f"objects/pack/pack-{number:06}.{suffix}": origin.git_files[f"{START_PACK}.{suffix}"]
             for number, origin in enumerate(origins)
             for suffix in ("pack", "idx")
         }
