@@ -7,7 +7,6 @@ import inputs
 from cssselect import SelectorError
 from pyquery.cssselectpatch import JQueryTranslator
 
-TRANSLATOR = JQueryTranslator()
 SHAPES = [
     'div.card[data-id="{number}"] > ul li.{field}:not(.hidden) > b:first-child',
     "#item-{number} .{field} a[href^='https']",
@@ -16,19 +15,21 @@ SHAPES = [
 TYPED = ["{field}", "a.{field}, p.{field}", "#{field} >", "input[name={field}]", ".{field}:frist"]
 
 
-def fill(rng, shape):
-    return shape.format(number=1 + inputs.rank(rng, 12), field=inputs.name(rng, "-"))
+def translate(rng, shape):
+    """pyquery makes a translator for each document."""
+    selector = shape.format(number=1 + inputs.rank(rng, 12), field=inputs.name(rng, "-"))
+    return JQueryTranslator().css_to_xpath(selector)
 
 
 def workload_compile_rules(rng):
-    return [TRANSLATOR.css_to_xpath(fill(rng, shape)) for shape in SHAPES * 6]
+    return [translate(rng, shape) for shape in SHAPES * 6]
 
 
 def workload_typed_queries(rng):
     seen = []
     for shape in TYPED * 8:
         try:
-            seen.append(TRANSLATOR.css_to_xpath(fill(rng, shape)))
+            seen.append(translate(rng, shape))
         except SelectorError as error:
             seen.append(str(error))
     return seen

@@ -3,6 +3,7 @@
 import pytest
 from cssselect import SelectorError
 from pyquery import PyQuery
+from pyquery.cssselectpatch import JQueryTranslator
 
 PAGE = """<div><p id="a" class="x y" lang="en-GB">a</p><p title="it's">b</p>
 <ul><li>c</li><li class="x">d</li><li>e</li></ul></div>"""
@@ -29,3 +30,17 @@ def test_selects(name):
 def test_refuses_a_bad_selector(selector):
     with pytest.raises(SelectorError):
         PyQuery(PAGE)(selector)
+
+
+def test_keeps_the_case_of_names_in_xml():
+    assert PyQuery("<svg><clipPath>a</clipPath></svg>", parser="xml")("clipPath").text() == "a"
+
+
+def test_takes_a_translator_of_the_callers():
+    class Renaming(JQueryTranslator):
+        def xpath_element(self, selector):
+            path = super().xpath_element(selector)
+            path.element = "li"
+            return path
+
+    assert PyQuery(PAGE, css_translator=Renaming())("item.x").text() == "d"
