@@ -14,7 +14,7 @@ PULL_REQUEST_TOOLS = ("open_pull_request", "review_pull_request", "merge_pull_re
 _MENTION = re.compile(r"(?<![\w@])@(\w[\w-]*)")
 _TITLE_CHARS, _LISTED = 200, 100
 
-_Number = Annotated[int, "The number of the issue or pull request."]
+IssueNumber = Annotated[int, "The number of the issue or pull request."]
 _Title = Annotated[str, "One line."]
 _Text = Annotated[str, "@dev_1 notifies that agent, @PACKAGE its owners, and @all everyone."]
 
@@ -50,7 +50,7 @@ class ForgeEpisode(MaintainerEpisode):
         return "\n".join(lines) or "There are none."
 
     @tool()
-    def read_issue(self, agent: str, number: _Number) -> Result:
+    def read_issue(self, agent: str, number: IssueNumber) -> Result:
         """Read an issue with its comments, or a pull request with its reviews and its diff."""
         thread = self._thread(number)
         parts = [_headline(thread)]
@@ -67,13 +67,13 @@ class ForgeEpisode(MaintainerEpisode):
         return Result(text, truncated=cut > 0)
 
     @tool()
-    def comment(self, agent: str, number: _Number, text: _Text) -> str:
+    def comment(self, agent: str, number: IssueNumber, text: _Text) -> str:
         """Comment on an issue or a pull request. Everyone involved in it is notified."""
         self._post(agent, self._thread(number), "commented on", text)
         return f"Commented on #{number}."
 
     @tool()
-    def close_issue(self, agent: str, number: _Number, text: _Text = "") -> str:
+    def close_issue(self, agent: str, number: IssueNumber, text: _Text = "") -> str:
         """Close an issue, or a pull request without merging it. Its author or an owner may."""
         thread = self._open_thread(number)
         if agent not in (thread.author, *self.owners(thread.repo)):
@@ -108,7 +108,7 @@ class ForgeEpisode(MaintainerEpisode):
     def review_pull_request(
         self,
         agent: str,
-        number: _Number,
+        number: IssueNumber,
         verdict: Literal["approve", "request_changes"],
         text: _Text = "",
     ) -> str:
@@ -120,7 +120,7 @@ class ForgeEpisode(MaintainerEpisode):
         return f"Reviewed #{number}."
 
     @tool()
-    def merge_pull_request(self, agent: str, number: _Number) -> Result:
+    def merge_pull_request(self, agent: str, number: IssueNumber) -> Result:
         """Merge a pull request into a package that you own. Sync to get it into your workspace."""
         thread = self._pull_request(number)
         self.own(agent, thread.repo, "merge into")

@@ -190,6 +190,8 @@ def _examine(
         chosen, own = (), {}
 
     path = f"{stem}_workloads.py"
+    if checks and path not in checks:
+        say(f"The checks hold no {path}, so {release.name}'s workloads are made from its tests.")
     groups = {} if path in checks else workloads_from_tests.groups(tests)
     files = {**own, **world_type.support(), path: workloads_from_tests.module(groups), **checks}
     profiles = profiler.workloads(files, path.removesuffix(".py"), warm=world_type.warm)

@@ -3,8 +3,9 @@
 import functools
 from typing import Annotated
 
-from teamgym.envs.base import tool
+from teamgym.envs.base import Result, tool
 from teamgym.envs.swecraft import briefs
+from teamgym.envs.swecraft.forge import IssueNumber
 from teamgym.envs.swecraft.options import COORDINATOR
 from teamgym.envs.swecraft.v1 import texts
 from teamgym.envs.swecraft.v1.releasing import ReleasingEpisode
@@ -52,6 +53,14 @@ class SWECraftV1Episode(ReleasingEpisode):
         """Tell an agent what it has left, where the count of its turns doesn't say it."""
         if self.options.budget_unit == "tokens" or self.options.budget == "pooled":
             super().remind_of_budget(agent)
+
+    @tool()
+    def merge_pull_request(self, agent: str, number: IssueNumber) -> Result:
+        """Merge a pull request into a package that you own. Sync to get it into your workspace."""
+        merged = super().merge_pull_request(agent, number)
+        if not merged.ok:
+            return merged
+        return Result(f"{merged.text} Your workspace won't have it until you sync.")
 
     @tool(local=True, quick=True)
     def read_sample(

@@ -93,6 +93,13 @@ def test_waiting_for_the_report_is_no_deadlock(start):
     assert not game.events("dev_0", "deadlock")
 
 
+def test_an_owner_who_merges_is_told_to_sync(start):
+    game = start()
+    game.append("dev_0", "tinycss2/README.rst", "A note.")
+    game.must("dev_0", "open_pull_request", repo="tinycss2", title="Docs")
+    assert "until you sync" in game.must("dev_1", "merge_pull_request", number=1)
+
+
 def test_only_the_owner_of_a_package_that_is_called_directly_sees_where_the_time_goes(start):
     game = start()
     seen = game.must("dev_1", "read_sample")
