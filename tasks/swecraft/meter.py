@@ -58,6 +58,8 @@ class Procedure(Model):
 
     warm_up: bool = False
     """Whether each runs once beforehand, on other inputs, as a part of the import's cost."""
+    batches: int = 1
+    """How many batches each runs in its fork. Its cost is their mean."""
     rounds: int = 0
     """If set, each runs this many times on new inputs, and the memory that it keeps is traced."""
 

@@ -77,7 +77,7 @@ def ratios(start: Reading, now: Reading, import_growth: float | None = None) -> 
 class Scorer:
     """Scores one world on one seed's inputs. Nothing starts until something must be measured."""
 
-    procedure: ClassVar[Procedure] = Procedure()
+    procedure = Procedure()
     lenient: ClassVar[bool] = True
     """Whether a gate's test may take 30 seconds, until one has hung. See `Grader`."""
 

@@ -96,7 +96,7 @@ class _Controller:
                 "import_cost": imported["cost"] - before["cost"],
                 "runs": {
                     name: {
-                        "cost": step["cost"] - imported["cost"],
+                        "cost": (step["cost"] - imported["cost"]) // job["batches"],
                         "output": step.get("output"),
                         "error": step.get("error"),
                         "kept": step.get("kept", [0, 0]),

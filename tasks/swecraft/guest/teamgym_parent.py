@@ -9,6 +9,7 @@ step before the import and another after it give the import's cost, and a worklo
 second gives the workload's. The parent's own heap never changes, so jobs don't affect each other.
 
 With `warm_up`, the loader runs each workload once after the import, so first use counts as import.
+With `batches`, a step runs its workload that many times, on new inputs each time.
 With `rounds`, a step runs its workload that many times, and reports the memory that is kept.
 """
 
@@ -53,6 +54,11 @@ def _idle() -> Report:
 
 def _run_once(workload: Workload, rng: random.Random) -> Report:
     return {"output": fingerprint(workload(rng))}
+
+
+def _run_batches(workload: Workload, name: str, seed: int | str, batches: int) -> Report:
+    outputs = [fingerprint(workload(inputs(seed, name, batch))) for batch in range(batches)]
+    return {"output": fingerprint(outputs)}
 
 
 def _run_rounds(workload: Workload, name: str, seed: int | str, rounds: int) -> Report:
@@ -114,6 +120,8 @@ class _Parent:
             for name, workload in workloads.items():
                 if job["rounds"]:
                     self._step(partial(_run_rounds, workload, name, job["seed"], job["rounds"]))
+                elif job["batches"] > 1:
+                    self._step(partial(_run_batches, workload, name, job["seed"], job["batches"]))
                 else:
                     self._step(partial(_run_once, workload, inputs(job["seed"], name)))
             os.read(self._channel, 1)

@@ -21,6 +21,8 @@ from teamgym.tasks.swecraft.world import Dependent, World
 
 # Most releases keep nothing that grows, and the shortest run shows it. Only the others run longer.
 _RUN_LENGTHS = (6, 48, 240)
+# A new fork's page faults take longer than a batch, and a long process pays for them only once.
+_TIMED_BATCHES = 25
 
 
 @dataclass
@@ -36,7 +38,6 @@ class LongRun:
 class CostScorer(Scorer):
     """Weighs start-up as a small part of a long process, and charges for memory that is kept."""
 
-    procedure = Procedure(warm_up=True)
     lenient = False
 
     def __init__(
@@ -50,6 +51,8 @@ class CostScorer(Scorer):
         limits: Limits | None = None,
     ) -> None:
         super().__init__(world, backend, seed, unit, cache_verdicts=cache_verdicts, limits=limits)
+        batches = 1 if unit == "instructions" else _TIMED_BATCHES
+        self.procedure = Procedure(warm_up=True, batches=batches)
         self._long_starts: dict[tuple[str, tuple[str, ...], int], Reading] = {}
 
     def ratios(self, start: Reading, now: Reading) -> dict[str, float]:

@@ -15,7 +15,7 @@ from teamgym.tasks.swecraft.meter import Reading
 from teamgym.tasks.swecraft.v1 import costs
 from teamgym.tasks.swecraft.v1.builder import build
 from teamgym.tasks.swecraft.v1.reliance import relied_on
-from teamgym.tasks.swecraft.v1.scoring import ReleaseScorer
+from teamgym.tasks.swecraft.v1.scoring import CostScorer, ReleaseScorer
 from teamgym.tasks.swecraft.v1.world import CATALOGUE, WorldV1
 
 WORLD = CATALOGUE.load("stylesheets")
@@ -109,6 +109,18 @@ def test_only_a_cache_with_no_bound_is_charged(scorer, size, charged):
     dependent = WORLD.hidden[1].model_copy(update={"workloads": {"compile_rules": 0.9}})
     run = scorer.costs.run_long(dependent, release("cssselect", "cssselect/xpath.py", added))
     assert not run.problem and (costs.memory_factor(run.kept["compile_rules"]) > 1) == charged
+
+
+def test_a_time_is_taken_over_many_batches_with_new_inputs():
+    added = (
+        "_parse, _seen = parse, set()\n"
+        "def parse(css):\n    _seen.add(css)\n    assert len(_seen) < 200\n    return _parse(css)"
+    )
+    dependent = WORLD.hidden[1].model_copy(update={"workloads": {"compile_rules": 0.9}})
+    timer = CostScorer(WORLD, backend(), 0, "cpu_time")
+    reading = timer.read(dependent, release("cssselect", "cssselect/parser.py", added))
+    assert "AssertionError" in reading.runs["compile_rules"].error
+    assert timer.start(dependent).runs["compile_rules"].cost > 0
 
 
 def test_start_up_weighs_the_same_on_a_short_workload_as_on_a_long_one():
