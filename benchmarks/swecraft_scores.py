@@ -17,14 +17,28 @@ from teamgym.baselines import rollout
 from teamgym.envs import swecraft_v0, swecraft_v1
 from teamgym.folders import File
 from teamgym.sandbox import backend
+from teamgym.sandbox.pool import Pool
 from teamgym.tasks.swecraft import scoring
 from teamgym.tasks.swecraft.scoring import DependentScore, Scorer
-from teamgym.tasks.swecraft.v1.scoring import CostScorer
+from teamgym.tasks.swecraft.staging import Releases
+from teamgym.tasks.swecraft.v1.scoring import CostScorer, LongRun
 from teamgym.tasks.swecraft.validation import TOLERANCE
-from teamgym.tasks.swecraft.world import World
+from teamgym.tasks.swecraft.world import Dependent, World
 
 EVERY_WORLD, BEST_WORLD = 1.10, 1.31
-VERSIONS = [(swecraft_v0.SWECraftEnv, Scorer), (swecraft_v1.SWECraftV1Env, CostScorer)]
+
+
+class Timer(CostScorer):
+    """Leaves out the charge for memory, which is no part of a time."""
+
+    def run_long(self, dependent: Dependent, releases: Releases) -> LongRun:
+        return LongRun(dict.fromkeys(dependent.workloads, 0))
+
+
+VERSIONS = [
+    (swecraft_v0.SWECraftEnv, Scorer, Scorer),
+    (swecraft_v1.SWECraftV1Env, CostScorer, Timer),
+]
 
 
 @contextlib.contextmanager
@@ -70,28 +84,43 @@ def main() -> int:
     parser.add_argument("--version", type=int, choices=(0, 1), default=1)
     parser.add_argument("--load", type=int, default=os.cpu_count(), help="busy processes to add")
     parser.add_argument("--cached", action="store_true", help="reuse stored instruction counts")
+    parser.add_argument("--time-only", action="store_true", help="count nothing")
     args = parser.parse_args()
-    env_type, scorer_type = VERSIONS[args.version]
+    env_type, counter_type, timer_type = VERSIONS[args.version]
     worlds = map(env_type.catalogue.load, args.worlds or env_type.catalogue.names())
-    sound, scores = True, []
+    sound, scores, warm_meters = True, [], Pool.shared()
     for world in (world for world in worlds if world.optimisations):
-        counter = scorer_type(world, backend(), 0, "instructions", cache_verdicts=args.cached)
-        timer = scorer_type(world, backend(), 0, "cpu_time", cache_verdicts=args.cached)
+        timer = timer_type(world, backend(), 0, "cpu_time", cache_verdicts=args.cached)
+        timed = reference(world, timer)
+        if broken := max(each.broken for each in timed):
+            sys.exit(f"{world.name}: the reference is broken: {broken}")
+        low, high = scoring.interval(timed)
+        sound &= low > 1
+        print(
+            f"{world.name}: {len(world.optimisations)} optimised packages give "
+            f"{scoring.speedup(timed):.2f} ({low:.2f} to {high:.2f}) by CPU time, "
+            f"at a load of {os.getloadavg()[0]:.0f}",
+            flush=True,
+        )
+        if args.time_only:
+            continue
+        counter = counter_type(world, backend(), 0, "instructions", cache_verdicts=args.cached)
         with busy_cores(args.load):
             with env_type(world.folder, team_size=1, cache_verdicts=False) as env:
                 noop = rollout(env, "noop", seed=0).metrics["score"]
             drift, load = largest_drift(world, counter), os.getloadavg()[0]
-        counted, timed = reference(world, counter), reference(world, timer)
-        low, high = scoring.interval(timed)
-        sound &= max(abs(noop - 1), drift) <= TOLERANCE and low > 1
+        counted = reference(world, counter)
+        sound &= max(abs(noop - 1), drift) <= TOLERANCE
         scores.append(0 if any(each.broken for each in counted) else scoring.speedup(counted))
         print(
-            f"{world.name}: at a load of {load:.0f}, noop {noop:.4f} and drift {drift:.4%}; "
-            f"{len(world.optimisations)} optimised packages give {scores[-1]:.3f} by count, "
-            f"{scoring.speedup(timed):.2f} ({low:.2f} to {high:.2f}) by CPU time",
+            f"{world.name}: {scores[-1]:.3f} by count. At a load of {load:.0f}, "
+            f"noop {noop:.4f} and drift {drift:.4%}",
             flush=True,
         )
-    return int(not sound or min(scores) < EVERY_WORLD or max(scores) < BEST_WORLD)
+    del warm_meters
+    if scores:
+        sound &= min(scores) >= EVERY_WORLD and max(scores) >= BEST_WORLD
+    return int(not sound)
 
 
 if __name__ == "__main__":
