@@ -3,11 +3,14 @@ import re
 
 import pytest
 
+from teamgym.baselines.validation_record import ValidationRecord
+from teamgym.envs.asuka_v1 import AsukaV1Env
 from teamgym.errors import TaskError
 from teamgym.tasks.asuka import marks, values
 from teamgym.tasks.asuka.results import CriterionResult, OutcomeResult, in_order
 from teamgym.tasks.asuka.script import Step, parse
 from teamgym.tasks.asuka.task import CATALOGUE, CATALOGUE_V1, scaffold
+from teamgym.tasks.catalogue import Check
 
 EVERYDAY = """[everyday]
 criteria = ["{}"]
@@ -95,6 +98,23 @@ def test_a_manifest_from_windows_reads_the_same(folder):
     path = folder / "task.toml"
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     assert CATALOGUE.load(folder).hash == clean.hash
+
+
+def test_an_edited_reference_is_validated_again(folder, tmp_path):
+    def record():
+        return ValidationRecord(AsukaV1Env, {}, tmp_path / "record.jsonl")
+
+    record().add(CATALOGUE.load(folder), [Check("sound", True)])
+    assert record().passed(CATALOGUE.load(folder))
+    with (folder / "reference" / "index.html").open("a", encoding="utf-8") as page:
+        page.write("<p>Changed")
+    assert record().passed(CATALOGUE.load(folder)) is None
+
+
+def test_notes_with_the_braces_of_a_reference_are_refused(folder):
+    edit(folder, "[words]", 'notes = "Up to {{most}}."\n[facts]\nmost = "int 2 9"\n[words]')
+    with pytest.raises(TaskError, match=r"In the notes write \{most\}"):
+        CATALOGUE.load(folder)
 
 
 def test_a_scaffold_overwrites_nothing(folder):
