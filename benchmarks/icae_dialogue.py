@@ -19,15 +19,15 @@ from teamgym.envs.icae.retrieval import Method
 from teamgym.envs.icae.user import MAX_POINTS
 from teamgym.envs.icae.v1.matching import matcher
 from teamgym.envs.icae.v1.questions import questions, sentences
-from teamgym.envs.icae.v1.user import MAX_QUESTIONS, understand
+from teamgym.envs.icae.v1.user import understand
 from teamgym.tasks.icae.v1.task import CATALOGUE, DrawnTask
 
 LEAST_RIGHT, MOST_LEAKED = 0.9, 0.15
 FOLDER = Path(__file__).with_name("icae_questions")
-AMPLE_BUDGET = MAX_QUESTIONS * MAX_POINTS
+AMPLE_BUDGET = 100
 DIALOGUE_WEIGHT = 3
 """In fitting, how many written questions one from blind play is worth."""
-FURTHER_WEIGHT = 3
+FURTHER_WEIGHT = 2
 """How much worse it is to leave out a further record than to add a needless one."""
 
 load = functools.cache(CATALOGUE.load)

@@ -93,7 +93,7 @@ class DrawnEpisode(AskingEpisode[DrawnTask, DrawnOptions, DrawnState]):
     def ask(
         self,
         agent: str,
-        question: Annotated[str, "Up to eight specific questions, each a sentence ending in '?'."],
+        question: Annotated[str, "One or more specific questions, each a sentence ending in '?'."],
     ) -> str:
         """Ask the user about the requirements, what a phrase means, the API that they expect, or
         for examples. Each point of the reply spends one question from the budget, and so does each

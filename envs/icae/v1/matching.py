@@ -22,7 +22,7 @@ from teamgym.tasks.icae.v1.wishes import spoken_records
 
 @dataclass(frozen=True)
 class Weights:
-    """What each column of evidence counts for. A record is a match if its sum is above 0."""
+    """What each column of evidence counts for. A record's sum is its log odds."""
 
     first: tuple[float, ...]
     """For `Matcher.evidence`, which picks the best record."""
@@ -32,10 +32,10 @@ class Weights:
 
 WEIGHTS: dict[Method, Weights] = {
     "embedding": Weights(
-        (7.9, 3.8, 1.5, -7.7, 3.0, 2.1, -1.9, 0.3, -5.6), (0.8, -0.5, 13.0, 2.8, 0.0)
+        (7.7, 4.2, 1.6, -7.8, 2.8, 2.7, -1.7, 0.0, -5.4), (0.9, -1.7, 9.1, 2.7, 0.4)
     ),
     "lexical": Weights(
-        (2.3, 4.4, 0.7, -3.9, 4.1, 4.4, -2.0, 1.3, -5.8), (0.9, -1.5, 17.0, 2.6, 0.2)
+        (2.0, 5.7, 1.0, -3.9, 3.6, 3.7, -1.9, 1.0, -5.2), (0.8, -2.5, 10.5, 2.7, 0.2)
     ),
 }
 """From logistic regressions on the tuning questions: `python -m benchmarks.icae_dialogue --fit`."""
@@ -44,6 +44,9 @@ WEIGHTS: dict[Method, Weights] = {
 _CODE_WORD = re.compile(r"[a-z]+(?:_[a-z]+)+|(?<!\w)[-@$]{1,2}[a-z]+|--|\b[A-Z]{2,}\b")
 # Questions of these forms are mostly about one corner, which a nearby record may well leave open.
 _NARROW = re.compile(r"(?i)\W*(?:is|are|does|do|can|may|must|should|what (?:if|happens|about))\b")
+LEAST_SCORE = -0.7
+"""Even odds are 0. But denying a rule that exists misleads more than telling a nearby one."""
+
 _MOST_PIECES = 6
 _SEVERAL = re.compile(r",|\b(?:and|or|including)\b")
 
@@ -72,14 +75,21 @@ class Matcher:
     def find(self, question: Question) -> list[str]:
         """The ids of the records that answer `question`, best first."""
         weights = WEIGHTS[self._method]
-        scores = self.evidence(question.text) @ weights.first
-        if question.context and (question.continues or (question.leans and scores.max() <= 0)):
+        evidence = self.evidence(question.text)
+        scores = evidence @ weights.first
+        if question.context and (
+            question.continues or (question.leans and scores.max() <= LEAST_SCORE)
+        ):
             in_context = self.evidence(f"{question.context} {question.text}") @ weights.first
             scores = (scores + in_context) / 2
         best = int(scores.argmax())
-        if scores[best] <= 0:
+        if scores[best] <= LEAST_SCORE:
             return []
         further = self.further_evidence(question.text, scores) @ weights.further
+        # Records that share the nearest trigger are all what a broad question is after.
+        nearest = evidence[:, 0]
+        if nearest[best] > 0:
+            further[np.isclose(nearest, nearest[best])] = np.inf
         others = [int(n) for n in np.argsort(-further, kind="stable") if n != best]
         chosen = [n for n in others[: MAX_POINTS - 1] if further[n] > 0]
         return [self.records[n].id for n in (best, *chosen)]

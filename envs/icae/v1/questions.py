@@ -51,7 +51,8 @@ def questions(message: str, before: str = "") -> list[Question]:
     for index, sentence in enumerate(sentences(message)):
         for number, text in enumerate(_split(_NEXT_QUESTION, sentence)):
             is_short, has_pronoun = len(terms(text)) <= _FEW_TERMS, bool(_PRONOUN.search(text))
-            continues = is_short and (has_pronoun or bool(_FOLLOW_UP.match(text)))
+            is_follow_up = is_short and (has_pronoun or bool(_FOLLOW_UP.match(text)))
+            continues = is_follow_up or (has_pronoun and number > 0)
             leans = is_short or has_pronoun or number > 0
             context = found[-1].text if found else before
             proposes = bool(_PROPOSAL.search(text))

@@ -14,9 +14,6 @@ from teamgym.envs.icae.v1.questions import Question, questions
 from teamgym.tasks.icae.v1.task import DrawnTask
 from teamgym.tasks.icae.v1.wishes import Wishes
 
-MAX_QUESTIONS = 8
-"""How many of a message's questions are taken in."""
-
 _QUOTED_WIDTH = 60
 # A real question may list its examples in brackets, or after "including".
 _EXAMPLES = re.compile(r"(?i)\([^()]*\)|\b(?:including|such as|for example)\b.*")
@@ -54,7 +51,7 @@ def understand(
         return []
     asked = questions(message, "".join(each.text for each in questions(before)[-1:]))
     responses, matches = [], []
-    for question in asked[: min(MAX_QUESTIONS, budget)]:
+    for question in asked[:budget]:
         is_list = is_keyword_list(_EXAMPLES.sub("", question.text))
         ids = [] if is_list else matcher(task, method).find(question)
         responses.append(Response(question, is_wasted=all(id_ in told for id_ in ids)))
