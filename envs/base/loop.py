@@ -19,7 +19,7 @@ def step(episode: AnyEpisode, chosen: Mapping[str, object], max_cycles: int) -> 
     before = spent(episode)
     turns = {
         agent: deque(actions.parse(chosen[agent], episode.options.limits))
-        for agent in episode.order()
+        for agent in (episode.order() if len(chosen) > 1 else state.seats)  # Drawing takes time.
         if chosen.get(agent) is not None and state.seats[agent].status == "active"
     }
     for agent in turns:
