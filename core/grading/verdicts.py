@@ -31,7 +31,7 @@ def once(key: str, kind: type[V], judge: Callable[[], tuple[V, bool]], *, cached
         return known
     verdict, repeatable = judge()
     if cached and repeatable:
-        remember(key, _adapter(kind).dump_python(verdict))
+        store(key, kind, verdict)
     return verdict
 
 
@@ -41,9 +41,9 @@ def stored(key: str, kind: type[V]) -> V | None:
     return None if known is None else _adapter(kind).validate_python(known)
 
 
-def store(key: str, verdict: object) -> None:
-    """As `remember`, for a verdict whose class pydantic can write."""
-    remember(key, _adapter(type(verdict)).dump_python(verdict))
+def store(key: str, kind: type[V], verdict: V) -> None:
+    """As `remember`, for a verdict of a type that pydantic can write."""
+    remember(key, _adapter(kind).dump_python(verdict))
 
 
 def recall(key: str) -> Any:

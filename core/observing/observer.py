@@ -73,7 +73,7 @@ class Observer:
             sitting = Sitting(grader, expected, leases, self._identity if self._cached else None)
             yield sitting
         for key, observed in sitting.to_store.items():
-            verdicts.store(key, observed)
+            verdicts.store(key, Observations, observed)
 
     @functools.cached_property
     def _identity(self) -> str:
