@@ -32,10 +32,12 @@ class Entry:
         rebuild: The function that builds it, which is kept for entries that sandboxes mount.
     """
 
-    __slots__ = ("_checked_at", "_pinned_in", "files", "folder", "rebuild", "stamp")
+    __slots__ = ("_checked_at", "_inside", "_pinned_in", "files", "folder", "rebuild", "stamp")
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.files = folder, folder / seals.FILES
+        self._inside = os.fsencode(self.files) + b"/"
+        """`files`, in the form that is quickest to test. Every command tests it."""
         self.stamp: int | None = None
         self.rebuild: Build | None = None
         self._checked_at = 0.0
@@ -44,7 +46,7 @@ class Entry:
 
     def exists(self) -> bool:
         """Whether it is there at all, and marked as in use by this process."""
-        return self._pinned_in == os.getpid() and os.path.isdir(self.files)
+        return self._pinned_in == os.getpid() and os.access(self._inside, os.F_OK)
 
     def seconds_unchecked(self) -> float:
         """How long ago its files were last looked at."""

@@ -1,6 +1,7 @@
 """The host's end of the protocol that `guest/teamgym_runner.py` speaks."""
 
 import contextlib
+import io
 import logging
 import marshal
 import os
@@ -84,8 +85,10 @@ class RunnerClient:
     def _receive(self, timeout: float) -> list[bytes]:
         """One reply: the number of fields, the size of each, and then the fields."""
         (count,) = struct.unpack("!I", self._read(4, timeout))
+        if not count:
+            return []
         sizes = struct.unpack(f"!{count}I", self._read(4 * count, timeout))
-        return [self._read(size, timeout) for size in sizes]
+        return list(map(io.BytesIO(self._read(sum(sizes), timeout)).read, sizes))
 
     def _read(self, size: int, timeout: float) -> bytes:
         while len(self._received) < size:

@@ -5,13 +5,11 @@ descriptors run short, the runner that has been idle for longest is stopped. It 
 its sandbox's next command. Under a generous limit, none ever is.
 """
 
-import contextlib
 import os
 import resource
 import sys
 import threading
 import weakref
-from collections.abc import Iterator
 
 from teamgym.sandbox import Sandbox
 
@@ -38,7 +36,8 @@ class _LiveRunners:
         self.clear()
 
     def clear(self) -> None:
-        self.changed = threading.Condition()
+        self.lock = threading.RLock()
+        self.changed = threading.Condition(self.lock)
         self.launching = threading.Semaphore(_MOST_LAUNCHES)
         self.is_busy: weakref.WeakKeyDictionary[Sandbox, bool] = weakref.WeakKeyDictionary()
         """In the order of their last use."""
@@ -46,29 +45,29 @@ class _LiveRunners:
     def has_room_for(self, sandbox: Sandbox) -> bool:
         return sandbox in self.is_busy or len(self.is_busy) < most_runners()
 
-    @contextlib.contextmanager
-    def use(self, sandbox: Sandbox) -> Iterator[bool]:
+    def claim(self, sandbox: Sandbox) -> bool:
         """Keep a place for its runner, waiting if all are busy. Gives whether the place is new."""
-        with self.changed:
-            while not self.has_room_for(sandbox):
+        with self.lock:
+            is_new = self.is_busy.pop(sandbox, None) is None
+            while is_new and len(self.is_busy) >= most_runners():
                 idle = next((each for each, busy in self.is_busy.items() if not busy), None)
                 if idle is None:
                     self.changed.wait()
                 else:
                     del self.is_busy[idle]
                     idle.stop()
-            is_new = self.is_busy.pop(sandbox, None) is None
             self.is_busy[sandbox] = True
-        try:
-            yield is_new
-        finally:
-            with self.changed:
-                if sandbox in self.is_busy:
-                    self.is_busy[sandbox] = False
-                self.changed.notify()
+        return is_new
+
+    def release(self, sandbox: Sandbox) -> None:
+        """Mark its runner as idle, so that it can give way to another."""
+        with self.lock:
+            if sandbox in self.is_busy:
+                self.is_busy[sandbox] = False
+            self.changed.notify()
 
     def remove(self, sandbox: Sandbox) -> None:
-        with self.changed:
+        with self.lock:
             self.is_busy.pop(sandbox, None)
             self.changed.notify()
 
@@ -83,8 +82,12 @@ class AgentSandbox(Sandbox):
     def start(self) -> None:
         """Launch the runner early, if no other has to stop for it."""
         if _live.has_room_for(self):
-            with _live.use(self), _live.launching:
-                super().start()
+            _live.claim(self)
+            try:
+                with _live.launching:
+                    super().start()
+            finally:
+                _live.release(self)
 
     def close(self) -> None:
         """End the runner, remove the files, and leave the runner's place to another."""
@@ -94,8 +97,11 @@ class AgentSandbox(Sandbox):
             _live.remove(self)
 
     def _ask(self, operation: str, arguments: dict[str, object], timeout: float) -> list[bytes]:
-        with _live.use(self) as is_new:
+        is_new = _live.claim(self)
+        try:
             if is_new:
                 with _live.launching:
                     super().start()
             return super()._ask(operation, arguments, timeout)
+        finally:
+            _live.release(self)

@@ -59,7 +59,7 @@ class Tool:
     def check(self, arguments: Mapping[str, object]) -> dict[str, object]:
         """The arguments with defaults filled in. Raises `AgentError` if they don't fit."""
         try:
-            return dict(self._arguments.model_validate(arguments))
+            return vars(self._arguments.model_validate(arguments))
         except pydantic.ValidationError as error:
             problems = explain(self._arguments, error)
             raise AgentError(f"Bad arguments for {self.name}: {problems}") from None

@@ -26,6 +26,7 @@ _LONGEST_ARGUMENT = 100_000  # Linux refuses an argument of 128 KiB.
 _WATCH_SECONDS, _DISK_SECONDS = 0.03, 0.25
 _SHORT_REPORT, _NAP_SECONDS = 4096, 0.005
 _DISK_FULL = "full"
+_DEVICE_FOLDERS = ("/dev", "/dev/mqueue")
 _RESET_SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ)
 
 
@@ -51,7 +52,8 @@ class Runner:
     def serve(self) -> None:
         """Take the configuration, and then answer requests until the owner goes."""
         self.configure(**self.receive()[1])
-        devices = _device_changes()
+        folders = [path for path in _DEVICE_FOLDERS if os.path.exists(path)]
+        devices = _last_changes(folders)
         self.send([])
         os.dup2(self.null, 1)
         os.dup2(self.null, 2)
@@ -60,7 +62,7 @@ class Runner:
             self.send([])  # Tells the owner that a death from here on may have had effects.
             reply = getattr(self, operation)(**arguments)
             # Docker's /dev can't be made read-only. If it changed, only a restart cleans it.
-            needs_restart = _device_changes() != devices
+            needs_restart = _last_changes(folders) != devices
             self.send([b"restart" if needs_restart else b"", *reply])
 
     def configure(
@@ -156,7 +158,7 @@ class Runner:
             poll.register(descriptor, select.POLLIN)
         output = next(iter(streams))
         watched = time.monotonic()
-        status, stopped = None, ""
+        status, stopped, exhausted = None, "", set()
         while status is None and not stopped:
             for descriptor, _ in poll.poll(_WATCH_SECONDS * 1000):
                 if descriptor == self.requests:
@@ -166,6 +168,7 @@ class Runner:
                     status = _reap(child, os.WNOHANG)
                 elif not data:
                     poll.unregister(descriptor)
+                    exhausted.add(descriptor)
                 else:
                     streams[descriptor].add(data)
                     if descriptor != output:
@@ -189,10 +192,12 @@ class Runner:
         reply = [stopped.encode(), b"" if status is None else b"%d" % status]
         reply.append(b"%f" % timer.cpu_used())
         for descriptor, capture in streams.items():
-            # Never wait here: the pipe's other end may live on, as a message in a Unix socket.
-            os.set_blocking(descriptor, False)
-            with open(descriptor, "rb", buffering=0) as rest:
-                capture.add(rest.readall() or b"")
+            if descriptor not in exhausted:
+                # Never wait here: the pipe's other end may live on, as a message in a Unix socket.
+                os.set_blocking(descriptor, False)
+                with open(descriptor, "rb", buffering=0, closefd=False) as rest:
+                    capture.add(rest.readall() or b"")
+            os.close(descriptor)
             reply += capture.fields()
         return reply
 
@@ -339,6 +344,6 @@ def _in_memory(data: bytes) -> int:
     return descriptor
 
 
-def _device_changes() -> list[int]:
-    """When the folders of devices last changed."""
-    return [os.stat(path).st_ctime_ns for path in ("/dev", "/dev/mqueue") if os.path.exists(path)]
+def _last_changes(folders: list[str]) -> list[int]:
+    """When each of these folders last changed."""
+    return [os.stat(path).st_ctime_ns for path in folders]
