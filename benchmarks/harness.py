@@ -18,6 +18,12 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
+def machine_cpu() -> float:
+    """The CPU seconds that all of this machine's processes have used."""
+    times = psutil.cpu_times()
+    return times.user + times.nice + times.system + times.irq + times.softirq
+
+
 def megabytes() -> float:
     """The PSS of this process and of all that it has started."""
     me, total = psutil.Process(), 0

@@ -4,10 +4,12 @@ import contextlib
 import logging
 import os
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from teamgym import cache, folders, sandbox
+from teamgym.sandbox.bubblewrap import Bubblewrap
 from teamgym.sources import environments
 from teamgym.tasks.asyncode import AsynCodeTask
 
@@ -46,10 +48,30 @@ def mini_docker(image: str, task: AsynCodeTask, run_args: Sequence[str] = ()) ->
     return DockerEnvironment(
         image=image,
         cwd="/workspace",
-        env=dict(environments.variables(task.manifest.import_roots)),
+        env=dict(task.variables),
         run_args=["--rm", "--network=none", *run_args],
         timeout=600,
     )
+
+
+def mini_bubblewrap(task: AsynCodeTask, mounts: Mapping[str, Path]) -> Any:
+    """mini-swe-agent's bubblewrap environment, with the programs and dependencies that ours has."""
+    from minisweagent.environments.extra.bubblewrap import BubblewrapEnvironment
+
+    backend = Bubblewrap()
+    installed = environments.install(backend, task.manifest.lock).source
+    environment = BubblewrapEnvironment(env=dict(task.variables), timeout=600)
+    workspace = environment.working_dir
+    folders.write_files(workspace, {**task.start, **task.origin.git_files})
+    arguments = ["--unshare-user-try", "--new-session", "--ro-bind", backend.root(()), "/"]
+    arguments += ["--tmpfs", "/tmp", "--tmpfs", "/opt", "--proc", "/proc", "--dev", "/dev"]
+    for target, source in {environments.TARGET: installed, **mounts}.items():
+        arguments += ["--ro-bind", source, target]
+    environment.config.wrapper_args = list(map(str, arguments))
+    environment.config.env["PYTHONPATH"] = environment.config.env["PYTHONPATH"].replace(
+        "/workspace", str(workspace)
+    )
+    return environment
 
 
 def remove(*containers: Any) -> None:
