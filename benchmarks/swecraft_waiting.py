@@ -2,7 +2,7 @@
 
 A scripted team of three releases the world's reference. Each agent spends `--work` idle turns
 before each of its real ones, its last `finish` included. All the time inside `step` counts as
-waiting. The seed is new and verdict caching is off, so the starting costs are measured too.
+waiting. Verdict caching is off, so the starting costs are measured too.
 The target is less than a tenth of the episode.
 """
 

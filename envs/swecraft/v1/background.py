@@ -1,5 +1,6 @@
 """Work that goes on beside an episode's steps, and whose result a later step takes."""
 
+import collections
 import weakref
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
@@ -12,22 +13,32 @@ R = TypeVar("R")
 
 
 class BackgroundQueue(Generic[R]):
-    """Runs jobs one at a time, in order, until `cancellation` ends them or the queue is dropped.
+    """Runs jobs in order. Dropping a queue that has had a job requests the `cancellation`.
 
     It holds no state of the episode's: a fork has an empty queue, and starts what it needs.
+
+    Args:
+        cancellation: The episode's, which ends the jobs.
+        width: How many run at once. A job waits for the one that many places ahead of it.
     """
 
-    def __init__(self, cancellation: Cancellation) -> None:
+    def __init__(self, cancellation: Cancellation, width: int = 1) -> None:
         self._jobs: dict[Hashable, Future[R]] = {}
-        self._last: Future[R] | None = None
+        self._ahead = collections.deque[Future[R] | None]([None] * width, maxlen=width)
         self._cancellation = cancellation
-        weakref.finalize(self, cancellation.request)
+
+    def find(self, key: Hashable) -> Future[R] | None:
+        """The job under `key`, if one has been started."""
+        return self._jobs.get(key)
 
     def start(self, key: Hashable, prepare: Callable[[], Callable[[], R]]) -> Future[R]:
         """The job under `key`. If there is none, `prepare` makes it now, on the caller's thread."""
+        if not self._jobs:
+            weakref.finalize(self, self._cancellation.request)
         if key not in self._jobs:
-            self._last = threads.start(_run_after, self._last, self._cancellation, prepare())
-            self._jobs[key] = self._last
+            job = threads.start(_run_after, self._ahead[0], self._cancellation, prepare())
+            self._ahead.append(job)
+            self._jobs[key] = job
         return self._jobs[key]
 
 

@@ -11,6 +11,7 @@ from teamgym.envs.base import Event, tool
 from teamgym.envs.base.episode import listed
 from teamgym.envs.swecraft.episode import SWECraftEpisode
 from teamgym.envs.swecraft.v1.background import BackgroundQueue
+from teamgym.envs.swecraft.v1.head_start import HeadStart
 from teamgym.envs.swecraft.v1.options import SWECraftV1Options
 from teamgym.envs.swecraft.v1.state import SWECraftV1State, UnpaidRelease, UnreportedRelease
 from teamgym.errors import AgentError
@@ -75,7 +76,13 @@ class ReleasingEpisode(SWECraftEpisode):
 
     def new_scores(self, affected: Sequence[Dependent]) -> Scores:
         """Every dependent's score for `state.measured`. This waits if it is not ready."""
-        scores = self._scores(self.state.measured).result()
+        commits = self.state.measured
+        if job := self._measuring.find(frozenset(commits.items())):
+            scores = job.result()
+        else:
+            # A copy that grades other trees is soon dropped, so it must queue nothing.
+            with self.runtime.cancellation.covering():
+                scores = self._release_scorer.score(self.changed_libraries(commits))
         return {
             name: dataclasses.replace(
                 score, ratios=score.ratios or self.state.standings[name].ratios
@@ -88,6 +95,7 @@ class ReleasingEpisode(SWECraftEpisode):
         super().after_step()
         state = self.state
         if self.options.payment_delay is not None:
+            self._steer_head_start()
             self._start_measuring()
         # An agent may be waiting for its report, and no step would pass for it otherwise.
         nobody_active = all(seat.status != "active" for seat in state.seats.values())
@@ -108,6 +116,7 @@ class ReleasingEpisode(SWECraftEpisode):
             state.measured |= {each.repo: each.commit for each in earlier if each.repo != last.repo}
             last.authors = sorted({author for each in state.unpaid for author in each.authors})
             state.unpaid = [last]
+        self._start_measuring()
         while state.unpaid:
             self._pay_oldest()
 
@@ -124,7 +133,9 @@ class ReleasingEpisode(SWECraftEpisode):
 
     @functools.cached_property
     def _measuring(self) -> BackgroundQueue[Scores]:
-        return BackgroundQueue(self.runtime.cancellation)
+        """Two releases are counted at once. Two that were timed would disturb each other."""
+        width = 2 if self.options.meter == "instructions" else 1
+        return BackgroundQueue(self.runtime.cancellation, width)
 
     @functools.cached_property
     def _checking(self) -> BackgroundQueue[None]:
@@ -136,13 +147,30 @@ class ReleasingEpisode(SWECraftEpisode):
         """Apart from both, so that a report doesn't wait behind other releases."""
         return BackgroundQueue(self.runtime.cancellation)
 
+    @functools.cached_property
+    def _head_start(self) -> HeadStart:
+        scorer = self._release_scorer
+        owned = [package.name for package in self.task.packages if self.owners(package.name)]
+        users = [each for each in self.task.hidden if not set(each.uses).isdisjoint(owned)]
+        return HeadStart(
+            self.runtime.cancellation,
+            [functools.partial(scorer.costs.read_start, dependent) for dependent in users],
+            [functools.partial(scorer.calls.record_starts, package) for package in owned],
+        )
+
+    def _steer_head_start(self) -> None:
+        if self.state.unpaid or self.state.measurements:
+            self._head_start.stop()
+        elif any(seat.status != "finished" for seat in self.state.seats.values()):
+            self._head_start.begin_if_slow()
+
     def _start_measuring(self) -> None:
         commits = dict(self.state.measured)
         for release in self.state.unpaid:
             commits[release.repo] = release.commit
-            self._scores(commits)
+            self._measure(commits)
 
-    def _scores(self, commits: Mapping[str, str]) -> Future[Scores]:
+    def _measure(self, commits: Mapping[str, str]) -> None:
         key = frozenset(commits.items())
 
         def prepare() -> Callable[[], Scores]:
@@ -156,7 +184,7 @@ class ReleasingEpisode(SWECraftEpisode):
 
             return score
 
-        return self._measuring.start(key, prepare)
+        self._measuring.start(key, prepare)
 
     def _failures(self, release: UnreportedRelease) -> Future[list[str]]:
         failures = self._release_scorer.failed_tests

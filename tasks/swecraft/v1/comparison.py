@@ -16,6 +16,7 @@ from teamgym.sources import environments
 from teamgym.tasks.swecraft.meter import guest_modules
 from teamgym.tasks.swecraft.staging import Releases
 from teamgym.tasks.swecraft.v1 import package_tests
+from teamgym.tasks.swecraft.v1.memo import Memo
 from teamgym.tasks.swecraft.v1.transcripts import CallTranscript, differences
 from teamgym.tasks.swecraft.v1.world import WorldV1
 
@@ -52,7 +53,7 @@ class CallComparison:
         self._world, self._backend, self._seed, self._limits = world, backend, seed, limits
         self._cache_verdicts = cache_verdicts
         self._pool = Pool.shared()
-        self._starts: dict[str, CallTranscript] = {}
+        self._starts = Memo[CallTranscript]()
 
     def difference(self, name: str, releases: Releases) -> str:
         """The first difference in the package's behaviour, or an empty string.
@@ -94,14 +95,18 @@ class CallComparison:
     def start(self, caller: Caller) -> CallTranscript:
         """What the starting version answers this caller. It is recorded once."""
         key = self._key(caller, caller.start)
-        if key not in self._starts:
-            self._starts[key] = verdicts.once(
-                key,
-                CallTranscript,
-                lambda: (self._record_start(caller), True),
-                cached=self._cache_verdicts,
-            )
-        return self._starts[key]
+
+        def record() -> tuple[CallTranscript, bool]:
+            return self._record_start(caller), True
+
+        return self._starts.get(
+            key, lambda: verdicts.once(key, CallTranscript, record, cached=self._cache_verdicts)
+        )
+
+    def record_starts(self, name: str) -> None:
+        """Record what the starting version of a package answers each of its callers."""
+        for caller in self.callers(name, {}):
+            self.start(caller)
 
     def _difference(self, caller: Caller) -> str:
         def compare() -> tuple[str, bool]:

@@ -5,7 +5,6 @@ import functools
 import json
 import posixpath
 import shlex
-import threading
 from collections.abc import Iterable, Sequence
 
 from teamgym import cache
@@ -18,6 +17,7 @@ from teamgym.sources import environments
 from teamgym.tasks.swecraft.meter import guest_modules
 from teamgym.tasks.swecraft.pytest_commands import ENGLISH_LOCALE
 from teamgym.tasks.swecraft.staging import Releases
+from teamgym.tasks.swecraft.v1.memo import Memo
 from teamgym.tasks.swecraft.v1.world import WorldV1
 from teamgym.tasks.swecraft.world import Package
 
@@ -51,8 +51,7 @@ class PackageTests:
     ) -> None:
         self._world, self._backend, self._limits = world, backend, limits
         self._cache_verdicts = cache_verdicts
-        self._known: dict[str, list[str]] = {}
-        self._locks: dict[str, threading.Lock] = {}
+        self._known = Memo[list[str]]()
         """A release's report and its score ask at the same time, and share one run."""
 
     def failures(self, name: str, releases: Releases) -> list[str]:
@@ -70,15 +69,10 @@ class PackageTests:
             reference={},
         )
         key = cache.digest("failures", grader.identity, tests, fingerprint(changes))
-        with self._locks.setdefault(key, threading.Lock()):
-            if key not in self._known:
-                self._known[key] = verdicts.once(
-                    key,
-                    list,
-                    lambda: _failures(grader, tests, changes),
-                    cached=self._cache_verdicts,
-                )
-        return self._known[key]
+        run = functools.partial(_failures, grader, tests, changes)
+        return self._known.get(
+            key, lambda: verdicts.once(key, list, run, cached=self._cache_verdicts)
+        )
 
 
 def suite_of(world: WorldV1, name: str, releases: Releases) -> Suite:

@@ -14,6 +14,7 @@ from teamgym.tasks.swecraft.scoring import DependentScore, Scorer
 from teamgym.tasks.swecraft.staging import Releases
 from teamgym.tasks.swecraft.v1 import costs, observed_tests
 from teamgym.tasks.swecraft.v1.comparison import CallComparison
+from teamgym.tasks.swecraft.v1.memo import Memo
 from teamgym.tasks.swecraft.v1.package_tests import PackageTests
 from teamgym.tasks.swecraft.v1.reliance import relied_on
 from teamgym.tasks.swecraft.v1.world import WorldV1
@@ -53,7 +54,14 @@ class CostScorer(Scorer):
         super().__init__(world, backend, seed, unit, cache_verdicts=cache_verdicts, limits=limits)
         batches = 1 if unit == "instructions" else _TIMED_BATCHES
         self.procedure = Procedure(warm_up=True, batches=batches)
-        self._long_starts: dict[tuple[str, tuple[str, ...], int], Reading] = {}
+        self._counted_starts, self._long_starts = Memo[Reading](), Memo[Reading]()
+
+    def start(self, dependent: Dependent) -> Reading:
+        """The starting world's reading. Threads that ask for a count together share one."""
+        read = functools.partial(super().start, dependent)
+        if self._unit == "cpu_time":
+            return read()
+        return self._counted_starts.get(dependent.name, read)
 
     def ratios(self, start: Reading, now: Reading) -> dict[str, float]:
         """Each workload's starting cost over its current cost, before any charge for memory."""
@@ -87,29 +95,41 @@ class CostScorer(Scorer):
             now = self.read(undecided, releases, Procedure(rounds=rounds))
             if problem := scoring.difference(start, now):
                 return LongRun(problem=problem)
-            workloads = {}
+            growing = []
             for name, run in now.runs.items():
                 halfway, end = (b - a for a, b in zip(start.runs[name].kept, run.kept, strict=True))
                 kept[name] = costs.projected(halfway, end, rounds)
                 if end <= costs.ALLOWANCE < kept[name]:
-                    workloads[name] = dependent.workloads[name]
-            if not workloads:
+                    growing.append(name)
+            if not growing:
                 break
-            undecided = dependent.model_copy(update={"workloads": workloads})
+            undecided = _only(dependent, growing)
         return LongRun(kept)
 
     def _long_start(self, dependent: Dependent, rounds: int) -> Reading:
-        key = (dependent.name, tuple(dependent.workloads), rounds)
-        if key not in self._long_starts:
+        if rounds == _RUN_LENGTHS[0]:
+            return self._read_long_start(dependent, rounds)
+        # Each release leaves other workloads undecided, so these are read and kept one by one.
+        runs = {}
+        for name in dependent.workloads:
+            runs |= self._read_long_start(_only(dependent, [name]), rounds).runs
+        return Reading(runs=runs)
+
+    def _read_long_start(self, dependent: Dependent, rounds: int) -> Reading:
+        def read() -> Reading:
             reading = self.read(dependent, {}, Procedure(rounds=rounds))
             if problem := scoring.difference(reading, reading):
                 raise InfrastructureError(self._describe_bad_start(dependent, problem))
-            self._long_starts[key] = reading
-        return self._long_starts[key]
+            return reading
+
+        return self._long_starts.get((dependent.name, tuple(dependent.workloads), rounds), read)
 
 
 class ReleaseScorer:
-    """Scores a whole world on one seed. What has not changed is not checked or measured again."""
+    """Scores a whole world on one seed. What has not changed is not checked or measured again.
+
+    Several threads may use it at once.
+    """
 
     def __init__(
         self,
@@ -136,8 +156,7 @@ class ReleaseScorer:
             seed=seed,
             cache_verdicts=cache_verdicts,
         )
-        self._problems: dict[str, str] = {}
-        self._scores: dict[str, DependentScore] = {}
+        self._problems, self._scores = Memo[str](), Memo[DependentScore]()
 
     def score(self, releases: Releases) -> dict[str, DependentScore]:
         """Each dependent's score. A broken one has no ratios.
@@ -174,25 +193,27 @@ class ReleaseScorer:
         return self.tests.failures(package, releases)
 
     def _problem(self, package: str, releases: Releases) -> str:
-        key = _key(package, releases, [package, *self._world.imported_by(package, releases)])
-        if key not in self._problems:
+        def find() -> str:
             if failed := self.tests.failures(package, releases):
-                problem = f"fails {len(failed)} of its own tests, such as {failed[0]}"
-            else:
-                problem = self.calls.difference(package, releases) or self.observe(
-                    package, releases
-                )
-            self._problems[key] = problem
-        return self._problems[key]
+                return f"fails {len(failed)} of its own tests, such as {failed[0]}"
+            return self.calls.difference(package, releases) or self.observe(package, releases)
+
+        key = _key(package, releases, [package, *self._world.imported_by(package, releases)])
+        return self._problems.get(key, find)
 
     def _score(self, dependent: Dependent, releases: Releases) -> DependentScore:
         for package in dependent.uses:
             if package in releases and (problem := self.problem(package, releases)):
                 return DependentScore({}, f"{package} {problem}")
         key = _key(dependent.name, releases, dependent.uses)
-        if key not in self._scores:
-            self._scores[key] = self.costs.score(dependent, releases, DependentScore({}))
-        return self._scores[key]
+        return self._scores.get(
+            key, lambda: self.costs.score(dependent, releases, DependentScore({}))
+        )
+
+
+def _only(dependent: Dependent, names: Sequence[str]) -> Dependent:
+    workloads = {name: dependent.workloads[name] for name in names}
+    return dependent.model_copy(update={"workloads": workloads})
 
 
 def _key(subject: str, releases: Releases, relevant: Sequence[str]) -> str:

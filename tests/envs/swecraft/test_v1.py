@@ -1,5 +1,6 @@
 """What `swecraft_v1` pays, tells and shows. Every count here comes from Valgrind."""
 
+import gc
 import pickle
 import threading
 
@@ -7,6 +8,7 @@ import pytest
 
 from teamgym import call
 from teamgym.envs import swecraft_v1
+from teamgym.envs.swecraft.v1 import head_start
 from teamgym.sandbox.pool import Pool
 
 PARSER = "cssselect/cssselect/parser.py"
@@ -82,6 +84,34 @@ def test_measuring_ends_with_its_episode(start, ending):
     for thread in measuring:
         thread.join(20)  # Left alone, the release's tests would sleep for far longer.
     assert not any(thread.is_alive() for thread in measuring)
+
+
+@pytest.mark.parametrize(
+    ("slow", "delay", "begins"), [(0, 20, True), (0, None, False), (1000, 20, False)]
+)
+def test_a_slow_team_has_the_starting_costs_read_before_it_releases(
+    start, monkeypatch, slow, delay, begins
+):
+    monkeypatch.setattr(head_start, "SLOW_SECONDS", slow)
+    game = start(team_size=1, payment_delay=delay, cache_verdicts=False)
+    before = set(threading.enumerate())
+    game.must("dev_0", "list_issues")
+    reading = set(threading.enumerate()) - before
+    assert bool(reading) == begins
+    game.env.close()
+    for thread in reading:
+        thread.join(20)
+    assert not any(thread.is_alive() for thread in reading)
+
+
+def test_grading_other_trees_does_not_interrupt_the_episode(start):
+    game = start(team_size=1, payment_delay=None)
+    game.append("dev_0", "cssselect/README.rst", "A note.")
+    game.release("dev_0", "cssselect")
+    view = game.env.view
+    assert view.grade(view.heads)["score"] == 0
+    gc.collect()
+    assert game.env.end().rewards["dev_0"] == 0 and len(game.env.metrics()["releases"]) == 1
 
 
 def test_waiting_for_the_report_is_no_deadlock(start):
