@@ -70,10 +70,11 @@ def make(
         problem = briefs.complete_problem(AsynCodeTask(out, manifest))
         options = (*manifest.pytest_options, *_deselect_failing(found))
         manifest = manifest.model_copy(update={"problem": problem, "pytest_options": options})
-    interfaces = find_interfaces(
-        AsynCodeTask(out, manifest), backend, most=recipe.renames, tries=2 * recipe.renames + 2
-    )
-    manifest = manifest.model_copy(update={"drift": interfaces})
+    if recipe.renames:
+        interfaces = find_interfaces(
+            AsynCodeTask(out, manifest), backend, most=recipe.renames, tries=2 * recipe.renames + 2
+        )
+        manifest = manifest.model_copy(update={"drift": interfaces})
     writing.write(manifest, out)
     return manifest
 

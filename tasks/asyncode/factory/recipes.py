@@ -32,8 +32,8 @@ class TaskRecipe(Model):
     """Which split to take, where 0 is the best."""
     most_dependencies: PositiveInt | None = None
     """One more than there are agents, unless given."""
-    renames: PositiveInt = 2
-    """The most interfaces to prove fit for contract drift."""
+    renames: NonNegativeInt = 2
+    """The most interfaces to prove fit for contract drift, which only `asyncode_v0` has."""
     requirements: tuple[str, ...] = ()
     """Packages to install besides those that the factory finds."""
     leave_out: tuple[str, ...] = ()
