@@ -58,10 +58,10 @@ class DependencyMaker:
         crossing = sum(len(group.tests) for group in groups)
         most = max(len(self.task.manifest.agents) + 1, round(math.sqrt(crossing) / 1.5))
         while True:
-            weak = [g for g in groups if self._hard(g.tests) < LEAST_HARD]
-            if not weak and len(groups) <= min(most, _MOST_DEPENDENCIES):
-                break
-            mergeable = [g for g in weak or groups if self._twins(g, groups)]
+            with_twins = [group for group in groups if self._twins(group, groups)]
+            mergeable = [group for group in with_twins if self._hard(group.tests) < LEAST_HARD]
+            if not mergeable and len(groups) > min(most, _MOST_DEPENDENCIES):
+                mergeable = with_twins
             if not mergeable:
                 break
             smallest = min(mergeable, key=lambda group: len(group.tests))
