@@ -114,21 +114,29 @@ def lap(laps: Counter[str], kind: str) -> Iterator[None]:
     laps[kind] += time.perf_counter() - started
 
 
+def new_env(task: CheckedTask) -> asyncode_v1.AsynCodeEnv:
+    """It grades only what the reward needs, as the other sides do, and remembers no verdict."""
+    return asyncode_v1.parallel_env(task.name, amendments=0, checks="reward", cache_verdicts=False)
+
+
+def play(env: asyncode_v1.AsynCodeEnv, step: Step) -> None:
+    tool = {"publish": call("publish", message="Work"), "sync": call("sync")}.get(step.kind)
+    actions = {agent: tool or call("bash", command=text) for agent, text in step.commands.items()}
+    infos = env.step(actions)[4]
+    for agent in actions:
+        assert infos[agent]["results"][0]["ok"], infos[agent]
+        check(step, infos[agent]["results"][0]["text"])
+
+
 def ours(task: CheckedTask, trees: list[folders.Files] | None = None) -> Counter[str]:
     """Play in a new environment. Returns the seconds by kind of step."""
     laps: Counter[str] = Counter()
-    options = {"amendments": 0, "checks": "reward", "cache_verdicts": False}
-    with asyncode_v1.parallel_env(task.name, **options) as env:
+    with new_env(task) as env:
         with lap(laps, "start"):
             env.reset(seed=0)
         for step in script(task):
-            tool = {"publish": call("publish", message="Work"), "sync": call("sync")}.get(step.kind)
-            actions = {a: tool or call("bash", command=text) for a, text in step.commands.items()}
             with lap(laps, step.kind):
-                infos = env.step(actions)[4]
-            for agent in actions:
-                assert infos[agent]["results"][0]["ok"], infos[agent]
-                check(step, infos[agent]["results"][0]["text"])
+                play(env, step)
             if trees is not None and step.kind == "publish":
                 trees.append(env.episode.runtime.store.files(env.episode.state.heads[""]))
         with lap(laps, "end"):

@@ -35,6 +35,8 @@ class RunnerClient:
     def __init__(self, connection: Connection, configuration: Mapping[str, object]) -> None:
         self.connection = connection
         self._finalizer = weakref.finalize(self, _close_if_owner, connection, os.getpid())
+        self.is_warm = False
+        """Whether it has imported the module of `Spec.on_signal`, and so takes more memory."""
         self._configured = False
         self._received = bytearray()
         with contextlib.suppress(OSError):  # If it is dead, the first request says why.
@@ -63,7 +65,7 @@ class RunnerClient:
             self.connection.send(_encode(operation, arguments))
             self._receive(_GRACE_SECONDS)  # An empty reply, which says that it has the request.
             taken = True
-            needs_restart, *reply = self._receive(timeout + _GRACE_SECONDS)
+            condition, *reply = self._receive(timeout + _GRACE_SECONDS)
         except (OSError, EOFError):
             stopped_by_another_thread = not self.alive
             stderr = self.stop()
@@ -74,7 +76,8 @@ class RunnerClient:
         except BaseException:
             self.stop()  # An interrupt leaves a reply unread.
             raise
-        if needs_restart:
+        self.is_warm = condition == b"warm"
+        if condition == b"restart":
             self.stop()
         return reply
 

@@ -60,6 +60,7 @@ def configuration(backend: Backend, spec: Spec, most_stretch: int) -> dict[str, 
         "path": list(spec.module_path),
         "preload": [module.stem for module in spec.modules],
         "preparation": spec.preparation,
+        "on_signal": spec.on_signal,
         "limits": {
             "memory": limits.memory_mb * MEGABYTE,
             "processes": limits.processes,

@@ -25,7 +25,10 @@ _log = logging.getLogger(__name__)
 FOLDERS = {"workspace": WORKSPACE, "tmp": "/tmp", "home": "/home/agent", "shm": "/dev/shm"}
 """Each writable folder's name on the host, and its path inside the sandbox."""
 _RUNNER = tuple(sorted(Path(__file__).with_name("guest").glob("teamgym_*.py")))
-_BOOT = f"import sys; sys.path.append('{GUEST}'); import teamgym_runner as r; r.Runner().serve()"
+_SERVE = f"sys.path.append('{GUEST}'); import teamgym_runner as r; r.Runner().serve()"
+_QUICK_BOOT = ("python3", "-S", "-P", "-c", f"import sys; {_SERVE}")
+_PLAIN_BOOT = ("python3", "-c", f"import sys; del sys.path[0]; {_SERVE}")
+"""For a runner whose forks stand in for commands, and so must have their interpreter's flags."""
 _ATTEMPTS = 3
 _MOST_STRETCH = 20
 _LONGEST_WAIT = 2_000_000
@@ -235,7 +238,8 @@ class Sandbox:
         _log.debug("Starting a %s sandbox on %s", self.backend.name, self.folder)
         spec = dataclasses.replace(spec, mounts=tuple(mounts))
         self._mounted = MountedEntries(self.backend, spec)
-        connection = self.backend.launch(spec, [*spec.launcher, "python3", "-S", "-P", "-c", _BOOT])
+        boot = _PLAIN_BOOT if spec.on_signal else _QUICK_BOOT
+        connection = self.backend.launch(spec, [*spec.launcher, *boot])
         configuration = commands.configuration(self.backend, spec, self._most_stretch)
         self._runner = RunnerClient(connection, configuration)
         return self._runner

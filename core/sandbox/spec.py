@@ -103,6 +103,10 @@ class Spec:
     """A `module:function` in `modules` and its argument, which the runner calls as it starts."""
     launcher: tuple[str, ...] = ()
     """A command that the runner starts under, such as a profiler. It must exec the runner."""
+    on_signal: str | None = None
+    """A `module:function` in `module_path`, which a fork of the runner calls whenever a command
+    sends it SIGUSR1. The runner imports the module at the first signal, and is then *warm*.
+    Commands find `TEAMGYM_FORKS` set if they can ask so, which they can't under `landlock`."""
 
 
 @dataclass(frozen=True)

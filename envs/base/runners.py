@@ -3,6 +3,8 @@
 Each sandbox's runner takes two file descriptors, and no state: all that lasts is in files. So when
 descriptors run short, the runner that has been idle for longest is stopped. It starts again with
 its sandbox's next command. Under a generous limit, none ever is.
+
+A warm runner takes about 25 MB more than a new one, so only those that were used last are kept.
 """
 
 import os
@@ -17,6 +19,7 @@ _DESCRIPTORS_PER_RUNNER = 2
 _DESCRIPTORS_FOR_THE_REST = 768
 """For graders, connections to models, and the files that episodes have open for a moment."""
 _FEWEST_RUNNERS = 16
+_MOST_WARM = max(16, 4 * (os.cpu_count() or 1))
 _MOST_LAUNCHES = 16
 """At once. A launch needs several more descriptors while it lasts."""
 
@@ -41,6 +44,8 @@ class _LiveRunners:
         self.launching = threading.Semaphore(_MOST_LAUNCHES)
         self.is_busy: weakref.WeakKeyDictionary[Sandbox, bool] = weakref.WeakKeyDictionary()
         """In the order of their last use."""
+        self.warm: weakref.WeakKeyDictionary[Sandbox, None] = weakref.WeakKeyDictionary()
+        """Those whose runners are warm, in the same order."""
 
     def has_room_for(self, sandbox: Sandbox) -> bool:
         return sandbox in self.is_busy or len(self.is_busy) < most_runners()
@@ -54,8 +59,7 @@ class _LiveRunners:
                 if idle is None:
                     self.changed.wait()
                 else:
-                    del self.is_busy[idle]
-                    idle.stop()
+                    self._stop(idle)
             self.is_busy[sandbox] = True
         return is_new
 
@@ -66,8 +70,22 @@ class _LiveRunners:
                 self.is_busy[sandbox] = False
             self.changed.notify()
 
+    def note_warm(self, sandbox: Sandbox) -> None:
+        """Count its runner among the warm ones, and stop an idle one if they are too many."""
+        with self.lock:
+            self.warm.pop(sandbox, None)
+            self.warm[sandbox] = None
+            idle = next((each for each in self.warm if not self.is_busy.get(each)), None)
+            if idle and len(self.warm) > _MOST_WARM:
+                self._stop(idle)
+
+    def _stop(self, sandbox: Sandbox) -> None:
+        self.remove(sandbox)
+        sandbox.stop()
+
     def remove(self, sandbox: Sandbox) -> None:
         with self.lock:
+            self.warm.pop(sandbox, None)
             self.is_busy.pop(sandbox, None)
             self.changed.notify()
 
@@ -102,6 +120,9 @@ class AgentSandbox(Sandbox):
             if is_new:
                 with _live.launching:
                     super().start()
-            return super()._ask(operation, arguments, timeout)
+            reply = super()._ask(operation, arguments, timeout)
+            if self._runner and self._runner.is_warm:
+                _live.note_warm(self)
+            return reply
         finally:
             _live.release(self)

@@ -2,9 +2,10 @@
 
 Its owner is the host process, whose end of the protocol is `sandbox/client.py`. Requests are
 marshalled. Replies are plain lists of byte strings, which are safe to decode whatever the sandbox
-has done. Commands can't signal PID 1, and it ends every other process after each command. It exits
-as soon as its owner's pipe closes, and the kernel then ends the whole sandbox. Under the Landlock
-backend it is not PID 1, and a supervisor outside does these things in the kernel's place.
+has done. PID 1 gets only the signals that it handles, and it ends every other process after each
+command. It exits as soon as its owner's pipe closes, and the kernel then ends the whole sandbox.
+Under the Landlock backend it is not PID 1, and a supervisor outside does these things in the
+kernel's place.
 """
 
 import _signal as signal  # type: ignore[import-not-found]
@@ -46,6 +47,7 @@ class Runner:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # PID 1 gets only the signals it handles.
         self.limits: dict[str, int] = {}
         self.environment: dict[str, str] = {}
+        self.on_signal, self.is_warm = "", False
         self.disk = (0, 0)
         self.disk_due = _DISK_SECONDS
 
@@ -62,8 +64,10 @@ class Runner:
             self.send([])  # Tells the owner that a death from here on may have had effects.
             reply = getattr(self, operation)(**arguments)
             # Docker's /dev can't be made read-only. If it changed, only a restart cleans it.
-            needs_restart = _last_changes(folders) != devices
-            self.send([b"restart" if needs_restart else b"", *reply])
+            if _last_changes(folders) != devices:
+                self.send([b"restart", *reply])
+            else:
+                self.send([b"warm" if self.is_warm else b"", *reply])
 
     def configure(
         self,
@@ -72,6 +76,7 @@ class Runner:
         path: list[str],
         preload: list[str],
         preparation: tuple[str, bytes] | None,
+        on_signal: str | None,
     ) -> None:
         """Apply the limits, and import the modules that `call` will use."""
         if not confine.is_isolated():
@@ -84,6 +89,10 @@ class Runner:
             __import__(module)
         if preparation:
             _call(*preparation)
+        if on_signal and not confine.RULESET:
+            self.on_signal, environment["TEAMGYM_FORKS"] = on_signal, "1"
+            signal.signal(signal.SIGUSR1, lambda *_: None)  # The wakeup descriptor tells of it.
+            signal.siginterrupt(signal.SIGUSR1, False)
         os.chdir(WRITABLE[0])
 
     def run(
@@ -131,15 +140,9 @@ class Runner:
         """The fork's side of `call`. It never returns."""
         code = 1
         try:
-            os.setsid()
-            signal.set_wakeup_fd(-1)
-            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-            signal.signal(signal.SIGINT, signal.default_int_handler)
             for source, target in ((output, 1), (output, 2), (report, REPORT)):
                 os.dup2(source, target, inheritable=target != REPORT)
-            confine.become_command()
-            os.closerange(REPORT + 1, 256)
-            os.environ.update(self.environment)
+            self.leave_runner(first_to_close=REPORT + 1)
             _call(function, argument)
             code = 0
         except BaseException:
@@ -150,6 +153,37 @@ class Runner:
                 sys.stderr.flush()
             finally:
                 os._exit(code)
+
+    def fork_on_signal(self) -> None:
+        """Call the function of `on_signal` in a fork, which ends with the command that asked.
+
+        Nothing is read from the command here, so it can't get anything of its own into the runner.
+        """
+        module, _, name = self.on_signal.partition(":")
+        try:
+            self.is_warm = True
+            function = getattr(__import__(module), name)
+            child = os.fork()
+        except Exception:
+            return  # The command will find that no fork comes.
+        if child == 0:
+            self.leave_runner(first_to_close=REPORT)
+            function()
+            os._exit(0)
+
+    def leave_runner(self, first_to_close: int) -> None:
+        """Make this fork of the runner an ordinary process, with a command's rights."""
+        os.setsid()
+        signal.set_wakeup_fd(-1)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        signal.signal(signal.SIGUSR1, signal.SIG_DFL)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if confine.RULESET:
+            confine.become_command()  # This needs the rules' descriptor.
+        os.closerange(first_to_close, 256)
+        if not confine.RULESET:
+            confine.become_command()  # Commands can now open its descriptors, so those go first.
+        os.environ.update(self.environment)
 
     def supervise(self, child: int, streams: dict[int, Capture], timer: Timer) -> list[bytes]:
         """Collect a child's streams until it ends or passes a limit, then end all it started."""
@@ -166,6 +200,8 @@ class Runner:
                 data = os.read(descriptor, 1 << 16)
                 if descriptor == self.child_ended:
                     status = _reap(child, os.WNOHANG)
+                    if self.on_signal and status is None and signal.SIGUSR1 in data:
+                        self.fork_on_signal()
                 elif not data:
                     poll.unregister(descriptor)
                     exhausted.add(descriptor)

@@ -15,10 +15,12 @@ from teamgym.grading import Grader
 from teamgym.observing import Observer
 from teamgym.policy import Metrics
 from teamgym.repo import Origin
+from teamgym.sandbox import Spec
 from teamgym.tasks.asyncode import Dependency
 from teamgym.tasks.asyncode.v1 import CheckedTask
 from teamgym.tasks.asyncode.v1.marking import Marker, Marks
 from teamgym.tasks.asyncode.v1.problem import Problem
+from teamgym.warm_pytest import with_warm_pytest
 
 _MOST_CAUSES = 30
 
@@ -82,6 +84,11 @@ class Checked(AsynCodeEpisode):
     def dependencies(self) -> Sequence[Dependency]:
         """The dependencies that are scored in this episode."""
         return self.problem.dependencies
+
+    def spec(self, agent: str) -> Spec:
+        """The usual sandbox, with a `pytest` that starts warm."""
+        usual = super().spec(agent)
+        return with_warm_pytest(usual, self.runtime.backend, self.task.start, self.task.hash)
 
     def brief_sections(self, agent: str) -> dict[str, list[str]]:
         """The usual sections, with what to write and how hidden checks grade it."""
