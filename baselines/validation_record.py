@@ -115,7 +115,7 @@ def _code_digest() -> str:
         for folder, children, files in os.walk(root):
             children[:] = [child for child in children if _holds_rules(child)]
             for path in (Path(folder, file) for file in files):
-                if path.suffix in (".py", ".js", ".mjs"):
+                if path.suffix in (".py", ".js", ".mjs", ".toml", ".txt"):
                     texts[f"{name}/{path.relative_to(root)}"] = path.read_text(encoding="utf-8")
     return cache.digest(texts)
 

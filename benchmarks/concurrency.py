@@ -1,6 +1,6 @@
-"""Many episodes at once whose policy takes a second a step, and a report of a thousand.
+"""Many episodes at once whose policy takes ten seconds a turn, and a report of a thousand.
 
-`python -m benchmarks.concurrency [STEPS]`
+`python -m benchmarks.concurrency [STEPS [EPISODES]]`. A thousand episodes need about 11 GB.
 """
 
 import shutil
@@ -14,8 +14,9 @@ from teamgym.baselines import report
 from teamgym.baselines.runner.results import DETAILS, RESULTS
 from teamgym.policy import Info, ToolSchema
 
-EPISODES = 64
-THINKING = 1.0
+THINKING = 10.0
+PROBLEMS = 8
+"""Episodes share this many problems, as groups do in training. Each new one costs a graded run."""
 
 
 class Slow:
@@ -32,35 +33,36 @@ class Slow:
         return self
 
 
-def many(folder: Path, steps: int, workers: int | None) -> None:
+def many(folder: Path, steps: int, episodes: int, workers: int | None) -> None:
     def midway() -> float:
         time.sleep(0.8 * steps * THINKING)
         return megabytes()
 
     memory, started = threads.start(midway), time.perf_counter()
     run = baselines.run(
-        "asyncode",
+        "asyncode_v1",
         "cachetools",
         policy="benchmarks.concurrency:Slow",
-        seeds=EPISODES,
+        seeds=episodes,
         max_turns=steps,
+        problems=PROBLEMS,
         workers=workers,
-        concurrency=EPISODES // (workers or 1),
+        concurrency=episodes // (workers or 1),
         out=folder,
     )
     wall = time.perf_counter() - started
     assert not run.errors, run.errors[0].error
     assert all(result.metrics["steps"] == steps for result in run.results)
     laps = [result.document(folder, DETAILS)["seconds"] for result in run.results]
-    stepping = sum(sum(each["policy"]) + sum(each["step"]) for each in laps) / EPISODES
+    stepping = sum(sum(each["policy"]) + sum(each["step"]) for each in laps) / episodes
     agents = sum(len(result.returns) for result in run.results)
     where = f"on Ray with {workers} workers" if workers else "in one process"
-    print(f"\n{EPISODES} episodes of {steps} steps, {agents} agents, {where}: {wall:.1f} s")
+    print(f"\n{episodes} episodes of {steps} steps, {agents} agents, {where}: {wall:.1f} s")
     ratio("throughput over the ideal, start to end", steps * THINKING / wall, least=0.8)
     ratio("throughput over the ideal, while stepping", steps * THINKING / stepping)
     each = memory.result() / agents
-    verdict = "met" if each <= 25 else "MISSED"
-    print(f"  PSS of every process, for each agent: {each:.1f} MB  (at most 25: {verdict})")
+    verdict = "met" if each <= 6 else "MISSED"
+    print(f"  PSS of every process, for each agent: {each:.1f} MB  (at most 6: {verdict})")
 
 
 def big_report(folder: Path, episodes: int = 1000) -> None:
@@ -80,11 +82,10 @@ def big_report(folder: Path, episodes: int = 1000) -> None:
     print(f"  written in {writing:.1f} s, and open with its first episode in {opening:.1f} s")
 
 
-def main(steps: int = 100) -> None:
+def main(steps: int = 50, episodes: int = 1000) -> None:
     with cache.Scratch() as scratch:
-        baselines.run("asyncode", "cachetools", policy="noop", out=scratch.path / "warm-up")
-        for workers in (None, 2):
-            many(scratch.path / f"workers-{workers}", steps, workers)
+        baselines.run("asyncode_v1", "cachetools", policy="noop", out=scratch.path / "warm-up")
+        many(scratch.path / "many", steps, episodes, None)
         big_report(scratch.path / "report")
 
 

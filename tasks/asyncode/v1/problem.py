@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from teamgym.folders import Files
 from teamgym.observing import Plan, Variant
 from teamgym.repo import Origin
+from teamgym.tasks import seeding
 from teamgym.tasks.asyncode import Dependency
 from teamgym.tasks.asyncode.v1 import dial
 from teamgym.tasks.asyncode.v1.amendment import Part, amended
@@ -46,7 +47,7 @@ class Problem:
 
     def random(self, purpose: str) -> random.Random:
         """A stream that follows from the seed, and from the task's hash, which no agent sees."""
-        return random.Random(f"{self.task.hash} {self._seed} {purpose}")
+        return seeding.stream(self.task.hash, self._seed, purpose)
 
     @functools.cached_property
     def start(self) -> Files:
