@@ -7,11 +7,12 @@ import importlib.util
 import inspect
 import json
 import os
+import pkgutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from teamgym import __version__, cache
+from teamgym import __version__, cache, tasks
 from teamgym.envs.base import TeamEnv
 from teamgym.errors import TaskError
 from teamgym.tasks.catalogue import Check, Task
@@ -58,7 +59,7 @@ class ValidationRecord:
             "format": FORMAT,
             "env": env_type.metadata["name"],
             "teamgym": __version__,
-            "code": cache.digest(_code_digest(), own_code),
+            "code": cache.digest(_code_digest(_other_benchmarks(env_type)), own_code),
             "options": dict(options),
         }
         self._temporary = path is None
@@ -104,18 +105,28 @@ class ValidationRecord:
                     self._passed[line["task"], line["task_hash"]] = checks
 
 
+def _other_benchmarks(env_type: type[TeamEnv]) -> frozenset[str]:
+    """Benchmarks don't import each other, so a change to one leaves the others' records good."""
+    own = {part for each in env_type.__mro__ for part in each.__module__.split(".")}
+    modules = pkgutil.iter_modules(tasks.__path__)
+    return frozenset(module.name for module in modules if module.ispkg) - own
+
+
 @functools.cache
-def _code_digest() -> str:
-    """A hash of the code in `_PACKAGES`. Each task's own hash covers its files in a catalogue."""
+def _code_digest(without: frozenset[str]) -> str:
+    """A hash of the code in `_PACKAGES`, but for the folders that are named in `without`.
+
+    Each task's own hash covers its files in a catalogue.
+    """
     texts = {}
     for name in _PACKAGES:
         package = importlib.util.find_spec(name)
         assert package and package.origin
         root = Path(package.origin).parent
         for folder, children, files in os.walk(root):
-            children[:] = [child for child in children if _holds_rules(child)]
+            children[:] = [each for each in children if _holds_rules(each) and each not in without]
             for path in (Path(folder, file) for file in files):
-                if path.suffix in (".py", ".js", ".mjs", ".toml", ".txt"):
+                if path.suffix in (".py", ".js", ".mjs", ".json", ".toml", ".txt"):
                     texts[f"{name}/{path.relative_to(root)}"] = path.read_text(encoding="utf-8")
     return cache.digest(texts)
 
