@@ -24,7 +24,7 @@ from collections.abc import Callable, Iterator
 from types import FrameType, ModuleType
 from typing import Any
 
-import teamgym_values as values  # type: ignore[import-not-found]
+import teamgym_describing as describing  # type: ignore[import-not-found]
 
 _REPORT = 3
 _MOST_CALLS, _FEW_CALLS, _VARIANTS, _LARGE_CHARS = 200, 50, 12, 1000
@@ -66,7 +66,7 @@ class _Recorder:
 
     def __init__(self, job: dict[str, Any]) -> None:
         self._job, self._modules = job, frozenset(job["modules"])
-        self._describer = values.Describer(job["fields"])
+        self._describer = describing.Describer(job["fields"])
         self._counts: collections.Counter[str] = collections.Counter()
         self._examined: collections.Counter[str] = collections.Counter()
         self._active = False
@@ -212,18 +212,20 @@ class _Recorder:
             os._exit(status)
 
     def _examine(self, function: Any, call: Any, rng: random.Random) -> dict[str, object]:
-        leaves = list(values.leaves(call))
+        leaves = list(describing.leaves(call))
         texts = [(path, leaf) for path, leaf in leaves if not isinstance(leaf, int)]
         numbers = [path for path, leaf in leaves if isinstance(leaf, int)]
         # A variant is made before any call, since a call may change its arguments.
         variants = [("as called", call, False)]
         large = sum(len(text) for _, text in texts) > _LARGE_CHARS
         for path, text in rng.choices(texts, k=2 if large else _VARIANTS) if texts else ():
-            variant = values.malformed(text, rng)
-            variants.append((f"with {variant!a:.80}", values.replaced(call, path, variant), False))
+            variant = describing.malformed(text, rng)
+            variants.append(
+                (f"with {variant!a:.80}", describing.replaced(call, path, variant), False)
+            )
         for path in rng.sample(numbers, min(2, len(numbers))):
             variants += [
-                (f"with {n}", values.replaced(call, path, n), True) for n in (-1, 0, 70_000)
+                (f"with {n}", describing.replaced(call, path, n), True) for n in (-1, 0, 70_000)
             ]
 
         outcomes, results = [], []
@@ -248,7 +250,7 @@ class _Recorder:
 
 
 def _digest(call: object) -> str:
-    leaves = [hex(leaf) if isinstance(leaf, int) else leaf for _, leaf in values.leaves(call)]
+    leaves = [hex(leaf) if isinstance(leaf, int) else leaf for _, leaf in describing.leaves(call)]
     return hashlib.sha256(ascii(leaves).encode()).hexdigest()[:16]
 
 

@@ -20,7 +20,7 @@ from teamgym.tasks.swecraft.v1.memo import Memo
 from teamgym.tasks.swecraft.v1.transcripts import CallTranscript, differences
 from teamgym.tasks.swecraft.v1.world import WorldV1
 
-_MODULES = guest_modules("values", "calls")
+_MODULES = guest_modules("describing", "calls")
 _TIMEOUT_SECONDS, _SILENT_SECONDS = 600, 60
 # A release has hung once it has taken this many times the starting version's CPU time, and more.
 _TIMES_THE_START, _SPARE_SECONDS = 4, 5

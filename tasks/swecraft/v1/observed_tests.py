@@ -2,7 +2,6 @@
 
 import ast
 import functools
-import random
 import warnings
 from collections.abc import Iterator
 
@@ -10,6 +9,7 @@ from teamgym import syntax
 from teamgym.grading import Grader, Suite, reports
 from teamgym.observing import Observer, Plan, Rewriter, rewritten
 from teamgym.sandbox import Backend, Limits
+from teamgym.tasks import seeding
 from teamgym.tasks.swecraft.staging import Releases
 from teamgym.tasks.swecraft.v1 import package_tests
 from teamgym.tasks.swecraft.v1.world import WorldV1
@@ -29,7 +29,8 @@ def difference(
 ) -> str:
     """The first test, of those that `seed` draws, in which a release computes something else."""
     suite = package_tests.suite_of(world, name, releases)
-    wanted, rng = set(world.maintainers.tests.get(name, ())), random.Random(f"{seed}/{name}")
+    wanted = set(world.maintainers.tests.get(name, ()))
+    rng = seeding.stream(world.hash, seed, f"tests of {name}")
     files = sorted({test.partition("::")[0] for test in wanted} & suite.files.keys())
     files = rng.sample(files, min(_MOST_FILES, len(files)))
     tests = [

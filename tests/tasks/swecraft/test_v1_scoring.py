@@ -10,7 +10,7 @@ from teamgym import TaskError
 from teamgym.folders import File
 from teamgym.sandbox import backend
 from teamgym.tasks.swecraft import world as v0
-from teamgym.tasks.swecraft.guest.teamgym_values import Describer
+from teamgym.tasks.swecraft.guest.teamgym_describing import Describer
 from teamgym.tasks.swecraft.meter import Reading
 from teamgym.tasks.swecraft.v1 import costs
 from teamgym.tasks.swecraft.v1.builder import build
