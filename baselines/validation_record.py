@@ -107,9 +107,9 @@ class ValidationRecord:
 
 def _other_benchmarks(env_type: type[TeamEnv]) -> frozenset[str]:
     """Benchmarks don't import each other, so a change to one leaves the others' records good."""
-    own = {part for each in env_type.__mro__ for part in each.__module__.split(".")}
-    modules = pkgutil.iter_modules(tasks.__path__)
-    return frozenset(module.name for module in modules if module.ispkg) - own
+    ours = frozenset(each.name for each in pkgutil.iter_modules(tasks.__path__) if each.ispkg)
+    own = {name for name in ours if env_type.__module__.startswith(f"teamgym.envs.{name}_v")}
+    return ours - own if own else frozenset()
 
 
 @functools.cache
