@@ -113,7 +113,9 @@ def build_checked(folder: Path, env: str | None, options: Mapping[str, Any]) -> 
         _install(read_files(scratch.path / folder.name), folder)
 
 
-def require_valid(folder: Path, env: str, options: Mapping[str, Any]) -> int:
+def require_valid(
+    folder: Path, env: str, options: Mapping[str, Any], most_dependencies: int | None = None
+) -> int:
     """Give a new task what `env` needs besides its manifest, and validate it.
 
     Returns:
@@ -123,7 +125,8 @@ def require_valid(folder: Path, env: str, options: Mapping[str, Any]) -> int:
         TaskError: Some don't hold, or no hidden checks can be made.
     """
     if registry.environment(env).catalogue is v1.CATALOGUE:
-        make_checks(AsynCodeTask.read(folder), sandbox.backend(options.get("sandbox", "auto")))
+        backend = sandbox.backend(options.get("sandbox", "auto"))
+        make_checks(AsynCodeTask.read(folder), backend, most_dependencies)
     checks = list(validate(registry.environment(env), str(folder.absolute()), **options))
     if failed := [f"{check.name}: {check.detail}" for check in checks if not check.ok]:
         raise TaskError("\n  ".join(["it is not valid. These claims don't hold:", *failed]))
@@ -136,7 +139,7 @@ def _attempt(task: PlannedTask, env: str, options: Mapping[str, Any]) -> Attempt
         with cache.Scratch() as scratch:
             folder = scratch.path / task.name
             make(task.recipe, folder, sandbox.backend(options.get("sandbox", "auto")), task.split)
-            require_valid(folder, env, options)
+            require_valid(folder, env, options, task.recipe.most_dependencies)
             return Attempt(task, "made", files=read_files(folder))
     except TaskError as error:
         cause = str(error).removeprefix(f"Cannot make a task of {task.recipe.source}: ")

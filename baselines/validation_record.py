@@ -132,5 +132,6 @@ def _code_digest(without: frozenset[str]) -> str:
 
 
 def _holds_rules(folder: str) -> bool:
-    """In a wheel, teamgym's other packages are folders inside the first."""
-    return not folder.startswith(("catalogue", "baselines", "envs", "scripts", "tasks", "wrappers"))
+    """A task's hash covers what a factory wrote. In a wheel, the packages lie inside the first."""
+    packages = ("baselines", "envs", "scripts", "tasks", "wrappers")
+    return not folder.startswith(("catalogue", "factory", *packages))

@@ -11,9 +11,14 @@ from teamgym.tasks.catalogue import Check
 
 @pytest.mark.parametrize(
     ("edited", "still_good"),
-    [("icae/grader.py", True), ("asyncode/v1/marking.py", False), ("seeding.py", False)],
+    [
+        ("icae/grader.py", True),
+        ("asyncode/factory/make.py", True),
+        ("asyncode/v1/marking.py", False),
+        ("seeding.py", False),
+    ],
 )
-def test_a_record_outlasts_changes_to_other_benchmarks_only(
+def test_a_record_outlasts_only_changes_to_code_that_validation_does_not_run(
     edited, still_good, tmp_path, monkeypatch
 ):
     task, path = CATALOGUE.load("cachetools"), tmp_path / "record.jsonl"

@@ -31,7 +31,7 @@ class TaskRecipe(Model):
     alternative: NonNegativeInt = 0
     """Which split to take, where 0 is the best."""
     most_dependencies: PositiveInt | None = None
-    """One more than there are agents, unless given."""
+    """By default one more than there are agents. `asyncode_v1` allows a large library more."""
     renames: NonNegativeInt = 2
     """The most interfaces to prove fit for contract drift, which only `asyncode_v0` has."""
     requirements: tuple[str, ...] = ()

@@ -10,7 +10,7 @@ from teamgym.tasks.asyncode.manifest import by_file
 from teamgym.tasks.asyncode.v1 import kinds
 from teamgym.tasks.asyncode.v1.amendment import amended
 from teamgym.tasks.asyncode.v1.changes import Change
-from teamgym.tasks.asyncode.v1.factory.dependencies import LEAST_HARD
+from teamgym.tasks.asyncode.v1.manifest import LEAST_HARD
 from teamgym.tasks.asyncode.v1.marking import Marker
 from teamgym.tasks.asyncode.v1.problem import Problem
 from teamgym.tasks.asyncode.v1.task import CheckedTask

@@ -10,6 +10,8 @@ from teamgym.tasks.asyncode.manifest import Dependency
 
 FILENAME = "checks.json"
 FORMAT = 1
+LEAST_HARD = 2
+"""A dependency needs so many checks that a substituting forger fails."""
 
 
 class CheckedTest(NamedTuple):

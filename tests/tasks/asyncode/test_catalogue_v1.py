@@ -20,6 +20,7 @@ def test_a_weak_group_that_cannot_be_merged_does_not_stop_others_from_merging():
     dependencies = maker.make()
     assert len(dependencies) <= 4 and list(maker.dropped) == ["dev_1-to-dev_2"]
     assert sorted(test for each in dependencies for test in each.integrated) == sorted(tests)
+    assert len(maker.make(most=8)) == 8 - len(maker.dropped)
 
 
 def tasks(split=None):

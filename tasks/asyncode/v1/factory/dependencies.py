@@ -11,11 +11,9 @@ from teamgym.observing import Finding
 from teamgym.tasks.asyncode import AsynCodeTask, Dependency, stubs
 from teamgym.tasks.asyncode.factory.wording import hyphenated, listed, must_work_with
 from teamgym.tasks.asyncode.manifest import Kind
-from teamgym.tasks.asyncode.v1.manifest import CheckedTest
+from teamgym.tasks.asyncode.v1.manifest import LEAST_HARD, CheckedTest
 from teamgym.tasks.asyncode.v1.task import module_name
 
-LEAST_HARD = 2
-"""A dependency needs so many checks that a substituting forger fails."""
 _MOST_DEPENDENCIES, _MOST_SIDE_TESTS = 16, 6
 
 Call = tuple[str, str, str, str]
@@ -52,11 +50,15 @@ class DependencyMaker:
         self.dropped: dict[str, str] = {}
         """The dependencies that were given up, each with the reason."""
 
-    def make(self) -> list[Dependency]:
-        """The dependencies, of which larger libraries have more. None if none can be made safe."""
+    def make(self, most: int | None = None) -> list[Dependency]:
+        """The dependencies. There are none if none can be made safe.
+
+        Args:
+            most: How many to merge them down to. By default, larger libraries have more.
+        """
         groups = self._first_groups()
         crossing = sum(len(group.tests) for group in groups)
-        most = max(len(self.task.manifest.agents) + 1, round(math.sqrt(crossing) / 1.5))
+        most = most or max(len(self.task.manifest.agents) + 1, round(math.sqrt(crossing) / 1.5))
         while True:
             with_twins = [group for group in groups if self._twins(group, groups)]
             mergeable = [group for group in with_twins if self._hard(group.tests) < LEAST_HARD]

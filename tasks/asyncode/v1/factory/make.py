@@ -18,11 +18,11 @@ from teamgym.sandbox import Backend
 from teamgym.sandbox.sandbox import source_digest
 from teamgym.tasks.asyncode import CATALOGUE, AsynCodeTask, stubs, v1
 from teamgym.tasks.asyncode.v1.examples import with_examples
-from teamgym.tasks.asyncode.v1.factory.dependencies import LEAST_HARD, DependencyMaker
+from teamgym.tasks.asyncode.v1.factory.dependencies import DependencyMaker
 from teamgym.tasks.asyncode.v1.factory.examples import find_examples
 from teamgym.tasks.asyncode.v1.factory.hardness import proven
 from teamgym.tasks.asyncode.v1.factory.sites import find_sites
-from teamgym.tasks.asyncode.v1.manifest import FILENAME, CheckedTest, Checks, Example
+from teamgym.tasks.asyncode.v1.manifest import FILENAME, LEAST_HARD, CheckedTest, Checks, Example
 from teamgym.tasks.asyncode.v1.task import CheckedTask
 
 logger = logging.getLogger(__name__)
@@ -44,20 +44,25 @@ def folder_for(base: AsynCodeTask) -> Path:
     return v1.CATALOGUE.root / base.split / base.name if is_ours else base.folder
 
 
-def make(base: AsynCodeTask, backend: Backend) -> Checks:
+def make(base: AsynCodeTask, backend: Backend, most_dependencies: int | None = None) -> Checks:
     """Derive the hidden checks of a `_v0` task, and write them into `folder_for(base)`.
+
+    Args:
+        base: The task.
+        backend: Where its tests run.
+        most_dependencies: How many to aim for. By default, larger libraries have more.
 
     Raises:
         TaskError: No sound task can be made of it. The message says why.
     """
     if base.manifest.imported_from:
         raise TaskError(f"{base.name} was imported, and plays under its own rules in asyncode_v0.")
-    checks, weak = _derive(base, backend, (), ())
+    checks, weak = _derive(base, backend, (), (), most_dependencies)
     if weak:
         suite = dataclasses.replace(base.suite, files=base.reference)
         examples = find_examples(backend, suite, base.owned, base.manifest.tests, weak)
         logger.info("Strengthening %d tests of %s", len(weak), base.name)
-        checks = _derive(base, backend, examples, weak)[0] or checks
+        checks = _derive(base, backend, examples, weak, most_dependencies)[0] or checks
     if checks is None:
         raise TaskError(
             f"Cannot make hidden checks for {base.name}: no dependency has {LEAST_HARD} checks "
@@ -122,7 +127,11 @@ def _weak_tests(checks: Checks | None, tests: Mapping[str, CheckedTest]) -> list
 
 
 def _derive(
-    base: AsynCodeTask, backend: Backend, examples: Sequence[Example], reshape: Sequence[str]
+    base: AsynCodeTask,
+    backend: Backend,
+    examples: Sequence[Example],
+    reshape: Sequence[str],
+    most_dependencies: int | None,
 ) -> tuple[Checks | None, list[str]]:
     """The checks, if any dependency is safe, and the tests that are worth strengthening."""
     suite = dataclasses.replace(base.suite, files=with_examples(base.reference, examples))
@@ -147,7 +156,7 @@ def _derive(
         CheckedTask(base.folder, base, draft.model_copy(update={"tests": tests})), backend
     )
     maker = DependencyMaker(base, tests, findings)
-    dependencies = maker.make()
+    dependencies = maker.make(most_dependencies)
     update = {"tests": tests, "dependencies": dependencies, "dropped": maker.dropped}
     checks = Checks.model_validate(dict(draft) | update) if dependencies else None
     return checks, _weak_tests(checks, tests)
