@@ -4,21 +4,28 @@ Each line of `icae_questions/dialogues_*.tsv` is a task, the number of a message
 a label for each of the message's sentences with ` | ` between them, and the message. A
 model-written label lists the records that answer the sentence, or is `-`. A record marked `~` bears
 on it without answering it. The weights come from `dialogues_tuning.tsv` and from the single
-questions that were written for `icae_v0`.
+questions that were written for `icae_v0`. With `--set tuning`, each task's questions are answered
+with weights that were fitted without that task.
 """
 
 import functools
+import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
+import numpy as np
+
 from benchmarks.icae_tuning import command, softmax_fit
+from teamgym.encoder import Array
 from teamgym.envs.icae.retrieval import Method
 from teamgym.envs.icae.user import MAX_POINTS
-from teamgym.envs.icae.v1.matching import matcher
-from teamgym.envs.icae.v1.questions import questions, sentences
+from teamgym.envs.icae.v1.evidence import Evidence, Weights
+from teamgym.envs.icae.v1.examples import Columns
+from teamgym.envs.icae.v1.matching import LEAST_FOR_BEST, WEIGHTS_FILE, Matcher, matcher
+from teamgym.envs.icae.v1.questions import Question, questions, sentences
 from teamgym.envs.icae.v1.user import understand
 from teamgym.tasks.icae.v1.task import CATALOGUE, DrawnTask
 
@@ -27,10 +34,12 @@ FOLDER = Path(__file__).with_name("icae_questions")
 AMPLE_BUDGET = 100
 DIALOGUE_WEIGHT = 3
 """In fitting, how many written questions one from blind play is worth."""
-FURTHER_WEIGHT = 2
-"""How much worse it is to leave out a further record than to add a needless one."""
+FOLDS, RUNNERS_UP = 4, 8
 
 load = functools.cache(CATALOGUE.load)
+Matchers = Callable[[DrawnTask], Matcher]
+Sample = tuple[Columns, Sequence[bool], float]
+"""Evidence on some records, which of those and then "none" are right, and how much it counts."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,7 @@ def read(name: str) -> list[Message]:
 
 
 def replay(
-    messages: Sequence[Message], method: Method, *, remembers: bool
+    messages: Sequence[Message], matchers: Matchers, *, remembers: bool
 ) -> Iterator[tuple[Label, set[str], set[str]]]:
     """For each sentence: its label, the records that it reveals, and those that it is referred to.
 
@@ -79,7 +88,7 @@ def replay(
     for message in messages:
         if message.number <= 1:
             told, before = set(), ""
-        responses = understand(message.task, method, message.text, before, told, AMPLE_BUDGET)
+        responses = understand(matchers(message.task), message.text, before, told, AMPLE_BUDGET)
         for index, label in enumerate(message.labels):
             own = [each for each in responses if each.question.sentence == index]
             revealed = {id_ for response in own for id_ in response.tells}
@@ -89,9 +98,10 @@ def replay(
             told |= {id_ for response in responses for id_ in response.tells}
 
 
-def accuracy(messages: Sequence[Message], method: Method, *, remembers: bool) -> bool:
+def accuracy(messages: Sequence[Message], matchers: Matchers, *, remembers: bool) -> bool:
+    """Print the figures, and return whether they meet the aims."""
     counts: Counter[str] = Counter()
-    for label, revealed, referred in replay(messages, method, remembers=remembers):
+    for label, revealed, referred in replay(messages, matchers, remembers=remembers):
         if label.needed:
             given = label.needed & (revealed | referred)
             full = len(given) >= min(len(label.needed), MAX_POINTS)
@@ -101,14 +111,16 @@ def accuracy(messages: Sequence[Message], method: Method, *, remembers: bool) ->
         else:
             counts["unanswerable"] += 1
             counts["leaked"] += bool(revealed)
+            counts["referred"] += bool(referred and not revealed)
 
     def share(part: str, whole: str) -> str:
         return f"{counts[part] / counts[whole]:.1%} ({counts[part]}/{counts[whole]})"
 
     print(
-        f"{method:<10}{'in its dialogue' if remembers else 'nothing told yet':<17}"
+        f"  {'in its dialogue' if remembers else 'nothing told yet':<17}"
         f"fully right {share('right', 'answerable')}, at least partly {share('some', 'answerable')}"
         f"; reveals with none needed {share('leaked', 'unanswerable')}"
+        f", only points back {share('referred', 'unanswerable')}"
     )
     return (
         counts["right"] >= LEAST_RIGHT * counts["answerable"]
@@ -117,40 +129,95 @@ def accuracy(messages: Sequence[Message], method: Method, *, remembers: bool) ->
 
 
 def measure(name: str) -> bool:
-    messages = read(f"dialogues_{name}")
-    met = {
-        (method, remembers): accuracy(messages, method, remembers=remembers)
-        for method in get_args(Method)
-        for remembers in (True, False)
-    }
+    messages, met = read(f"dialogues_{name}"), {}
+    for method in get_args(Method):
+        print(method)
+        shipped = functools.partial(matcher, method=method)
+        matchers = cross_validated(method) if name == "tuning" else shipped
+        for remembers in (True, False):
+            met[method, remembers] = accuracy(messages, matchers, remembers=remembers)
     return met["embedding", True]
 
 
-def fit(method: Method) -> None:
-    asked, choices = [], []
-    for message in read("dialogues_tuning") + read("tuning") + read("held_out"):
-        found = matcher(message.task, method)
-        ids = [record.id for record in found.records]
+def cross_validated(method: Method) -> Matchers:
+    """For each task, a matcher whose weights owe nothing to that task's questions."""
+    folds = {load(name): n % FOLDS for n, name in enumerate(CATALOGUE.names())}
+    messages = tuning_messages()
+    weights = [
+        fitted([message for message in messages if folds[message.task] != fold], method)
+        for fold in range(FOLDS)
+    ]
+    return lambda task: Matcher(evidence(task, method), *weights[folds[task]])
+
+
+def tuning_messages() -> list[Message]:
+    return read("dialogues_tuning") + read("tuning") + read("held_out")
+
+
+@functools.cache
+def evidence(task: DrawnTask, method: Method) -> Evidence:
+    return Evidence(task.manifest, method)
+
+
+@functools.cache
+def for_best(task: DrawnTask, method: Method, question: Question) -> Columns:
+    return evidence(task, method).for_best(question)
+
+
+def fitted(messages: Sequence[Message], method: Method) -> tuple[Weights, Weights]:
+    """The weights for the best record, and those for further ones."""
+    samples: list[Sample] = []
+    for message in messages:
+        ids = [record.id for record in evidence(message.task, method).records]
         for question in questions(message.text):
-            label = message.labels[question.sentence]
-            if label.needed <= set(ids) and not question.continues:
-                rows = found.evidence(question.text)
-                right = [*(id_ in label.needed for id_ in ids), not label.needed]
-                choices.append((rows, right, DIALOGUE_WEIGHT if message.number else 1))
-                asked.append((message, question, ids, rows))
-    first = softmax_fit(choices)
-    chosen = {(m, q.sentence, ids[(rows @ first).argmax()]) for m, q, ids, rows in asked}
-    further = []
-    for message, question, ids, rows in asked:
+            needed = message.labels[question.sentence].needed
+            if needed <= set(ids) and not question.continues:
+                right = [*(id_ in needed for id_ in ids), not needed]
+                weight = DIALOGUE_WEIGHT if message.number else 1
+                samples.append((for_best(message.task, method, question), right, weight))
+    best = regression(samples)
+    further = [
+        sample
+        for message in messages
+        if message.number
+        for sample in further_samples(message, Matcher(evidence(message.task, method), best, {}))
+    ]
+    return best, regression(further)
+
+
+def further_samples(message: Message, finder: Matcher) -> Iterator[Sample]:
+    """The records just behind the best, each as needed or not. A `~` one is neither."""
+    ids = [record.id for record in finder.evidence.records]
+    scored = [(question, finder.scores(question)) for question in questions(message.text)]
+    chosen = {(question.sentence, ids[scores.argmax()]) for question, scores in scored}
+    for question, scores in scored:
         label = message.labels[question.sentence]
-        if message.number and label.needed and (rows @ first).max() > 0:
-            evidence = matcher(message.task, method).further_evidence(question.text, rows @ first)
-            for id_, row in zip(ids, evidence, strict=True):
-                if (message, question.sentence, id_) not in chosen and id_ not in label.related:
-                    wanted = id_ in label.needed
-                    weight = FURTHER_WEIGHT if wanted else 1
-                    further.append((row[None], [wanted, not wanted], weight))
-    print(f'"{method}": Weights({first}, {softmax_fit(further)}),')
+        if not label.needed or scores.max() <= LEAST_FOR_BEST:
+            continue
+        columns = finder.evidence.for_further(question, scores, finder.best)
+        for n in np.argsort(-scores)[:RUNNERS_UP]:
+            if (question.sentence, ids[n]) not in chosen and ids[n] not in label.related:
+                wanted = ids[n] in label.needed
+                yield {name: each[[n]] for name, each in columns.items()}, [wanted, not wanted], 1
+
+
+def regression(samples: Sequence[Sample]) -> Weights:
+    names = sorted({name for columns, _, _ in samples for name in columns})
+
+    def rows(columns: Columns) -> Array:
+        absent = np.zeros_like(columns["constant"])
+        return np.array([columns.get(name, absent) for name in names]).T
+
+    weights = softmax_fit([(rows(columns), right, weight) for columns, right, weight in samples])
+    return dict(zip(names, weights, strict=True))
+
+
+def fit(method: Method) -> None:
+    best, further = fitted(tuning_messages(), method)
+    weights = json.loads(WEIGHTS_FILE.read_text("utf-8"))
+    weights[method] = {"best": best, "further": further}
+    WEIGHTS_FILE.write_text(f"{json.dumps(weights, indent=2)}\n", "utf-8")
+    print(f"Wrote the weights of {method} to {WEIGHTS_FILE}.")
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ def softmax_fit(samples: Sequence[tuple[Array, Sequence[bool], float]]) -> tuple
 def command(about: str, fit: Callable[[Method], None], measure: Callable[[str], bool]) -> None:
     """Fit each method, or else measure a set of questions and exit with 1 if it misses its aim."""
     parser = argparse.ArgumentParser(description=about)
-    parser.add_argument("--fit", action="store_true", help="print the weights for the source")
+    parser.add_argument("--fit", action="store_true", help="fit the weights again")
     parser.add_argument("--set", choices=("tuning", "held_out"), default="held_out")
     arguments = parser.parse_args()
     if not arguments.fit:

@@ -19,6 +19,7 @@ _TAG = re.compile(
 )
 _FOLLOW_UP = re.compile(r"(?i)\W*(?:and|but|also|or|so|what about|how about|same)\b")
 _PRONOUN = re.compile(r"(?i)\b(?:it|its|that|they|them|their|those|these|this|ones?|there|then)\b")
+_PERSONAL_PRONOUN = re.compile(r"(?i)\b(?:it|its|they|them|their|those|these|ones?)\b")
 _PROPOSAL = re.compile(
     r"(?i)\b(?:i(?:'ll| will|'d| would|'m| am)? "
     r"(?:assum|plan|propos|intend|tak|treat|guess|suggest)"
@@ -41,6 +42,10 @@ class Question:
     """Whether it plainly needs its context, as "And for negative ones?" does."""
     leans: bool
     """Whether it may need its context, for a pronoun or for lack of words."""
+    is_later_part: bool
+    """Whether its context is an earlier part of the same sentence."""
+    refers_back: bool
+    """Whether it has a pronoun that may stand for something earlier in the message."""
     proposes: bool
     """Whether it puts an answer forward, to be confirmed."""
 
@@ -52,11 +57,17 @@ def questions(message: str, before: str = "") -> list[Question]:
         for number, text in enumerate(_split(_NEXT_QUESTION, sentence)):
             is_short, has_pronoun = len(terms(text)) <= _FEW_TERMS, bool(_PRONOUN.search(text))
             is_follow_up = is_short and (has_pronoun or bool(_FOLLOW_UP.match(text)))
-            continues = is_follow_up or (has_pronoun and number > 0)
-            leans = is_short or has_pronoun or number > 0
-            context = found[-1].text if found else before
-            proposes = bool(_PROPOSAL.search(text))
-            found.append(Question(text, index, context, continues, leans, proposes))
+            question = Question(
+                text,
+                index,
+                context=found[-1].text if found else before,
+                continues=is_follow_up and not number,
+                leans=is_short or has_pronoun or number > 0,
+                is_later_part=number > 0,
+                refers_back=bool(found and _PERSONAL_PRONOUN.search(text)),
+                proposes=bool(_PROPOSAL.search(text)),
+            )
+            found.append(question)
     return found
 
 

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from teamgym.envs.icae.retrieval import Method
 from teamgym.envs.icae.state import AskedQuestion
 from teamgym.envs.icae.user import NOT_A_QUESTION, UserReply, is_keyword_list
-from teamgym.envs.icae.v1.matching import matcher
+from teamgym.envs.icae.v1.matching import Matcher, matcher
 from teamgym.envs.icae.v1.proposals import is_wanted
 from teamgym.envs.icae.v1.questions import Question, questions
-from teamgym.tasks.icae.v1.task import DrawnTask
 from teamgym.tasks.icae.v1.wishes import Wishes
 
 _QUOTED_WIDTH = 60
@@ -38,7 +37,7 @@ class Response:
 
 
 def understand(
-    task: DrawnTask, method: Method, message: str, before: str, told: Collection[str], budget: int
+    finder: Matcher, message: str, before: str, told: Collection[str], budget: int
 ) -> list[Response]:
     """Decide what to say to each question in `message`. A list of keywords has no question.
 
@@ -53,7 +52,7 @@ def understand(
     responses, matches = [], []
     for question in asked[:budget]:
         is_list = is_keyword_list(_EXAMPLES.sub("", question.text))
-        ids = [] if is_list else matcher(task, method).find(question)
+        ids = [] if is_list else finder.find(question, told)
         responses.append(Response(question, is_wasted=all(id_ in told for id_ in ids)))
         matches += [(rank, responses[-1], id_) for rank, id_ in enumerate(ids)]
     room = budget - sum(response.is_wasted for response in responses)
@@ -86,24 +85,25 @@ def reply(
         if answers[id_] in exchange.reply
     }
     before = earlier[-1].question if earlier else ""
-    responses = understand(wishes.task, method, message, before, places, budget)
+    responses = understand(matcher(wishes.task, method), message, before, places, budget)
     revealed = [id_ for response in responses for id_ in response.tells]
     places |= dict.fromkeys(revealed, "in this answer")
     paragraphs = []
     answered = {response.question.sentence for response in responses if response.tells}
     for response in responses:
-        if (
-            not response.cost
-            and not response.has_no_room
-            and response.question.sentence in answered
-        ):
+        adds_nothing = not response.tells and set(response.has_told) <= set(revealed)
+        is_free = not response.cost and not response.has_no_room
+        if adds_nothing and is_free and response.question.sentence in answered:
             continue  # The rest of its sentence gets the same record.
         lines = [answers[id_] for id_ in response.tells]
-        if response.has_told and not response.tells:
+        where = " and ".join(dict.fromkeys(places[id_] for id_ in response.has_told))
+        if where and not response.tells:
             lines.append(
-                f"My nearest rule is {places[response.has_told[0]]}. Where it doesn't settle "
+                f"My nearest rule is {where}. Where it doesn't settle "
                 "this, use your own judgement, or ask me in other words."
             )
+        elif any(id_ not in revealed for id_ in response.has_told):
+            lines.append(f"There is more on that {where}.")
         if response.has_no_room:
             lines.append("I have more on that, but you have no question left for it.")
         if response.question.proposes and (heard := response.tells or response.has_told):

@@ -192,15 +192,18 @@ def _base(data: dict[str, Any], path: Path) -> v0.IcaeTask | None:
 def _inherit(data: dict[str, Any], base: v0.IcaeTask) -> dict[str, Any]:
     """Fill in what a manifest leaves to its base.
 
-    Operations, phrases and indifferent questions are added or amended one by one. A constraint with
-    the id of one of the base's adds to that one's triggers. The base's others are dropped.
+    Operations, phrases and indifferent questions are added or amended one by one. A constraint or a
+    phrase with the id of one of the base's adds to that one's triggers. The base's other
+    constraints are dropped.
     """
     old = base.manifest.model_dump(exclude={"format", "constraints", "phrases"})
     phrases = {p.id: p.model_dump(exclude={"id"}) for p in base.manifest.phrases}
     triggers = {c.id: c.triggers for c in base.manifest.constraints}
     try:
         for id_, phrase in data.get("phrases", {}).items():
-            phrases[id_] = phrases.get(id_, {}) | phrase
+            inherited = phrases.get(id_, {})
+            asked_as = inherited.get("triggers", []) + phrase.get("triggers", [])
+            phrases[id_] = inherited | phrase | {"triggers": asked_as}
         constraints = {
             id_: constraint | {"triggers": triggers.get(id_, []) + constraint.get("triggers", [])}
             for id_, constraint in data.get("constraints", {}).items()
