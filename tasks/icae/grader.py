@@ -15,7 +15,10 @@ from teamgym.tasks.icae.cases import Scenario, agrees
 from teamgym.tasks.icae.knowledge import show
 from teamgym.tasks.icae.languages import LANGUAGES, Language
 
-_OWN_SOURCE = tuple(Path(__file__).with_name(n) for n in ("grader.py", "protocol.py", "cases.py"))
+_OWN_SOURCE = (
+    *(Path(__file__).with_name(name) for name in ("grader.py", "protocol.py", "cases.py")),
+    protocol.WITHOUT_PYTHON,
+)
 _SHOWN_CHARACTERS = 500
 
 

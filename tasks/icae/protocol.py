@@ -2,12 +2,15 @@
 
 import itertools
 import json
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from teamgym.errors import InfrastructureError
 from teamgym.folders import Files
 from teamgym.sandbox import Completed, Sandbox
+from teamgym.schema import read_text
 from teamgym.tasks.icae.cases import Request, Response
 from teamgym.tasks.icae.languages import ENTRY, LANGUAGES, Language
 
@@ -19,6 +22,8 @@ CPU_SECONDS, CPU_SECONDS_PER_REQUEST = 1.5, 0.003
 """What one run may use under CPU limits. A reference needs a few tenths of that."""
 CPU_SECONDS_APART = 45.0
 """Under CPU limits, what all the cases that get a process of their own may use together."""
+WITHOUT_PYTHON = Path(__file__).with_name("harness") / "without_python.py.txt"
+"""The script that starts a project for which another language is required."""
 
 COMPARISON = """\
 Results are compared as JSON values: key order is free, 1 equals 1.0, and fractional numbers may \
@@ -34,7 +39,6 @@ the request must be refused. Requests are independent of each other.
 {COMPARISON}"""
 
 _NOT_TRIED = "it was not tried, as too many had passed a limit"
-_WITHOUT_PYTHON = "env PYTHONHOME=/nonexistent"
 _STDOUT_BYTES = 4 << 20
 
 
@@ -71,7 +75,10 @@ class Program:
         # A few lines in the required language mustn't hand the work to another.
         foreign = language.foreign_suffixes
         self._project = {path: file for path, file in project.items() if not path.endswith(foreign)}
-        self._command = f"{_WITHOUT_PYTHON} {language.run}" if foreign else language.run
+        self._command = language.run
+        if foreign:
+            script = shlex.quote(read_text(WITHOUT_PYTHON))
+            self._command = f"python3 -I -S -c {script} {language.run}"
         self._sandbox = sandbox
         self._language, self._timeout, self._cpu_limits = language, timeout, cpu_limits
         self._failure = self._build()
