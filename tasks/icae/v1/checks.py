@@ -8,18 +8,21 @@ from statistics import fmean
 from teamgym.sandbox import Backend, Sandbox
 from teamgym.tasks.catalogue import Check
 from teamgym.tasks.icae import checks as shared
+from teamgym.tasks.icae import grader
 from teamgym.tasks.icae.cases import TIERS, agrees
 from teamgym.tasks.icae.knowledge import show
 from teamgym.tasks.icae.schema import EXAMPLES_ID
 from teamgym.tasks.icae.v1.record import LEAST_DEPENDENT, Recording, record
 from teamgym.tasks.icae.v1.running import Reference, Transcript, reference_spec, same_responses
 from teamgym.tasks.icae.v1.task import DrawnTask
-from teamgym.tasks.icae.v1.wishes import spoken_records
+from teamgym.tasks.icae.v1.wishes import Wishes, spoken_records
 
 MIN_DRAWS = 1000
 MAX_PACKAGE_SCORE = 0.4
 SEEDS, SEEDS_IN_PROJECT = range(32), range(8)
 """The draws over which the package's own behaviour is scored. A library's scores vary more."""
+ORACLE_SEEDS = (1, 2)
+"""The draws under which the reference is graded, besides that of the oracle's episode."""
 LEAST = {"constraints": 8, "cases": 50}
 LEAST_IN_PROJECT = {
     "constraints": 25,
@@ -47,6 +50,14 @@ def checks(task: DrawnTask, backend: Backend) -> Iterator[Check]:
             stale.append(f"{len(again.cases)} cases for {len(task.cases)}")
         yield Check.unless("recording again gives the same cases", stale)
         yield from recording_checks(task, again, sandbox)
+    for seed in ORACLE_SEEDS:
+        score = _oracle_score(Wishes(task, task.manifest.draw(seed), backend), backend)
+        yield Check(f"the oracle's project scores 1 on seed {seed}", score == 1, f"{score:.4g}")
+
+
+def _oracle_score(wishes: Wishes, backend: Backend) -> float:
+    results = grader.grade(backend, wishes.reference(), wishes.scenarios, cpu_limits=True)
+    return grader.score(wishes.scenarios, results.passed)
 
 
 def recording_checks(task: DrawnTask, recording: Recording, sandbox: Sandbox) -> Iterator[Check]:
