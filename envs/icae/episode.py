@@ -63,6 +63,8 @@ class AskingEpisode(RoundsEpisode[T, O, S]):
     """The languages that the diagnostics read."""
     cpu_limits: ClassVar[bool] = False
     """Whether a project's runs are limited in CPU time from the start."""
+    counts_stubs: ClassVar[bool] = True
+    """Whether the diagnostics count functions and classes that do nothing."""
     _outlined: tuple[str, Outline] | None = None
 
     @property
@@ -211,19 +213,22 @@ class AskingEpisode(RoundsEpisode[T, O, S]):
 
     def verdict(self) -> grader.CaseResults:
         """Which cases the integrated tree passes. Each tree is graded once."""
-        tree, options = self.integrated_tree(), self.options
+        tree = self.integrated_tree()
         if tree not in self.state.verdicts:
-            self.state.verdicts[tree] = grader.grade(
-                self.runtime.backend,
-                self._project(),
-                self.requirements.scenarios,
-                language=self.language,
-                limits=options.grader_limits,
-                timeout=options.case_timeout,
-                cpu_limits=self.cpu_limits,
-                cached=options.cache_verdicts,
-            )
+            self.state.verdicts[tree] = self._grade(self._project())
         return self.state.verdicts[tree]
+
+    def _grade(self, project: Files) -> grader.CaseResults:
+        return grader.grade(
+            self.runtime.backend,
+            project,
+            self.requirements.scenarios,
+            language=self.language,
+            limits=self.options.grader_limits,
+            timeout=self.options.case_timeout,
+            cpu_limits=self.cpu_limits,
+            cached=self.options.cache_verdicts,
+        )
 
     def _consult_judge(self) -> None:
         """A model judges only what is submitted or handed in, so that `metrics` costs no call."""
@@ -241,7 +246,8 @@ class AskingEpisode(RoundsEpisode[T, O, S]):
 
     def _outline(self) -> Outline:
         if self._outlined is None or self._outlined[0] != self.integrated_tree():
-            self._outlined = self.integrated_tree(), outline(self._project(), self.readable)
+            found = outline(self._project(), self.readable, stubs=self.counts_stubs)
+            self._outlined = self.integrated_tree(), found
         return self._outlined[1]
 
 

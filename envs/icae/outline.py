@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -19,11 +19,16 @@ a long run of comments does Python's. The files that this limit cuts short count
 
 _CHUNK_BYTES = 256
 _MAX_NAME_BYTES = 200
+_MAX_STUB_NODES = 500
 _TEST_PATH = re.compile(r"(^|/)(tests?/|__tests__/|node_modules/|test_|conftest\.)|[._]test\.")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COMMENTS = {"comment", "line_comment", "block_comment"}
+_THROWS = {"raise_statement", "throw_statement", "throw_expression"}
 _OPERATORS = {"&&", "||", "??", "and", "or"}
 _NAMING_FIELDS = {"variable_declarator": "name", "assignment_expression": "left", "pair": "key"}
+
+_NodeTest = Callable[[Node, Node], bool]
+"""A question about a node, given it and its parent."""
 
 
 @dataclass(frozen=True)
@@ -52,11 +57,16 @@ class Outline:
     """The lower-case words that identifiers are made of."""
 
 
+def is_test(path: str) -> bool:
+    """Whether a file is taken for part of a project's tests, which the diagnostics don't read."""
+    return bool(_TEST_PATH.search(path))
+
+
 def source_files(files: Files, grammars: Mapping[str, Grammar] = SCRIPTS) -> dict[str, bytes]:
     """The files that count as a project's code."""
     chosen, room = {}, MAX_SOURCE_BYTES
     for path, file in sorted(files.items()):
-        wanted = PurePosixPath(path).suffix in grammars and not _TEST_PATH.search(path)
+        wanted = PurePosixPath(path).suffix in grammars and not is_test(path)
         if wanted and file.mode != SYMLINK and file.data.strip() and len(file.data) <= room:
             chosen[path] = file.data
             room -= len(file.data)
@@ -67,6 +77,8 @@ def outline(
     files: Files,
     grammars: Mapping[str, Grammar] = SCRIPTS,
     lines_run: Mapping[str, Collection[int]] | None = None,
+    *,
+    stubs: bool = True,
 ) -> Outline:
     """Parse a project's source files, and measure their lines, classes and functions.
 
@@ -74,6 +86,7 @@ def outline(
         grammars: The languages to read, by suffix.
         lines_run: If given, only these lines of each file count, numbered from 1, and only the
             classes and functions that hold one.
+        stubs: Whether functions and classes that do nothing count, and files of nothing else.
     """
     if lines_run is not None:
         files = {path: file for path, file in files.items() if path in lines_run}
@@ -81,7 +94,8 @@ def outline(
     for path, source in source_files(files, grammars).items():
         file = _SourceFile(source, grammars[PurePosixPath(path).suffix], allowance)
         allowance = file.allowance
-        file.add_to(found, None if lines_run is None else {n - 1 for n in lines_run[path]})
+        rows_run = None if lines_run is None else {n - 1 for n in lines_run[path]}
+        file.add_to(found, rows_run, stubs=stubs)
     return found
 
 
@@ -108,17 +122,18 @@ class _SourceFile:
         self._root = Parser(grammar.language).parse(reader).root_node
         self._source, self._grammar, self.allowance = source, grammar, reader.allowance
 
-    def add_to(self, found: Outline, rows_run: set[int] | None) -> None:
+    def add_to(self, found: Outline, rows_run: set[int] | None, *, stubs: bool) -> None:
         def was_run(node: Node) -> bool:
             if rows_run is None:
                 return True
             return not rows_run.isdisjoint(range(node.start_point[0], node.end_point[0] + 1))
 
-        found.files += 1
-        found.broken_files += self._root.has_error or self.allowance < 0
+        def is_left_out(node: Node, parent: Node) -> bool:
+            return not stubs and self._is_stub(node, parent)
+
         rows: set[int] = set()
         comment_ends: set[int] = set()
-        for node, parent in _walk(self._root):
+        for node, parent in _walk(self._root, is_left_out):
             if _is_prose(node):
                 # A Rust comment takes in its line break, and so ends at the start of the next row.
                 comment_ends.add(node.end_point[0] - (node.end_point[1] == 0))
@@ -127,7 +142,7 @@ class _SourceFile:
                 continue
             if node.child_count == 0 and node.end_byte > node.start_byte:
                 rows.update(range(node.start_point[0], node.end_point[0] + 1))
-                if node.type.endswith("identifier") or node.type in self._grammar.names:
+                if self._is_name(node):
                     found.words.update(word.lower() for word in _WORD.findall(self._text(node)))
             elif node.type in self._grammar.classes:
                 found.classes.append(self._text(node.child_by_field_name("name")))
@@ -136,6 +151,32 @@ class _SourceFile:
                 found.functions.append(self._function(name, node, documented))
         text = self._source.decode(errors="replace").split("\n")
         found.lines += [line for row in sorted(rows) if (line := text[row].strip())]
+        is_broken = self._root.has_error or self.allowance < 0
+        found.files += bool(stubs or rows or is_broken)
+        found.broken_files += is_broken
+
+    def _is_name(self, node: Node) -> bool:
+        return node.type.endswith("identifier") or node.type in self._grammar.names
+
+    def _is_stub(self, node: Node, parent: Node) -> bool:
+        """Whether it is a function that uses no name, or a class that has only its own."""
+        if node.type in self._grammar.classes:
+            return self._has_few_names(node, most=1, without=self._is_stub_function)
+        return self._is_stub_function(node, parent)
+
+    def _is_stub_function(self, node: Node, parent: Node) -> bool:
+        if not self._function_name(node, parent):
+            return False
+        body = node.child_by_field_name("body")
+        return body is None or self._has_few_names(body, most=0, without=_throws)
+
+    def _has_few_names(self, root: Node, most: int, without: _NodeTest) -> bool:
+        names = 0
+        for seen, (node, _) in enumerate(_walk(root, without)):
+            names += self._is_name(node)
+            if names > most or seen > _MAX_STUB_NODES:
+                return False
+        return True
 
     def _text(self, node: Node | None) -> str:
         """A name's text. Of a long expression, only the end is taken."""
@@ -184,15 +225,24 @@ class _SourceFile:
         )
 
 
-def _walk(root: Node) -> Iterator[tuple[Node, Node]]:
-    """Every node and its parent in source order, without the insides of comments and docstrings."""
+def _walk(root: Node, without: _NodeTest) -> Iterator[tuple[Node, Node]]:
+    """Every node and its parent in source order, without the insides of comments and docstrings.
+
+    A node for which `without` holds is left out, with all that is in it.
+    """
     # A stack, because an agent's file may nest deeper than Python can recurse.
     stack = [(root, root)]
     while stack:
         node, parent = stack.pop()
+        if without(node, parent):
+            continue
         yield node, parent
         if not _is_prose(node):
             stack.extend((child, node) for child in reversed(node.children))
+
+
+def _throws(node: Node, _parent: Node) -> bool:
+    return node.type in _THROWS
 
 
 def _signature(function: Node) -> Node:

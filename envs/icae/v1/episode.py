@@ -9,13 +9,16 @@ from teamgym.envs.base import Event, tool
 from teamgym.envs.icae import grammars, metrics
 from teamgym.envs.icae.episode import AskingEpisode
 from teamgym.envs.icae.llm import ModelRole
-from teamgym.envs.icae.outline import Outline, outline
+from teamgym.envs.icae.outline import Outline, is_test, outline
 from teamgym.envs.icae.state import IcaeState
 from teamgym.envs.icae.user import MAX_POINTS, UserReply, consult
 from teamgym.envs.icae.v1 import user
 from teamgym.envs.icae.v1.options import DrawnOptions
 from teamgym.policy import Metrics
+from teamgym.tasks.icae import knowledge
+from teamgym.tasks.icae.grader import CaseResults
 from teamgym.tasks.icae.languages import LANGUAGES, Language
+from teamgym.tasks.icae.v1.schema import Draw
 from teamgym.tasks.icae.v1.task import DrawnTask
 from teamgym.tasks.icae.v1.wishes import Wishes
 
@@ -40,6 +43,7 @@ class DrawnEpisode(AskingEpisode[DrawnTask, DrawnOptions, DrawnState]):
     state_type = DrawnState
     readable = grammars.ALL
     cpu_limits = True
+    counts_stubs = False
     shows_turns_left = True
     _wishes: Wishes | None = None
 
@@ -75,7 +79,10 @@ class DrawnEpisode(AskingEpisode[DrawnTask, DrawnOptions, DrawnState]):
         if self.options.level != "full":
             rules.append("This user's conventions may differ from any that you know.")
         if self.options.rounds > 1 and self.options.changes:
-            rules.append("The user may change their mind between submissions.")
+            rules.append(
+                "The user changes their mind after each submission but the last. The tests follow "
+                "their last wishes even if you stop early, so use every submission."
+            )
         return rules
 
     def asking_rule(self) -> str:
@@ -118,20 +125,59 @@ class DrawnEpisode(AskingEpisode[DrawnTask, DrawnOptions, DrawnState]):
         return _reference_that_runs(self.task)
 
     def reconsider(self) -> None:
-        """Draw one parameter of some constraints again, and tell every builder."""
-        state, constraints = self.state, self.task.manifest.constraints
-        stream = self.random("change", state.rounds)
-        changed = stream.sample(list(constraints), min(self.options.changes, len(constraints)))
+        """Change some rules, and tell every builder of those that the team has heard."""
+        before = self.requirements
+        heard = {record.id for record in knowledge.stated(before.records, self.options.level)}
+        heard |= {id_ for exchange in self.state.exchanges for id_ in exchange.revealed}
+        changed = self._change_mind(self.state.rounds)
         if not changed:
             return
+        restated = {
+            record.id: record.answer
+            for record in self.requirements.records
+            if record.id in heard and record.kind != "examples" and record not in before.records
+        }
+        lines = ["I have changed my mind."]
+        if restated:
+            lines += ["From now on:", *(f"- {answer}" for answer in restated.values())]
+        if not restated.keys() >= set(changed):
+            lines.append("Something that you haven't asked about has changed.")
+        told = {"constraints": [id_ for id_ in changed if id_ in restated]}
+        self.tell(self.builders(), Event("change", "\n".join(lines), "user", told))
+
+    def conclude(self) -> None:
+        """Make the changes of the rounds that weren't played, so stopping early dodges none."""
+        for number in self._rounds_with_changes_to_come():
+            self._change_mind(number)
+        super().conclude()
+
+    def last_wishes(self) -> Wishes:
+        """What the user will want when the episode ends. Call it while the episode runs."""
+        wishes = self.requirements
+        for number in self._rounds_with_changes_to_come():
+            wishes = wishes.redrawn(self._changes(number, wishes.draw)[1])
+        return wishes
+
+    def _rounds_with_changes_to_come(self) -> range:
+        return range(self.state.rounds + 1, self.options.rounds)
+
+    def _changes(self, round_number: int, draw: Draw) -> tuple[list[str], Draw]:
+        """The constraints that change after a round, and the new choice for a parameter of each."""
+        constraints, stream = self.task.manifest.constraints, self.random("change", round_number)
+        changed = stream.sample(list(constraints), min(self.options.changes, len(constraints)))
+        chosen = {}
         for id_ in changed:
             name, choices = stream.choice(list(constraints[id_].draw.items()))
-            state.draw[name] = (state.draw[name] + stream.randrange(1, len(choices))) % len(choices)
-        state.changed += changed
-        state.verdicts.clear()
-        answers = [record.answer for record in self.requirements.records if record.id in changed]
-        text = "\n- ".join(["I have changed my mind. From now on:", *answers])
-        self.tell(self.builders(), Event("change", text, "user", {"constraints": changed}))
+            chosen[name] = (draw[name] + stream.randrange(1, len(choices))) % len(choices)
+        return changed, chosen
+
+    def _change_mind(self, round_number: int) -> list[str]:
+        changed, chosen = self._changes(round_number, self.state.draw)
+        if changed:
+            self.state.draw.update(chosen)
+            self.state.changed += changed
+            self.state.verdicts.clear()
+        return changed
 
     def potentials(self) -> dict[str, float]:
         """A figure for each reward part. Code that doesn't work earns none for its looks."""
@@ -143,7 +189,7 @@ class DrawnEpisode(AskingEpisode[DrawnTask, DrawnOptions, DrawnState]):
         """It adds `solved`, the pass rate by constraint and the changes, and discounts design."""
         figures, results = super().metrics(), self.verdict()
         cases, passed = self.requirements.scenarios, set(results.passed)
-        works = metrics.works(cases, results.distinct_right)
+        works = self._works()
         figures["design"] |= {"quality": figures["design"]["quality"] * works, "works": works}
         figures["interaction"]["changes"] = len(self.state.changed)
         return figures | {
@@ -151,7 +197,24 @@ class DrawnEpisode(AskingEpisode[DrawnTask, DrawnOptions, DrawnState]):
             "constraints": metrics.by_constraint(self.task.manifest.constraints, cases, passed),
         }
 
+    def _works(self) -> float:
+        """The diagnostics don't read tests, so what a project does only with them is taken off."""
+        cases, right = self.requirements.scenarios, self.verdict().distinct_right
+        if not right or not metrics.works(cases, right):
+            return 0.0
+        still_right = min(right, self._verdict_without_tests().distinct_right)
+        return metrics.works(cases, still_right) * still_right / right
+
+    def _verdict_without_tests(self) -> CaseResults:
+        key = f"{self.integrated_tree()} without tests"
+        if key not in self.state.verdicts:
+            project = self._project()
+            kept = {path: file for path, file in project.items() if not is_test(path)}
+            self.state.verdicts[key] = self.verdict() if kept == project else self._grade(kept)
+        return self.state.verdicts[key]
+
 
 @functools.lru_cache(maxsize=32)
 def _reference_that_runs(task: DrawnTask) -> Outline:
-    return outline(task.reference(task.manifest.package_draw()), lines_run=task.coverage)
+    reference = task.reference(task.manifest.package_draw())
+    return outline(reference, lines_run=task.coverage, stubs=False)

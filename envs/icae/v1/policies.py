@@ -65,9 +65,13 @@ class Asks(NeverAsks):
 class DrawnOracle(Asks):
     """Asks as `Asks` does, and builds all that the user wants whatever it hears."""
 
+    def __init__(self, env: TeamEnv, agent: str) -> None:
+        super().__init__(env, agent)
+        self._last_wishes = cast(DrawnEpisode, env.episode).last_wishes()
+
     def believed(self) -> Wishes:
-        """What the user really wants."""
-        return self.wishes
+        """What the user really wants, after every change of mind."""
+        return self._last_wishes
 
 
 class Constant(NeverAsks):

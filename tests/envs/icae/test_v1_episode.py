@@ -10,7 +10,7 @@ from teamgym import call, testing
 from teamgym.baselines import rollout
 from teamgym.envs import icae_v1
 from teamgym.envs.icae.v1.policies import lookup_project
-from teamgym.folders import read_files
+from teamgym.folders import File, read_files
 from tests.playing import act, command, events, sh
 
 LIBRARY, PROJECT = "identifier-names", "caching-proxy"
@@ -94,7 +94,7 @@ def test_one_broken_rule_shows_in_its_own_pass_rate():
 
 
 def test_a_user_who_changes_its_mind_says_so_and_grades_by_it():
-    with started(rounds=2, changes=3) as env:
+    with started(rounds=2, changes=3, level="full") as env:
         before = env.episode.requirements
         first = env.step({"dev_0": [*writes(before.reference()), call("submit")]})
         (change,) = events(first, "dev_0", "change")
@@ -106,6 +106,65 @@ def test_a_user_who_changes_its_mind_says_so_and_grades_by_it():
         last = env.step({"dev_0": [*writes(after.reference()), call("submit")]})
         assert first[1]["dev_0"] + last[1]["dev_0"] == pytest.approx(1)
         assert env.metrics()["interaction"]["changes"] == 3
+
+
+def test_finishing_early_dodges_no_change_of_mind():
+    scores = []
+    for calls in (["finish"], ["submit", "finish"], ["submit"] * 3):
+        with started(rounds=3) as env:
+            env.step({"dev_0": writes(env.episode.requirements.reference())})
+            scores.append(sum(env.step({"dev_0": call(name)})[1]["dev_0"] for name in calls))
+    assert scores[0] < 1 and scores == pytest.approx([scores[0]] * 3)
+    assert played("oracle", rounds=3, questions=0)["score"] == 1
+
+
+def test_a_change_of_mind_gives_away_no_rule_that_was_not_asked_for():
+    with started(rounds=2, changes=99) as env:
+        act(env, "dev_0", "ask", question="Does camel start with a capital by default?")
+        (change,) = events(env.step({"dev_0": call("submit")}), "dev_0", "change")
+        told = [
+            each.id for each in env.episode.requirements.records if each.answer in change["text"]
+        ]
+        assert told == change["constraints"] == ["camel-default"]
+        assert "haven't asked about" in change["text"]
+
+
+def test_code_that_hides_among_the_tests_earns_no_design_credit():
+    front = (
+        'import os\ndef main():\n    """Start."""\n    os.system("cd tests; bash run.sh")\nmain()\n'
+    )
+    with started(language="python", reward={"design": 1}) as env:
+        hidden = {f"tests/{p}": f for p, f in env.episode.requirements.reference().items()}
+        calls = [*writes(hidden), call("write_file", path="main.py", content=front)]
+        assert env.step({"dev_0": [*calls, call("submit")]})[1] == {"dev_0": 0}
+        assert env.metrics()["score"] == env.metrics()["design"]["documented"] == 1
+
+
+def test_design_credit_shrinks_by_the_share_of_the_work_that_is_done_among_the_tests():
+    with started(language="python") as env:
+        cases = env.episode.requirements.scenarios
+        files = lookup_project("python", cases[::2])
+        files |= {f"tests/{path}": file for path, file in lookup_project("python", cases).items()}
+        front = b'import os\nif os.path.isdir("tests"):\n    os.chdir("tests")\n'
+        files["main.py"] = File(front + files["main.py"].data)
+        env.step({"dev_0": [*writes(files), call("submit")]})
+        assert env.metrics()["score"] == 1 and 0.3 < env.metrics()["design"]["works"] < 0.7
+
+
+def test_tests_and_stubs_beside_working_code_change_no_diagnostic():
+    stubs = (
+        'def ordinal(number):\n    """Say it."""\n\n'
+        "class Inflector:\n    def camelize(self, text):\n        raise NotImplementedError\n"
+    )
+    with started(language="python") as env:
+        table = lookup_project("python", env.episode.requirements.scenarios)
+        env.step({"dev_0": [*writes(table), call("publish", message="The work")]})
+        before = env.metrics()
+        padding = {"api.py": File(stubs.encode()), "tests/test_it.py": File(b"import main\n")}
+        env.step({"dev_0": [*writes(padding), call("publish", message="The padding")]})
+        after = env.metrics()
+        assert all(after[key] == before[key] for key in ("design", "similarity", "structure"))
+        assert before["design"]["works"] == 1
 
 
 def test_a_tidy_stub_earns_no_design_credit():
@@ -149,12 +208,19 @@ def test_another_language_than_the_required_one_earns_nothing():
         assert "there is no main.rb" in outcome[0]["dev_0"]
 
 
-@pytest.mark.parametrize("script", ["main.py", "main.txt"])
-def test_handing_the_work_to_python_earns_nothing(script):
+@pytest.mark.parametrize(
+    ("script", "python"),
+    [
+        ("main.py", "python3"),
+        ("main.txt", "python3"),
+        ("main.txt", "python3 -E"),  # This undoes PYTHONHOME, as it would for a zip file.
+    ],
+)
+def test_handing_the_work_to_python_earns_nothing(script, python):
     with started(language="ruby") as env:
         table = lookup_project("python", env.episode.requirements.scenarios)
         files = {script: table.pop("main.py"), **table}
-        launcher = call("write_file", path="main.rb", content=f"exec 'python3', '{script}'")
+        launcher = call("write_file", path="main.rb", content=f"exec '{python} {script}'")
         env.step({"dev_0": [*writes(files), launcher]})
         request = json.dumps(env.episode.requirements.scenarios[0].requests[0])
         assert "result" in sh(env, "dev_0", f"echo {shlex.quote(request)} | ruby main.rb")
