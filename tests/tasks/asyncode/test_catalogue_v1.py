@@ -23,6 +23,25 @@ def test_a_weak_group_that_cannot_be_merged_does_not_stop_others_from_merging():
     assert len(maker.make(most=8)) == 8 - len(maker.dropped)
 
 
+def test_a_recipe_can_ask_for_a_dependency_on_each_function_that_is_called():
+    task = CATALOGUE.load("h11")
+    hard = next(test.hard for test in task.checks.tests.values() if test.hard)
+    producer, consumer = (task.files_of([agent])[0] for agent in ("dev_0", "dev_1"))
+    findings = {
+        f"test_all.py::test_{callee}_{number}": Finding(
+            crossings={(consumer, "use", producer, name) for name in ("common", callee)}
+        )
+        for callee in ("read", "write")
+        for number in range(2)
+    }
+    tests = dict.fromkeys(findings, CheckedTest("0", ("dev_0", "dev_1"), hard))
+    maker = DependencyMaker(task.base, tests, findings)
+    assert len(maker.make()) == 1
+    assert [each.integrated for each in maker.make(most=8)] == [
+        tuple(test for test in findings if callee in test) for callee in ("read", "write")
+    ]
+
+
 def tasks(split=None):
     return [CATALOGUE.load(name) for name in CATALOGUE.names(split)]
 

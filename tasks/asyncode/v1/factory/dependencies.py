@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from teamgym.observing import Finding
@@ -54,9 +54,12 @@ class DependencyMaker:
         """The dependencies. There are none if none can be made safe.
 
         Args:
-            most: How many to merge them down to. By default, larger libraries have more.
+            most: How many to merge them down to. By default, larger libraries have more. If it
+                is given, the tests of two files' seam may be divided by the function called.
         """
         groups = self._first_groups()
+        if most:
+            groups = [part for group in groups for part in self._by_callee(group)]
         crossing = sum(len(group.tests) for group in groups)
         most = most or max(len(self.task.manifest.agents) + 1, round(math.sqrt(crossing) / 1.5))
         while True:
@@ -94,6 +97,19 @@ class DependencyMaker:
             key = (*files, test.rpartition("::")[0])
             groups.setdefault(key, _Group(ends[0], ends[1])).tests.append(test)
         return list(groups.values())
+
+    def _by_callee(self, group: _Group) -> list[_Group]:
+        """One group for each of the producer's functions that is some test's rarest."""
+        callees = {
+            test: {call[2:] for call in self._own_calls(replace(group, tests=[test]))}
+            for test in group.tests
+        }
+        usage = Counter(callee for found in callees.values() for callee in found)
+        parts: dict[tuple[str, ...], _Group] = {}
+        for test, found in callees.items():
+            rarest = min(found, key=lambda callee: (usage[callee], callee), default=())
+            parts.setdefault(rarest, replace(group, tests=[])).tests.append(test)
+        return list(parts.values())
 
     def _seams(self, test: str) -> set[tuple[str, ...]]:
         """Pairs of a callee's and a caller's file, with two owners that the test needs."""
