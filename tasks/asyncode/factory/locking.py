@@ -36,11 +36,11 @@ _TURNED_OFF = {
 }
 """Plugins that are installed only if the settings ask for them, and then turned off."""
 _NOT_FOR_TESTS = re.compile(
-    r"pytest-(black|checkdocs|clarity|codspeed|cover|emoji|enabler|flake8|flakes|github-.*|html"
-    r"|icdiff|instafail|isort|md|memray|mypy.*|pep8|perf|pretty|profiling|pycodestyle|pydocstyle"
-    r"|pylint|random.*|ruff|runner|sugar|testmon|watch.*)"
+    r"pytest-(benchmark|black|checkdocs|clarity|codspeed|cover|emoji|enabler|flake8|flakes"
+    r"|github-.*|html|icdiff|instafail|isort|md|memray|mypy.*|pep8|perf|pretty|profiling"
+    r"|pycodestyle|pydocstyle|pylint|random.*|ruff|runner|sugar|testmon|watch.*)"
 )
-"""Plugins that lint, report or shuffle. They are never installed."""
+"""Plugins that lint, report, time or shuffle. They are never installed."""
 
 
 def choose_grading(source: Files) -> GradingName:

@@ -22,6 +22,8 @@ _WELL_KNOWN = {
     "dateutil": "python-dateutil",
     "typing_extensions": "typing-extensions",
     "attr": "attrs",
+    "bs4": "beautifulsoup4",
+    "hamcrest": "pyhamcrest",
     "pkg_resources": "setuptools<81",
 }
 _PLUGINS = {

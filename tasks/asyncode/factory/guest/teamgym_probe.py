@@ -41,7 +41,9 @@ class UnusableTest(BaseException):
 
 
 class BuiltinReplacement:
-    """Wraps a function so that, like a builtin, it does not become a method in a class."""
+    """Wraps a function of `time` so that, like a builtin, it does not become a method in a class."""
+
+    __module__ = "time"  # pytest-benchmark looks its timer up again by module and name.
 
     def __init__(self, act: Callable[..., Any], name: str) -> None:
         self.act, self.__name__ = act, name
