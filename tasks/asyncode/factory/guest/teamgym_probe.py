@@ -41,7 +41,7 @@ class UnusableTest(BaseException):
 
 
 class BuiltinReplacement:
-    """Wraps a function of `time` so that, like a builtin, it does not become a method in a class."""
+    """Wraps a function of `time` so that, like a builtin, it is no method when put in a class."""
 
     __module__ = "time"  # pytest-benchmark looks its timer up again by module and name.
 
