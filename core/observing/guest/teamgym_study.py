@@ -25,6 +25,8 @@ from teamgym_values import TOKEN, Simplifier, substitute, texts
 _WORKSPACE = "/workspace/"
 _TRIES, _ENOUGH = 36, 3
 """For each test function: how many variants are tried, and how many hard ones end the search."""
+_LEAST_END = 4
+"""A smaller number equals some text's length too often by chance."""
 _NOTHINGS = {"None", "0", "0.0", "''", "b''", "[]", "()", "{}", "set()"}
 _MOST_CASES = 6
 """How many of a test's sets of parameters get variants."""
@@ -218,7 +220,11 @@ class Studying(Observing):  # type: ignore[misc]
     def candidates(self, sources: dict[Any, object], draw: random.Random) -> list[list[Any]]:
         """Changes of one token, everywhere or in one literal, in the order to try them."""
         places: dict[str, list[Any]] = {}
+        # A number that is a text's length may be its end, and past that lies only garbage.
+        ends = {len(value) for value in sources.values() if isinstance(value, str | bytes)}
         for place, value in sources.items():
+            if type(value) is int and value in ends and value >= _LEAST_END:
+                continue
             for token in dict.fromkeys(t for text in texts(value) for t in self.tokens(text)):
                 places.setdefault(token, []).append(place)
         rounds: list[list[list[Any]]] = [[], [], []]

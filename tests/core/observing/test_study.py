@@ -20,6 +20,9 @@ def sign(number):
         return "seven"
     return str(number * 3)
 
+def ending(text, end):
+    return text[:end], end - 1
+
 def luck(number):
     import random
     return number + random.random()
@@ -39,6 +42,9 @@ def test_at_level():
 def test_sign():
     assert sign(7) == "seven"
 
+def test_ending():
+    assert ending("abcd**", 6) == ("abcd**", 5)
+
 def test_luck():
     assert int(luck(3)) == 3
 """
@@ -47,7 +53,7 @@ def test_luck():
 def test_a_variant_asks_for_nothing_that_its_test_does_not_show():
     files = {"library.py": File(LIBRARY), "test_library.py": File(TESTS.encode())}
     suite = Suite(files, CATALOGUE.load("cachetools").suite.lock, import_roots=(".",))
-    names = ("millis", "take", "at_level", "sign", "luck")
+    names = ("millis", "take", "at_level", "sign", "luck", "ending")
     ids = [f"test_library.py::test_{name}" for name in names]
     findings = study(sandbox.backend("auto"), suite, ["library.py"], ids)
     new = {
@@ -56,6 +62,7 @@ def test_a_variant_asks_for_nothing_that_its_test_does_not_show():
     }
     assert new["millis"] and all("100" <= each < "990" and len(each) == 3 for each in new["millis"])
     assert new["at_level"] <= {"1"}
+    assert new["ending"] and not any(each.isdigit() for each in new["ending"])
     assert new["take"] == new["sign"] == new["luck"] == set()
 
 
