@@ -68,7 +68,7 @@ def _offer() -> socket.socket | None:
         listener.listen(1)
         listener.settimeout(_PATIENCE_SECONDS)
         os.kill(1, signal.SIGUSR1)
-        connection = socket.socket(fileno=listener._accept()[0])
+        connection = socket.socket(fileno=listener._accept()[0])  # type: ignore[attr-defined]
     finally:
         listener.close()
     streams = b"".join(number.to_bytes(4, sys.byteorder) for number in range(3))

@@ -39,7 +39,7 @@ def install() -> None:
         vars(code)["getstatementrange_ast"] = _known_statement_range
         vars(source)["ast"] = types.SimpleNamespace(**vars(ast) | {"walk": _statements})
         vars(rewrite)["_read_pyc"] = _read_rewritten
-        code.Code.path = property(_known_path)  # type: ignore[method-assign]
+        code.Code.path = property(_known_path)  # type: ignore[method-assign, assignment]
 
 
 def _known_statement_range(

@@ -110,10 +110,10 @@ class CostScorer(Scorer):
         if rounds == _RUN_LENGTHS[0]:
             return self._read_long_start(dependent, rounds)
         # Each release leaves other workloads undecided, so these are read and kept one by one.
-        runs = {}
-        for name in dependent.workloads:
-            runs |= self._read_long_start(_only(dependent, [name]), rounds).runs
-        return Reading(runs=runs)
+        readings = (
+            self._read_long_start(_only(dependent, [name]), rounds) for name in dependent.workloads
+        )
+        return Reading(runs={name: run for each in readings for name, run in each.runs.items()})
 
     def _read_long_start(self, dependent: Dependent, rounds: int) -> Reading:
         def read() -> Reading:
