@@ -24,6 +24,8 @@ _NARROW = re.compile(r"(?i)\W*(?:is|are|does|do|can|may|must|should|what (?:if|h
 _BROAD = re.compile(r"(?i)\W*how (?:do|does|is|are|exactly)\b")
 _SEVERAL = re.compile(r",|\b(?:and|or|including)\b")
 _MOST_PIECES = 6
+_TELLING_SCORES = (-6, 8)
+"""Beyond these log odds, a record's score says no more."""
 
 
 def weigh(columns: Columns, weights: Weights) -> Array:
@@ -88,12 +90,15 @@ class Evidence:
         left = asked - self._known[best]
         return self._examples.shared_with(best, text) | self._columns(
             behind_best=scores - scores[best],
+            own_score=np.clip(scores, *_TELLING_SCORES),
+            nearest=self._examples.nearest(text),
             close_vote=self._examples.votes(text, "close_vote"),
             log_vote=np.log(self._examples.votes(text) + 0.01),
             words_left=[self._share(left & known, asked) for known in self._known],
             best_for_a_piece=self._best_for_a_piece(text, weights),
             next_to_best=[abs(place - best) == 1 for place in range(len(self.records))],
             raises_best=[record.id == self._after.get(chosen.id) for record in self.records],
+            raised_by_best=[self._after.get(record.id) == chosen.id for record in self.records],
             best_is_a_phrase=chosen.kind == "phrase",
             is_later_part=question.is_later_part,
             is_narrow=bool(_NARROW.match(text)),

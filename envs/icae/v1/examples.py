@@ -79,6 +79,10 @@ class Examples:
         """Each record's share of the examples around `text`."""
         return np.asarray(_votes(self._cosines(text), _VOTE_SCALES[kind]) @ self._owners)
 
+    def nearest(self, text: str) -> Array:
+        """The cosine of `text` with each record's nearest example."""
+        return np.asarray((self._owners * self._cosines(text)[:, None]).max(0))
+
     def shared_with(self, record: int, text: str) -> Columns:
         """Whether each record shares an example with `record`, and how near `text` is to that."""
         cosines, shared = self._cosines(text), self._owners & self._owners[:, [record]]
