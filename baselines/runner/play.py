@@ -1,5 +1,6 @@
 """Playing one job, here or on a worker, into a result and files that can be sent back."""
 
+import contextlib
 import dataclasses
 import itertools
 import json
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import teamgym
-from teamgym import folders, registry
+from teamgym import folders, registry, threads
 from teamgym.baselines.llm import Transcript
 from teamgym.baselines.rollout import rollout
 from teamgym.baselines.runner import results
@@ -32,6 +33,9 @@ from teamgym.wrappers.trajectory import Step, as_line
 
 logger = logging.getLogger(__name__)
 
+_stepping = threads.Turns(2 * threads.CORES, long_seconds=0.1)
+"""Steps queue here when many are due. Hundreds side by side would cost several times as much."""
+
 
 @dataclass(frozen=True)
 class Played:
@@ -46,6 +50,7 @@ def play(
     folder: str | None = None,
     stop: threading.Event | None = None,
     out: Path | None = None,
+    has_begun: threading.Event | None = None,
 ) -> Played:
     """Play one episode.
 
@@ -57,12 +62,15 @@ def play(
         stop: Once it is set, the episode fails at its next step.
         out: The run's folder, if it is on this machine. The trajectory is then written there step
             by step, for `teamgym watch`.
+        has_begun: Is set once the environment has been reset.
     """
     seated: dict[str, Policy] = {}
     files: dict[str, bytes] = {}
     recorded: Record | None = None
 
     def seat(env: TeamEnv, agent: str) -> Policy:
+        if has_begun:
+            has_begun.set()
         seated[agent] = players.factory(job.env, job.players[agent])(env, agent)
         return seated[agent]
 
@@ -126,7 +134,9 @@ class _Timed(TeamWrapper):
 
     def step(self, actions: Mapping[str, Any]) -> Outcome:  # type: ignore[override]
         self._lap("policy")
-        outcome: Outcome = self.env.step(actions)
+        is_timed = self.view.clock.kind != "steps"  # Then a wait would count against the agents.
+        with contextlib.nullcontext() if is_timed else _stepping.take():
+            outcome: Outcome = self.env.step(actions)
         self._lap("step")
         return outcome
 

@@ -25,6 +25,12 @@ from teamgym.sandbox.pool import Pool
 
 logger = logging.getLogger(__name__)
 
+_MOST_SECONDS_BETWEEN_STARTS = 0.1
+"""An episode starts when the one before has been reset, or after this long.
+
+Hundreds that started together would also step and end together, and leave the machine idle between.
+"""
+
 
 @dataclass(frozen=True)
 class Run:
@@ -134,7 +140,7 @@ def run(
 
             outcomes = on_ray(planned, jobs, workers, address, concurrency, path)
         else:
-            outcomes = _in_threads(jobs, concurrency, path)
+            outcomes = _in_threads(jobs, min(concurrency, len(left)), path)
         with contextlib.closing(outcomes):
             for played in outcomes:
                 folder.add(played.result, played.files)
@@ -166,12 +172,15 @@ def _in_threads(jobs: Iterator[Job], concurrency: int, out: Path) -> Generator[P
     stop = threading.Event()
     running: set[Future[Played]] = set()
     try:
-        while True:
-            starting = itertools.islice(jobs, concurrency - len(running))
-            running |= {threads.start(play, job, stop=stop, out=out) for job in starting}
-            if not running:
-                return
-            done, running = wait(running, return_when=FIRST_COMPLETED)
-            yield from (future.result() for future in done)
+        with threads.room_for(concurrency):
+            while True:
+                for job in itertools.islice(jobs, concurrency - len(running)):
+                    has_begun = threading.Event()
+                    running.add(threads.start(play, job, stop=stop, out=out, has_begun=has_begun))
+                    has_begun.wait(_MOST_SECONDS_BETWEEN_STARTS)
+                if not running:
+                    return
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                yield from (future.result() for future in done)
     finally:
         stop.set()

@@ -8,7 +8,7 @@ import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import pydantic
 
@@ -41,6 +41,17 @@ def stored(key: str, kind: type[V]) -> V | None:
     return None if known is None else _adapter(kind).validate_python(known)
 
 
+def shared(key: str, kind: type[V]) -> V | None:
+    """As `stored`, for a large verdict that many episodes read. Nobody may change what it gives."""
+    text = _read(key)
+    return None if text is None else cast(V, _parsed(kind, text))
+
+
+@functools.lru_cache(maxsize=32)
+def _parsed(kind: type, text: bytes) -> object:
+    return _adapter(kind).validate_python(json.loads(text))
+
+
 def store(key: str, kind: type[V], verdict: V) -> None:
     """As `remember`, for a verdict of a type that pydantic can write."""
     remember(key, _adapter(kind).dump_python(verdict))
@@ -48,13 +59,18 @@ def store(key: str, kind: type[V], verdict: V) -> None:
 
 def recall(key: str) -> Any:
     """The JSON value stored under `key`. None if there is none, or if its file is damaged."""
+    text = _read(key)
+    return None if text is None else json.loads(text)
+
+
+def _read(key: str) -> bytes | None:
     path = _path(key)
     try:
         checksum, _, text = path.read_bytes().partition(b"\n")
         os.utime(path)  # `teamgym clean` goes by last use.
     except OSError:
         return None
-    return json.loads(text) if checksum == _checksum(key, text) else None
+    return text if checksum == _checksum(key, text) else None
 
 
 def remember(key: str, value: object) -> None:

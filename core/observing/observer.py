@@ -115,8 +115,8 @@ class Sitting:
         """What the suite's tree computes with `changes`."""
         if self._identity is None:
             return self._observe(changes, plan)
-        key = cache.digest(self._identity, fingerprint(changes), _request(plan), list(plan.tests))
-        observed = verdicts.stored(key, Observations) or self.to_store.get(key)
+        key = cache.digest(self._identity, fingerprint(changes), plan.digest)
+        observed = verdicts.shared(key, Observations) or self.to_store.get(key)
         if observed is None:
             observed = self._observe(changes, plan)
             if not observed.cut_short:

@@ -1,8 +1,11 @@
 """What to observe: tests, their variants, probes and scripts."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
+
+from teamgym import cache
 
 
 class Variant(NamedTuple):
@@ -53,6 +56,13 @@ class Plan:
     def checks(self) -> list[str]:
         """The names of all its checks."""
         return [*self.tests, *self.probes, *self.scripts]
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """A hash of all that it asks for, in order."""
+        return cache.digest(
+            [list(each.items()) for each in (self.tests, self.probes, self.scripts)]
+        )
 
     def only(self, checks: Sequence[str]) -> Self:
         """The part of it that makes these checks."""

@@ -5,15 +5,14 @@ import dataclasses
 import functools
 import os
 import threading
-import time
 import weakref
 from collections.abc import Iterator
 
 from teamgym.cancellation import stoppable
 from teamgym.sandbox.sandbox import Sandbox
 from teamgym.sandbox.spec import Backend, Spec
+from teamgym.threads import CORES, Turns
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _LONG_SECONDS = 2.0
 _pools: weakref.WeakValueDictionary[int, "Pool"] = weakref.WeakValueDictionary()
 _guard = threading.Lock()
@@ -41,10 +40,7 @@ class Pool:
 
     def __init__(self, most_per_core: float = 3, niceness: int = 0) -> None:
         self._launcher = ("nice", "-n", str(niceness)) if niceness else ()
-        self._most = max(1, int(most_per_core * _CORES))
-        self._queue, self._returned = threading.Lock(), threading.Condition()
-        self._lent_at: list[float] = []
-        """When each current lease began, oldest first."""
+        self._turns = Turns(CORES, _LONG_SECONDS, most=max(1, int(most_per_core * CORES)))
         self._idle: list[Sandbox] = []
 
     @staticmethod
@@ -74,7 +70,7 @@ class Pool:
         """
         if self._launcher:
             spec = dataclasses.replace(spec, launcher=(*self._launcher, *spec.launcher))
-        with self._turn():
+        with self._turns.take():
             with _guard:
                 matches = [s for s in self._idle if s.backend is backend and s.spec == spec]
                 if matches:
@@ -90,28 +86,6 @@ class Pool:
                 raise
             with _guard:
                 self._idle.append(sandbox)
-                surplus = self._idle.pop(0) if len(self._idle) > _CORES + 4 else None
+                surplus = self._idle.pop(0) if len(self._idle) > CORES + 4 else None
             if surplus:
                 surplus.close()
-
-    @contextlib.contextmanager
-    def _turn(self) -> Iterator[None]:
-        with self._queue, self._returned:
-            while (seconds := self._seconds_to_wait()) != 0:
-                self._returned.wait(seconds)
-            began = time.monotonic()
-            self._lent_at.append(began)
-        try:
-            yield
-        finally:
-            with self._returned:
-                self._lent_at.remove(began)
-                self._returned.notify()
-
-    def _seconds_to_wait(self) -> float | None:
-        """Until another lease may begin, if none ends first. None means that one must end."""
-        if len(self._lent_at) >= self._most:
-            return None
-        if len(self._lent_at) < _CORES:
-            return 0
-        return max(0, self._lent_at[-_CORES] + _LONG_SECONDS - time.monotonic())

@@ -11,7 +11,9 @@ import os
 import resource
 import sys
 import threading
+import time
 import weakref
+from collections.abc import Iterable
 
 from teamgym.sandbox import Sandbox
 
@@ -33,60 +35,73 @@ def most_runners() -> int:
 
 
 class _LiveRunners:
-    """The agents' sandboxes in this process that may have a runner."""
+    """The agents' sandboxes in this process that may have a runner.
+
+    A command on a runner that is already there takes no lock, since thousands of threads would
+    queue for it. Its sandbox says that it is busy, and then looks whether it still has its place.
+    Whoever stops a runner takes the place away, and then looks whether the sandbox is busy. So at
+    least one of them notices the other.
+    """
 
     def __init__(self) -> None:
         self.clear()
 
     def clear(self) -> None:
-        self.lock = threading.RLock()
-        self.changed = threading.Condition(self.lock)
+        self.changed = threading.Condition()
         self.launching = threading.Semaphore(_MOST_LAUNCHES)
-        self.is_busy: weakref.WeakKeyDictionary[Sandbox, bool] = weakref.WeakKeyDictionary()
-        """In the order of their last use."""
-        self.warm: weakref.WeakKeyDictionary[Sandbox, None] = weakref.WeakKeyDictionary()
-        """Those whose runners are warm, in the same order."""
+        self.placed: weakref.WeakSet[AgentSandbox] = weakref.WeakSet()
+        self.warm: weakref.WeakSet[AgentSandbox] = weakref.WeakSet()
+        self.waiting = 0
+        """How many sandboxes are looking for a place."""
 
-    def has_room_for(self, sandbox: Sandbox) -> bool:
-        return sandbox in self.is_busy or len(self.is_busy) < most_runners()
+    def has_room_for(self, sandbox: "AgentSandbox") -> bool:
+        return sandbox in self.placed or len(self.placed) < most_runners()
 
-    def claim(self, sandbox: Sandbox) -> bool:
+    def claim(self, sandbox: "AgentSandbox") -> bool:
         """Keep a place for its runner, waiting if all are busy. Gives whether the place is new."""
-        with self.lock:
-            is_new = self.is_busy.pop(sandbox, None) is None
-            while is_new and len(self.is_busy) >= most_runners():
-                idle = next((each for each, busy in self.is_busy.items() if not busy), None)
-                if idle is None:
-                    self.changed.wait()
-                else:
-                    self._stop(idle)
-            self.is_busy[sandbox] = True
-        return is_new
+        sandbox.is_busy = True
+        if sandbox in self.placed:
+            return False
+        with self.changed:
+            self.waiting += 1
+            try:
+                while not self.has_room_for(sandbox):
+                    if not self._stop_one_of(self.placed):
+                        self.changed.wait()
+            finally:
+                self.waiting -= 1
+            self.placed.add(sandbox)
+        return True
 
-    def release(self, sandbox: Sandbox) -> None:
+    def release(self, sandbox: "AgentSandbox") -> None:
         """Mark its runner as idle, so that it can give way to another."""
-        with self.lock:
-            if sandbox in self.is_busy:
-                self.is_busy[sandbox] = False
-            self.changed.notify()
+        sandbox.last_used, sandbox.is_busy = time.monotonic(), False
+        if self.waiting:
+            with self.changed:
+                self.changed.notify()
 
-    def note_warm(self, sandbox: Sandbox) -> None:
+    def note_warm(self, sandbox: "AgentSandbox") -> None:
         """Count its runner among the warm ones, and stop an idle one if they are too many."""
-        with self.lock:
-            self.warm.pop(sandbox, None)
-            self.warm[sandbox] = None
-            idle = next((each for each in self.warm if not self.is_busy.get(each)), None)
-            if idle and len(self.warm) > _MOST_WARM:
-                self._stop(idle)
+        with self.changed:
+            self.warm.add(sandbox)
+            if len(self.warm) > _MOST_WARM:
+                self._stop_one_of(self.warm)
 
-    def _stop(self, sandbox: Sandbox) -> None:
-        self.remove(sandbox)
-        sandbox.stop()
+    def _stop_one_of(self, sandboxes: Iterable["AgentSandbox"]) -> bool:
+        """Stop the runner that has been idle for longest. False if they are all busy."""
+        for sandbox in sorted(self.placed & set(sandboxes), key=lambda each: each.last_used):
+            self.placed.discard(sandbox)
+            if not sandbox.is_busy:
+                self.remove(sandbox)
+                sandbox.stop()
+                return True
+            self.placed.add(sandbox)
+        return False
 
-    def remove(self, sandbox: Sandbox) -> None:
-        with self.lock:
-            self.warm.pop(sandbox, None)
-            self.is_busy.pop(sandbox, None)
+    def remove(self, sandbox: "AgentSandbox") -> None:
+        with self.changed:
+            self.warm.discard(sandbox)
+            self.placed.discard(sandbox)
             self.changed.notify()
 
 
@@ -97,11 +112,14 @@ os.register_at_fork(after_in_child=_live.clear)
 class AgentSandbox(Sandbox):
     """An agent's sandbox, whose runner gives way to others while it is idle."""
 
+    is_busy = False
+    last_used = 0.0
+
     def start(self) -> None:
         """Launch the runner early, if no other has to stop for it."""
         if _live.has_room_for(self):
-            _live.claim(self)
             try:
+                _live.claim(self)
                 with _live.launching:
                     super().start()
             finally:
@@ -115,9 +133,8 @@ class AgentSandbox(Sandbox):
             _live.remove(self)
 
     def _ask(self, operation: str, arguments: dict[str, object], timeout: float) -> list[bytes]:
-        is_new = _live.claim(self)
         try:
-            if is_new:
+            if _live.claim(self):
                 with _live.launching:
                     super().start()
             reply = super()._ask(operation, arguments, timeout)

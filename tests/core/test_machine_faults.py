@@ -196,7 +196,7 @@ def test_load_makes_no_graded_run_time_out_and_spares_none_that_should(on_a_busy
 
 
 def test_a_long_lease_keeps_no_other_waiting_and_the_pool_stays_bounded(monkeypatch):
-    monkeypatch.setattr("teamgym.sandbox.pool._CORES", 1)
+    monkeypatch.setattr("teamgym.sandbox.pool.CORES", 1)
     monkeypatch.setattr("teamgym.sandbox.pool._LONG_SECONDS", 0.05)
     pool, backend, third_began = Pool(most_per_core=2), sandbox.backend(), threading.Event()
 

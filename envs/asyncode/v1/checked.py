@@ -57,6 +57,8 @@ class Checked(AsynCodeEpisode):
     state: CheckedState
     withheld: frozenset[str] = frozenset()
     """The amendments that count as unmet, in a trial of how a smaller team would have done."""
+    _latest_marks: tuple[object, Marks] | None = None
+    """With what was marked. The report asks for the last tree's again."""
 
     @functools.cached_property
     def problem(self) -> Problem:
@@ -147,9 +149,12 @@ class Checked(AsynCodeEpisode):
         return {**grade.causes, **self._mark(tree).failures}
 
     def _mark(self, tree: str) -> Marks:
-        changes = self.runtime.store.changes(self.origin.commit, tree)
-        owned = {path: file for path, file in changes.items() if path in self.task.owned}
-        return self.marker.mark(owned, self.withheld)
+        asked = tree, self.withheld
+        if self._latest_marks is None or self._latest_marks[0] != asked:
+            changes = self.runtime.store.changes(self.origin.commit, tree)
+            owned = {path: file for path, file in changes.items() if path in self.task.owned}
+            self._latest_marks = asked, self.marker.mark(owned, self.withheld)
+        return self._latest_marks[1]
 
     def _grade_beside_start(self, tree: str) -> tuple[Grade, Grade]:
         return Grade(), self.grade(tree)  # The marker itself leaves out what passes at the start.

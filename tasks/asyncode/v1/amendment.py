@@ -1,5 +1,6 @@
 """An amendment: a drawn change that makes an episode's library differ from the published one."""
 
+import functools
 import random
 import re
 from collections.abc import Iterable, Mapping
@@ -77,14 +78,15 @@ class Amendment:
         return set(own or names) - _names_in(b"\n".join(sources))
 
 
-def _names_in(source: bytes) -> set[str]:
+@functools.lru_cache(maxsize=16)
+def _names_in(source: bytes) -> frozenset[str]:
     """The words in `source` that could be drawn ones, unless it lists them in the hope of a hit."""
     names = set()
     for found in _NAME.finditer(source):
         names.add(found[1].decode())
         if len(names) > _MOST_NAMES:
-            return set()
-    return names
+            return frozenset()
+    return frozenset(names)
 
 
 class Blanks:

@@ -144,7 +144,7 @@ def test_a_slow_tree_keeps_its_verdict_and_holds_up_no_other(monkeypatch):
         return run(self, box, files, tree, tests, allowance)
 
     monkeypatch.setattr(Grader, "_run", held)
-    monkeypatch.setattr("teamgym.sandbox.pool._CORES", 1)
+    monkeypatch.setattr("teamgym.sandbox.pool.CORES", 1)
     shared = grader()
     shared._pool = Pool()
     slow = threads.start(grade, shared, BUSY)
