@@ -33,7 +33,8 @@ _EMPTY_FOLDERS = (
     *("workspace", "home/agent"),
 )
 _SYSTEM_PATH = "/usr/bin:/bin"
-_DATA = ("/usr/lib/locale/C.utf8", "/etc/protocols", "/etc/services")
+_LOCALE = "/usr/lib/locale/C.utf8"
+_DATA = (_LOCALE, "/etc/protocols", "/etc/services")
 _TIME_ZONES = "/usr/share/zoneinfo"
 _LEFT_OUT_OF_STDLIB = shutil.ignore_patterns(
     *("site-packages", "dist-packages", "ensurepip", "test", "idlelib", "lib2to3", "config-*"),
@@ -91,6 +92,7 @@ def _build(folder: Path, toolsets: tuple[Toolset, ...]) -> None:
         _copy(Path(file), folder / file[1:])
     for data in filter(os.path.exists, _DATA):
         _copy(Path(data), folder / data[1:])
+    _pack_locale(folder)
     for path in filter(os.path.exists, mounted):
         (folder / path[1:]).mkdir(parents=True, exist_ok=True)
 
@@ -112,6 +114,13 @@ def _build(folder: Path, toolsets: tuple[Toolset, ...]) -> None:
     extensions = [p for p in stdlib.glob("lib-dynload/*.so") if not p.name.startswith("_tkinter")]
     binaries = [_python(), *programs.values(), *extensions, *_mounted_binaries(toolsets)]
     _copy_libraries(folder, binaries, mounted)
+
+
+def _pack_locale(folder: Path) -> None:
+    """Every program that starts then maps one file, in place of the locale's twelve."""
+    if localedef := shutil.which("localedef", path=_SYSTEM_PATH):
+        command = [localedef, "--prefix", str(folder), "--add-to-archive", _LOCALE]
+        subprocess.run(command, capture_output=True, check=False)  # The twelve still serve.
 
 
 def _copy_time_zones(folder: Path, stdlib_copy: Path) -> None:
