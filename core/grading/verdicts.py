@@ -44,12 +44,12 @@ def stored(key: str, kind: type[V]) -> V | None:
 def shared(key: str, kind: type[V]) -> V | None:
     """As `stored`, for a large verdict that many episodes read. Nobody may change what it gives."""
     text = _read(key)
-    return None if text is None else cast(V, _parsed(kind, text))
+    return None if text is None else cast(V, _parsed(_adapter(kind), text))
 
 
 @functools.lru_cache(maxsize=32)
-def _parsed(kind: type, text: bytes) -> object:
-    return _adapter(kind).validate_python(json.loads(text))
+def _parsed(adapter: pydantic.TypeAdapter[Any], text: bytes) -> object:
+    return adapter.validate_python(json.loads(text))
 
 
 def store(key: str, kind: type[V], verdict: V) -> None:

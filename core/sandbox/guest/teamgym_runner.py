@@ -44,7 +44,10 @@ class Runner:
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.siginterrupt(signal.SIGCHLD, False)
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # PID 1 gets only the signals it handles.
+        # PID 1 gets only the signals that it handles. And if the owner ignores these, as under
+        # `nohup`, commands must not inherit that.
+        for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
+            signal.signal(number, signal.SIG_DFL)
         self.limits: dict[str, int] = {}
         self.environment: dict[str, str] = {}
         self.on_signal, self.is_warm = "", False

@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -62,3 +63,12 @@ def test_ubuntus_restriction_is_recognised(tmp_path, monkeypatch):
     monkeypatch.setattr(bubblewrap, "_command", lambda: ("false",))
     with pytest.raises(InfrastructureError, match="apparmor_parser"):
         bubblewrap.Bubblewrap().check()
+
+
+def test_commands_do_not_inherit_the_signals_that_the_host_ignores(sandbox_name):
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        with Sandbox(sandbox.backend(sandbox_name)) as box:
+            assert box.run("kill -HUP $$; echo survived").output == ""
+    finally:
+        signal.signal(signal.SIGHUP, before)
