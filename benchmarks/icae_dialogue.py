@@ -10,6 +10,7 @@ with weights that were fitted without that task.
 
 import functools
 import json
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -34,10 +35,10 @@ FOLDER = Path(__file__).with_name("icae_questions")
 AMPLE_BUDGET = 100
 DIALOGUE_WEIGHT = 3
 """In fitting, how many written questions one from blind play is worth."""
-FOLDS, RUNNERS_UP = 4, 8
+FOLDS, SHARES, RUNNERS_UP = 4, 5, 8
 
 load = functools.cache(CATALOGUE.load)
-Matchers = Callable[[DrawnTask], Matcher]
+Matchers = Callable[["Message"], Matcher]
 Sample = tuple[Columns, Sequence[bool], float]
 """Evidence on some records, which of those and then "none" are right, and how much it counts."""
 
@@ -61,6 +62,11 @@ class Message:
     """Its place in its dialogue, from 1, or 0 for a question that stands alone."""
     labels: tuple[Label, ...]
     text: str
+
+    @property
+    def share(self) -> int:
+        """Tuning messages are also examples in their tasks, so a share is left out at a time."""
+        return zlib.crc32(self.text.encode()) % SHARES
 
 
 def read(name: str) -> list[Message]:
@@ -88,7 +94,7 @@ def replay(
     for message in messages:
         if message.number <= 1:
             told, before = set(), ""
-        responses = understand(matchers(message.task), message.text, before, told, AMPLE_BUDGET)
+        responses = understand(matchers(message), message.text, before, told, AMPLE_BUDGET)
         for index, label in enumerate(message.labels):
             own = [each for each in responses if each.question.sentence == index]
             revealed = {id_ for response in own for id_ in response.tells}
@@ -132,11 +138,14 @@ def measure(name: str) -> bool:
     messages, met = read(f"dialogues_{name}"), {}
     for method in get_args(Method):
         print(method)
-        shipped = functools.partial(matcher, method=method)
-        matchers = cross_validated(method) if name == "tuning" else shipped
+        matchers = cross_validated(method) if name == "tuning" else shipped(method)
         for remembers in (True, False):
             met[method, remembers] = accuracy(messages, matchers, remembers=remembers)
     return met["embedding", True]
+
+
+def shipped(method: Method) -> Matchers:
+    return lambda message: matcher(message.task, method)
 
 
 def cross_validated(method: Method) -> Matchers:
@@ -147,40 +156,45 @@ def cross_validated(method: Method) -> Matchers:
         fitted([message for message in messages if folds[message.task] != fold], method)
         for fold in range(FOLDS)
     ]
-    return lambda task: Matcher(evidence(task, method), *weights[folds[task]])
+    return lambda m: Matcher(evidence(m.task, method, m.share), *weights[folds[m.task]])
 
 
+@functools.cache
 def tuning_messages() -> list[Message]:
     return read("dialogues_tuning") + read("tuning") + read("held_out")
 
 
 @functools.cache
-def evidence(task: DrawnTask, method: Method) -> Evidence:
-    return Evidence(task.manifest, method)
+def evidence(task: DrawnTask, method: Method, share: int) -> Evidence:
+    """The evidence without the examples that come from one share of the tuning messages."""
+    own = (m for m in tuning_messages() if m.task is task and m.share == share)
+    return Evidence(task.manifest, method, {text for m in own for text in sentences(m.text)})
 
 
 @functools.cache
-def for_best(task: DrawnTask, method: Method, question: Question) -> Columns:
-    return evidence(task, method).for_best(question)
+def for_best(message: Message, method: Method, question: Question) -> Columns:
+    return evidence(message.task, method, message.share).for_best(question)
 
 
 def fitted(messages: Sequence[Message], method: Method) -> tuple[Weights, Weights]:
     """The weights for the best record, and those for further ones."""
     samples: list[Sample] = []
     for message in messages:
-        ids = [record.id for record in evidence(message.task, method).records]
+        ids = [record.id for record in evidence(message.task, method, message.share).records]
         for question in questions(message.text):
             needed = message.labels[question.sentence].needed
             if needed <= set(ids) and not question.continues:
                 right = [*(id_ in needed for id_ in ids), not needed]
                 weight = DIALOGUE_WEIGHT if message.number else 1
-                samples.append((for_best(message.task, method, question), right, weight))
+                samples.append((for_best(message, method, question), right, weight))
     best = regression(samples)
     further = [
         sample
         for message in messages
         if message.number
-        for sample in further_samples(message, Matcher(evidence(message.task, method), best, {}))
+        for sample in further_samples(
+            message, Matcher(evidence(message.task, method, message.share), best, {})
+        )
     ]
     return best, regression(further)
 

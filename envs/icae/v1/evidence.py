@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -34,16 +34,23 @@ def weigh(columns: Columns, weights: Weights) -> Array:
 
 
 class Evidence:
-    """Compares questions with one task's records."""
+    """Compares questions with one task's records.
 
-    def __init__(self, manifest: DrawnManifest, method: Method) -> None:
+    Args:
+        left_out: Example questions to do without, so that fitting can ask them as new ones.
+    """
+
+    def __init__(
+        self, manifest: DrawnManifest, method: Method, left_out: Collection[str] = ()
+    ) -> None:
         self.records = [
             *spoken_records(manifest, manifest.package_draw()),
             knowledge.examples_record(()),
         ]
         said = [_sentences(record, manifest) for record in self.records]
         texts = [[*r.triggers, *each] for r, each in zip(self.records, said, strict=True)]
-        self._examples = Examples(texts, manifest.indifferent, method)
+        self._examples = Examples(texts, manifest.indifferent, method, left_out)
+        texts = [[text for text in each if text not in left_out] for each in texts]
         self._id_words = [words(record.id.replace("-", " ")) for record in self.records]
         self._known = [
             words(" ".join([*each, *manifest.wordings(record.id)])) | id_words

@@ -4,7 +4,7 @@ import functools
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -39,15 +39,21 @@ class Examples:
     Args:
         by_record: The texts of each record. A broad question is among those of several.
         unanswered: Questions that no record answers.
+        left_out: Texts to do without.
     """
 
     def __init__(
-        self, by_record: Sequence[Sequence[str]], unanswered: Sequence[str], method: Method
+        self,
+        by_record: Sequence[Sequence[str]],
+        unanswered: Sequence[str],
+        method: Method,
+        left_out: Collection[str] = (),
     ) -> None:
         off_topic = read_text(_OFF_TOPIC).splitlines()[1:]
         answered = list(dict.fromkeys(text for texts in by_record for text in texts))
         own = [*answered, *unanswered]
-        texts = [*own, *off_topic]
+        kept = [place for place, text in enumerate(own) if text not in left_out]
+        texts = [*(own[place] for place in kept), *off_topic]
         self._owners = np.array([[text in each for each in by_record] for text in texts])
         self._unowned = ~self._owners.any(1)
         self._counts = Counter(word for text in texts for word in sorted(words(text)))
@@ -55,7 +61,7 @@ class Examples:
         self._vectors = {"words": np.array([self._tf_idf(text) for text in texts])}
         if method == "embedding":
             self._vectors["meaning"] = np.vstack(
-                [encoder.embed_and_keep(own), encoder.embed_and_keep(off_topic)]
+                [encoder.embed_and_keep(own)[kept], encoder.embed_and_keep(off_topic)]
             )
         self._centres = {
             view: _unit(self._owners.T.astype(np.float32) @ vectors)
