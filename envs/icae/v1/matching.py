@@ -20,7 +20,7 @@ from teamgym.tasks.icae.v1.task import DrawnTask
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 """Logistic regressions on the tuning questions: `python -m benchmarks.icae_dialogue --fit`."""
 
-LEAST_FOR_BEST, LEAST_FOR_FURTHER = -1.5, -1.5
+LEAST_FOR_BEST, LEAST_FOR_FURTHER = -1.5, -1.2
 """Even odds are 0. But denying a rule that exists misleads more than telling a nearby one."""
 LEAST_FOR_TOLD = -2.5
 """Pointing back to a record that was told gives nothing away, so it takes less."""
