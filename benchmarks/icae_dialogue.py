@@ -4,7 +4,8 @@ Each line of `icae_questions/dialogues_*.tsv` is a task, the number of a message
 a label for each of the message's sentences with ` | ` between them, and the message. A
 model-written label lists the records that answer the sentence, or is `-`. A record marked `~` bears
 on it without answering it. The weights come from `dialogues_tuning.tsv` and from the single
-questions that were written for `icae_v0`. With `--set tuning`, each task's questions are answered
+questions that were written for `icae_v0`. Most of the former are also examples in their tasks, and
+are left out of those while they are asked. With `--set tuning`, each task's questions are answered
 with weights that were fitted without that task.
 """
 
