@@ -44,7 +44,7 @@ def asyncodebench(
     chosen_backend = backend(sandbox or "auto")
     _warm_graders = Pool.shared()
     env = "asyncode_v0" if validate else None
-    skipped: dict[str, str] = {}
+    skipped = 0
     names = list(dict.fromkeys(names or entries))
     for name in names:
         if (out / name / "task.json").exists():
@@ -56,16 +56,15 @@ def asyncodebench(
                 with build_checked(out / name, env, terminal.options(None, sandbox)) as draft:
                     manifest = importer.convert(original, draft, chosen_backend, repos)
         except TaskError as error:
-            skipped[name] = str(error)
+            skipped += 1
+            terminal.out.print(terminal.plain(f"{name}: skipped, since {error}"), soft_wrap=True)
             continue
         dependencies = terminal.count(len(manifest.dependencies), "dependency", "dependencies")
         tests = terminal.count(len(manifest.tests), "test")
         terminal.out.print(f"{name}: {len(manifest.agents)} agents, {dependencies}, {tests}")
-    for name, cause in skipped.items():
-        terminal.out.print(terminal.plain(f"{name}: skipped, since {cause}"), soft_wrap=True)
     if validate and skipped:
         terminal.out.print("With --no-validate, a task that is not valid is kept all the same.")
-    done = len(names) - len(skipped)
+    done = len(names) - skipped
     terminal.out.print(
         terminal.plain(f"{done} of {len(names)} tasks are in {out}."), soft_wrap=True
     )

@@ -138,11 +138,20 @@ def _statements(files: Files) -> Iterator[Iterable[str]]:
         setup.read_string(text("setup.cfg"))
     yield setup.get("options", "install_requires", fallback="").splitlines()
     with contextlib.suppress(SyntaxError, ValueError):
-        for node in ast.walk(stubs.parse(text("setup.py").encode())):
-            if isinstance(node, ast.keyword) and node.arg == "install_requires":
-                yield ast.literal_eval(node.value)
+        yield _install_requires(stubs.parse(text("setup.py").encode()))
     if "PKG-INFO" not in files:
         yield [line.partition(" #")[0] for line in text("requirements.txt").splitlines()]
+
+
+def _install_requires(setup: ast.Module) -> Iterable[str]:
+    """That argument in a `setup.py`, if it is a literal, or a name that is given one."""
+    assignments = (node for node in setup.body if isinstance(node, ast.Assign))
+    named = {ast.unparse(node.targets[0]): node.value for node in assignments}
+    for node in ast.walk(setup):
+        if isinstance(node, ast.keyword) and node.arg == "install_requires":
+            stated = ast.literal_eval(named.get(ast.unparse(node.value), node.value))
+            return stated.splitlines() if isinstance(stated, str) else list(stated)
+    return ()
 
 
 def _egg_requirements(text: str) -> Iterator[str]:

@@ -126,6 +126,15 @@ def test_an_import_alone_never_installs_a_package():
 
 
 @pytest.mark.parametrize(
+    "setup",
+    ["setup(install_requires='idna>=3')", "wanted = ['idna>=3']\nsetup(install_requires=wanted)"],
+)
+def test_setup_may_give_its_requirements_as_text_or_by_a_name(setup):
+    found = requirements.required({"setup.py": File(setup.encode())})
+    assert list(map(requirements.name_of, found)) == ["idna", "pytest"]
+
+
+@pytest.mark.parametrize(
     ("edges", "expected"), [("20 01", "201"), ("01 10 20", "201"), ("12 21 20", "120")]
 )
 def test_the_order_is_topological_with_cycles_broken_by_id(edges, expected):
