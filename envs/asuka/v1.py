@@ -27,7 +27,11 @@ class AsukaV1Options(AsukaOptions):
 
 
 class AsukaV1Episode(AsukaEpisode):
-    """Blocks only what can't be tried, and gives feedback that says what was done and seen."""
+    """Tries every criterion, and gives feedback that says what was done and seen.
+
+    A criterion whose script stops at a fault that another already reports is "blocked": it counts
+    as failed, and gets no feedback of its own.
+    """
 
     shows_turns_left = True
     guidance = f"{AsukaEpisode.guidance}\n\n{_PERCEPTION}"

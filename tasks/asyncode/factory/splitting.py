@@ -21,9 +21,10 @@ _LEAST_DIFFERENCE = 0.12
 def splits(study: Study, seams: Sequence[Seam], agents: int) -> Iterator[Split]:
     """Splits in which every agent has a seam with another, the best first.
 
-    A good one shares the work evenly, keeps modules that call each other most together, leaves
-    each agent tests that it can pass alone, has owners call each other by name, and has no two
-    import each other.
+    A seam is one module's calls into another, or its import of it. A good split shares the work
+    evenly, keeps modules that call each other most together, and leaves each agent tests that it
+    can pass alone. Its seams can be seen in the code, rather than only at run time, and no two
+    owners import each other.
     """
     paths = sorted(study.ablation.unfinished)
     place = {path: index for index, path in enumerate(paths)}

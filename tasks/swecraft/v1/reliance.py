@@ -1,4 +1,7 @@
-"""Which other releases a package's release relies on, so that the rest can't cause a new check."""
+"""Which other releases a package's release relies on.
+
+It is first checked with those alone, so an unrelated release does not make that check run again.
+"""
 
 import ast
 import functools
