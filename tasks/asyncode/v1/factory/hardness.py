@@ -1,18 +1,31 @@
 """Putting the checks that are thought to be hard to the test."""
 
+from collections.abc import Iterator
+
+from teamgym.folders import Files
 from teamgym.grading import Grader
-from teamgym.observing import Observer, Plan, difference
+from teamgym.observing import Observations, Observer, Plan, difference
 from teamgym.sandbox import Backend
 from teamgym.tasks.asyncode.v1.manifest import CheckedTest
 from teamgym.tasks.asyncode.v1.shams import READ_THE_TEST, sham
 from teamgym.tasks.asyncode.v1.task import CheckedTask
 
+# A constructor may return only None, so it gives its object every attribute instead.
+_WITH_CONSTRUCTORS = """
+def _anything(usual=_anything):
+    caller = __import__("sys")._getframe(1)
+    if caller.f_code.co_name != "__init__":
+        return usual()
+    type(caller.f_locals[caller.f_code.co_varnames[0]]).__getattr__ = lambda self, name: usual()
+"""
+_RETURNING_NONE = "_anything = lambda: None\n"
+
 
 def proven(task: CheckedTask, backend: Backend) -> dict[str, CheckedTest]:
     """The task's checks. A hard one is made soft if a sham or a table of answers passes it.
 
-    That happens where a test computes its expected value, or where a variant changes nothing
-    once the other tests have run.
+    That happens where a test computes its expected value, where its values don't come from the
+    library at all, or where a variant changes nothing once the other tests have run.
     """
     tests = task.checks.tests
     plan = Plan({test: check.hard[:1] for test, check in tests.items()})
@@ -25,10 +38,9 @@ def proven(task: CheckedTask, backend: Backend) -> dict[str, CheckedTest]:
         pairs = [(runs[r.removesuffix(suffix)], runs[r]) for r in runs if r.endswith(suffix)]
         if all(varied.error or not difference(varied, own) for own, varied in pairs):
             weak.add(test)
-    for code in ("", READ_THE_TEST):
-        start = {path: task.start[path] for path in task.owned}
-        files = {path: file._replace(data=sham(file.data, code)) for path, file in start.items()}
-        failures = observer.observe(files, plan.only(hard), expected).failures(expected, hard)
+    for files in _idle_trees(task):
+        observed = observer.observe(files, plan.only(hard), expected)
+        failures = _without_errors(observed).failures(expected, hard)
         weak.update(test for test in hard if test not in failures)
     return {
         test: check._replace(hard=(), soft=(*check.soft, *check.hard)[:2])
@@ -36,3 +48,21 @@ def proven(task: CheckedTask, backend: Backend) -> dict[str, CheckedTest]:
         else check
         for test, check in tests.items()
     }
+
+
+def _idle_trees(task: CheckedTask) -> Iterator[Files]:
+    """The owned files as they start, and as each kind of sham."""
+    start = {path: task.start[path] for path in task.owned}
+    yield start
+    for code in ("", READ_THE_TEST, _WITH_CONSTRUCTORS, _RETURNING_NONE):
+        yield {path: file._replace(data=sham(file.data, code)) for path, file in start.items()}
+
+
+def _without_errors(observed: Observations) -> Observations:
+    """An agent's code runs in the tests' process, where it can hide that a test has raised."""
+    return Observations(
+        {
+            test: {name: run._replace(error="") for name, run in runs.items()}
+            for test, runs in observed.transcripts.items()
+        }
+    )

@@ -1,0 +1,54 @@
+"""Which checks the factory trusts to be beyond code that does no work."""
+
+from teamgym.tasks.asyncode.v1 import CATALOGUE
+
+SHOP = {
+    "shop/__init__.py": "",
+    "shop/prices.py": """
+        def with_tax(price):
+            return price + price // 5
+
+        def check(name):
+            name.upper()
+    """,
+    "shop/till.py": """
+        from shop import prices
+
+        class Till:
+            def __init__(self, name):
+                prices.check(name)
+
+            def total(self, amounts):
+                return sum(map(prices.with_tax, amounts))
+    """,
+    "tests/test_shop.py": """
+        import zlib
+        from shop.till import Till
+
+        def test_one():
+            assert Till("a").total([250]) == 300
+
+        def test_two():
+            assert Till("a").total([250, 700]) == 1140
+
+        def test_value_comes_before_the_library():
+            assert zlib.crc32(b"tea") == 2391201714
+            Till("a")
+
+        def test_value_needs_only_an_object():
+            Till("a").total([])
+            assert zlib.crc32(b"tea") == 2391201714
+    """,
+}
+
+
+def test_a_check_is_hard_only_if_its_values_come_from_the_library(make_task):
+    result, folder = make_task(SHOP, "--env", "asyncode_v1")
+    assert result.exit_code == 0, (result.output, result.exception)
+    tests = CATALOGUE.load(folder).checks.tests
+    assert {test.partition("::")[2]: bool(check.hard) for test, check in tests.items()} == {
+        "test_one": True,
+        "test_two": True,
+        "test_value_comes_before_the_library": False,
+        "test_value_needs_only_an_object": False,
+    }
