@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from teamgym.errors import TaskError, unknown
+from teamgym.errors import InfrastructureError, TaskError, unknown
 from teamgym.scripts import terminal
 from teamgym.scripts.terminal import SandboxName
 
@@ -55,7 +55,7 @@ def asyncodebench(
                 original = records.read(clone, entries[name])
                 with build_checked(out / name, env, terminal.options(None, sandbox)) as draft:
                     manifest = importer.convert(original, draft, chosen_backend, repos)
-        except TaskError as error:
+        except (TaskError, InfrastructureError) as error:
             skipped += 1
             terminal.out.print(terminal.plain(f"{name}: skipped, since {error}"), soft_wrap=True)
             continue

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 
 import pytest
@@ -143,6 +144,17 @@ def test_a_clone_without_an_index_gives_the_same_task(benchmark, imported, tmp_p
     assert run_import(benchmark, clone, tmp_path / "out").exit_code == 0
     assert CATALOGUE.at(tmp_path / "out").load("pair").hash == imported.hash
     assert "already there" in run_import(benchmark, clone, tmp_path / "out").output
+
+
+def test_a_repository_that_cannot_be_fetched_stops_no_other_task(benchmark, tmp_path):
+    (tmp_path / "repos/pair").mkdir(parents=True)
+    clone = shutil.copytree(benchmark / "clone", tmp_path / "clone")
+    (clone / INDEX).unlink()
+    for path in clone.rglob("*.json"):  # A commit that is in no cache.
+        path.write_text(re.sub(r'"[0-9a-f]{40}"', f'"{"1" * 40}"', path.read_text()))
+    result = run_import(tmp_path, clone, tmp_path / "out")
+    assert "pair: skipped, since Cannot fetch" in result.output
+    assert "0 of 1 tasks" in result.output
 
 
 def test_a_changed_overlay_is_refused(benchmark, tmp_path):
