@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
 from teamgym.errors import TaskError, unknown
 from teamgym.sandbox import Backend
 from teamgym.sources import pypi
@@ -24,7 +26,7 @@ from teamgym.tasks.asyncode.factory import (
 )
 from teamgym.tasks.asyncode.factory.dependencies import DependencyFinder, order
 from teamgym.tasks.asyncode.factory.recipes import TaskRecipe
-from teamgym.tasks.asyncode.factory.study import Study, study
+from teamgym.tasks.asyncode.factory.study import Study, commonest, study
 from teamgym.tasks.asyncode.manifest import Assignment, Manifest
 
 logger = logging.getLogger(__name__)
@@ -93,6 +95,10 @@ def _study(
                 "there are no tests in the release. Give its repository: git+URL@COMMIT."
             )
         raise TaskError(f"there are no tests in the {'commit' if source.pinned else 'folder'}.")
+    if not _supports(layout.python, python := backend.interpreter().version):
+        logger.warning(
+            "%s asks for Python %s, and sandboxes have %s.", recipe.source, layout.python, python
+        )
     grading = recipe.grading or locking.choose_grading(source.files)
     logger.info("Studying %s, with %s grading.", recipe.source, grading)
     lock = (
@@ -108,6 +114,13 @@ def _study(
             raise
         logger.warning("%s: %s Trying without the project's addopts.", recipe.source, error)
         return study(backend, source.files, layout, lock, old, recipe, grading, ("-o", "addopts="))
+
+
+def _supports(wanted: str, version: str) -> bool:
+    try:
+        return version in SpecifierSet(wanted)
+    except InvalidSpecifier:  # Old releases have forms that are no longer allowed.
+        return True
 
 
 def _manifest(
@@ -160,11 +173,18 @@ def _teams(found: Study, recipe: TaskRecipe) -> Iterator[dict[str, Any]]:
     modules, all_seams = found.ablation.unfinished, seams.find(found)
     what = "changed" if recipe.previous else "tested"
     if not all_seams:
-        compiled = " It has a compiled core." if found.project.compiled else ""
-        raise TaskError(
+        message = (
             f"nothing crosses modules: no test needs two modules of which one uses the other "
-            f"({what}: {', '.join(modules) or 'none'}).{compiled}"
+            f"({what}: {', '.join(modules) or 'none'})."
         )
+        if found.project.compiled:
+            message += " It has a compiled core."
+        if found.uncollected:
+            message += (
+                f" Some test files don't import: {commonest(found.uncollected.values())}. Name a "
+                "missing package with --with, or give git+URL@COMMIT if the release lacks a file."
+            )
+        raise TaskError(message)
     if len(modules) < recipe.agents:
         raise TaskError(f"{len(modules)} {what} modules are too few for {recipe.agents} agents.")
     if absent := {path for paths in recipe.owners for path in paths} - modules.keys():

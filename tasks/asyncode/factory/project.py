@@ -47,6 +47,8 @@ class Project:
     byproducts: tuple[str, ...]
     """Build output and the like, where removed code could survive unseen."""
     compiled: bool
+    python: str = ""
+    """The versions of Python that it asks for, such as `>=3.9`, if it says."""
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -74,12 +76,13 @@ def read(files: Files, fallback_name: str) -> Project:
     )
     for path in library:
         _check_decodes(path, files[path].data)
-    names = {path: _dotted(path, root) for path in library if _parses(files[path].data)}
+    names = {path: _dotted(path, root) for path in library if parses(files[path].data)}
     return Project(
         name=str(header["Name"] or declared.get("name") or fallback_name),
         version=str(header["Version"] or declared.get("version") or "0"),
         summary=" ".join(str(header["Summary"] or declared.get("description") or "").split()),
         license=_license(header),
+        python=str(header["Requires-Python"] or declared.get("requires-python") or ""),
         root=root,
         modules={path: name for path, name in names.items() if name},
         tests=tuple(
@@ -116,7 +119,7 @@ def pyproject(files: Files) -> dict[str, Any]:
 
 def imports(source: bytes, package: str = "") -> Iterator[str]:
     """Every dotted name that a module in `package` imports, with the names taken from each."""
-    if not _parses(source):
+    if not parses(source):
         return
     for node in ast.walk(stubs.parse(source)):
         if isinstance(node, ast.Import):
@@ -167,7 +170,8 @@ def _check_decodes(path: str, source: bytes) -> None:
         ) from None
 
 
-def _parses(source: bytes) -> bool:
+def parses(source: bytes) -> bool:
+    """Whether a module is valid in this Python."""
     try:
         stubs.parse(source)
     except (SyntaxError, ValueError, RecursionError):

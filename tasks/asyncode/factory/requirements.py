@@ -4,6 +4,7 @@ import ast
 import configparser
 import contextlib
 import email
+import functools
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -26,6 +27,8 @@ _WELL_KNOWN = {
     "hamcrest": "pyhamcrest",
     "pkg_resources": "setuptools<81",
 }
+_SPELLINGS = ("{}", "py{}", "{}py", "py-{}", "{}-py", "python-{}", "{}-python")
+"""How a package is often named after its module, as `pyjwt` after `jwt`."""
 _PLUGINS = {
     rb"\bmocker\b": "pytest-mock",
     rb"pytest\.mark\.asyncio": "pytest-asyncio<1",
@@ -40,7 +43,7 @@ _DECLARING = re.compile(
 
 
 def needed(files: Files, project: Project) -> list[str]:
-    """Its declared dependencies, and what its tests import.
+    """Its declared dependencies, and what its tests import, also through its own modules.
 
     A name is never installed only because a test imports it, since anyone may hold that name on
     the index. It must be well known, or stand in one of the project's lists of requirements.
@@ -59,16 +62,42 @@ def needed(files: Files, project: Project) -> list[str]:
     for path in (path for path in files if path.endswith(".py") and is_test(path)):
         source = files[path].data
         wanted.update(plugin for sign, plugin in _PLUGINS.items() if re.search(sign, source))
-        for name in {dotted.partition(".")[0] for dotted in imports(source)} - {"", "pytest"}:
+        reached = _imported_through_library(imports(source), files, project)
+        for name in {dotted.partition(".")[0] for dotted in reached} - {"", "pytest"}:
             if name in sys.stdlib_module_names or (name in own and name not in _WELL_KNOWN):
                 continue
             if name in _HEAVY and not path.endswith("conftest.py"):
                 continue
             if name in _WELL_KNOWN:
                 wanted.add(_WELL_KNOWN[name])
-            elif canonicalize_name(name) in declared:
-                wanted.add(canonicalize_name(name))
+            else:
+                spellings = (canonicalize_name(each.format(name)) for each in _SPELLINGS)
+                wanted.update([each for each in spellings if each in declared][:1])
     return sorted(line for line in wanted if name_of(line) != canonicalize_name(project.name))
+
+
+def _imported_through_library(names: Iterable[str], files: Files, project: Project) -> set[str]:
+    """These dotted names, and all that the library must import in order to give them."""
+    paths = {name: path for path, name in project.modules.items()}
+    found, due = set(), list(names)
+    while due:
+        name = due.pop()
+        if name in found:
+            continue
+        found.add(name)
+        due.append(name.rpartition(".")[0])
+        if path := paths.get(name):
+            package = name if path.endswith("__init__.py") else name.rpartition(".")[0]
+            due += _unconditional_imports(files[path].data, package)
+    return found
+
+
+@functools.lru_cache(maxsize=512)
+def _unconditional_imports(source: bytes, package: str) -> tuple[str, ...]:
+    """Not those within a function, an `if` or a `try`, which the module can do without."""
+    kinds = (ast.Import, ast.ImportFrom)
+    lines = [ast.unparse(node) for node in stubs.parse(source).body if isinstance(node, kinds)]
+    return tuple(imports("\n".join(lines).encode(), package))
 
 
 def required(files: Files) -> list[str]:

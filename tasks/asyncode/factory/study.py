@@ -3,7 +3,7 @@
 import functools
 import posixpath
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from teamgym.errors import TaskError
@@ -15,7 +15,7 @@ from teamgym.tasks.asyncode import leaks, stubs, trees, upgrades
 from teamgym.tasks.asyncode.checks import REPEATS, AblationGrader
 from teamgym.tasks.asyncode.factory import concurrency, locking, probe
 from teamgym.tasks.asyncode.factory.probe import FunctionId, Trace, TraceReport
-from teamgym.tasks.asyncode.factory.project import Project, is_test, read
+from teamgym.tasks.asyncode.factory.project import Project, is_test, parses, read
 from teamgym.tasks.asyncode.factory.recipes import TaskRecipe
 
 
@@ -170,6 +170,12 @@ def study(
     )
 
 
+def commonest(reasons: Iterable[str]) -> str:
+    """The three commonest reasons for leaving tests out, each with its count."""
+    counts = Counter(reasons).most_common(3)
+    return "; ".join(f"{reason.removeprefix('E ').strip()} ({n})" for reason, n in counts)
+
+
 def _require_tests(report: TraceReport, project: Project) -> None:
     if any(trace.ran for trace in report.traces.values()):
         return
@@ -177,8 +183,7 @@ def _require_tests(report: TraceReport, project: Project) -> None:
         raise TaskError("it has a compiled core, and no test passes on its Python code alone.")
     if report.traces:
         raise TaskError("no test that passes runs any function of its own modules.")
-    reasons = Counter([*report.uncollected.values(), *report.unusable.values()]).most_common(3)
-    causes = "; ".join(f"{reason.removeprefix('E').strip()} ({n})" for reason, n in reasons)
+    causes = commonest([*report.uncollected.values(), *report.unusable.values()])
     raise TaskError(
         f"none of its tests is usable: {causes or 'pytest collects none'}. "
         "If a package is missing, name it with --with."
@@ -238,6 +243,9 @@ def _unfinished_modules(
         work = {site: function for site, function in work.items() if site.path in tested}
         return trees.unfinished(files, sorted(tested), keep, None), work
     start = trees.unfinished(files, project.modules, {}, old)
+    for path, file in start.items():
+        if not parses(file.data):
+            raise TaskError(f"the older release's {path} is not Python 3. Start from a later one.")
     changed = {p: file for p, file in start.items() if upgrades.differ(file.data, files[p].data)}
     return changed, {
         FunctionId(path, function.name): function

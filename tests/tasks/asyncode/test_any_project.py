@@ -89,6 +89,25 @@ def test_a_test_that_waits_for_ever_on_unfinished_code_is_dropped(make_task, pai
     }
 
 
+def test_files_that_exit_or_wait_for_a_server_cost_only_those_tests(make_task, pair):
+    waits = """
+        import threading
+        from pair import high
+
+        def test_waits_long(): threading.Event().wait()
+        def test_then_gets_less_time(): threading.Event().wait(5)
+        def test_goes_on(): assert high.two() == 2
+    """
+    exits = "import sys\nsys.exit()\ndef test_never(): pass"
+    result, folder = make_task(pair | {"tests/test_waits.py": waits, "tests/test_exits.py": exits})
+    assert result.exit_code == 0, (result.output, result.exception)
+    assert json.loads((folder / "left-out.json").read_bytes()) == {
+        "tests/test_exits.py": "does not import: It calls sys.exit.",
+        "tests/test_waits.py::test_waits_long": "is slow",
+        "tests/test_waits.py::test_then_gets_less_time": "is slow",
+    }
+
+
 def test_a_git_commit_is_a_source(tmp_path, commit, pair):
     repository = tmp_path / "pair lib"
     hidden_from_archives = {".gitattributes": "tests export-ignore"}

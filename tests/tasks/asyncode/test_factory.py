@@ -1,18 +1,21 @@
 import json
 import re
+import textwrap
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
-from teamgym import TaskError
+from teamgym import TaskError, sandbox
 from teamgym.envs import asyncode_v0
 from teamgym.folders import File
 from teamgym.policy import call
 from teamgym.scripts.main import app
 from teamgym.tasks.asyncode import CATALOGUE, Dependency
-from teamgym.tasks.asyncode.factory import project, requirements
+from teamgym.tasks.asyncode.factory import locking, project, requirements
 from teamgym.tasks.asyncode.factory.dependencies import order
+from teamgym.tasks.asyncode.factory.recipes import TaskRecipe
+from teamgym.tasks.asyncode.factory.study import study
 
 
 def test_only_repeatable_tests_are_used(shop):
@@ -90,6 +93,7 @@ COMPILED = {
         ({**ALONE, "three.py": b"NAME = 'caf\xe9'"}, [], "can't decode three.py"),
         (COMPILED, [], "compiled core"),
         (ALONE, [], "nothing crosses modules"),
+        ({**ALONE, "test_more.py": "import data\ndef test_it(): pass"}, [], "named 'data' (1)"),
         (ALONE, ["--agents", "9"], "agents"),
         (ALONE, ["--from", "1.0"], "needs name==version"),
     ],
@@ -123,6 +127,34 @@ def test_an_import_alone_never_installs_a_package():
     files = {path: File(text.encode()) for path, text in texts.items()}
     found = requirements.needed(files, project.read(files, "lib"))
     assert list(map(requirements.name_of, found)) == ["declared", "idna", "pytest", "pyyaml"]
+
+
+def test_an_optional_package_is_installed_if_a_test_cannot_import_without_it():
+    texts = {
+        "lib/__init__.py": "try:\n    import quick\nexcept ImportError:\n    pass",
+        "lib/tokens/__init__.py": "from . import signing",
+        "lib/tokens/signing.py": "import jwt, undeclared",
+        "lib/untested.py": "import plots",
+        "setup.py": "setup(extras_require={'all': ['quick', 'PyJWT', 'plots']})",
+        "tests/conftest.py": "from lib.tokens import Token",
+    }
+    files = {path: File(text.encode()) for path, text in texts.items()}
+    found = requirements.needed(files, project.read(files, "lib"))
+    assert list(map(requirements.name_of, found)) == ["pyjwt", "pytest"]
+
+
+def test_a_project_that_wants_another_python_is_warned_of(make_task, caplog):
+    make_task({**ALONE, "pyproject.toml": "[project]\nrequires-python = '>=4'"})
+    assert "asks for Python >=4, and sandboxes have 3." in caplog.text
+
+
+def test_a_step_from_a_release_for_python_2_is_refused(pair):
+    files = {path: File(textwrap.dedent(text).encode()) for path, text in pair.items()}
+    old = files | {"pair/low.py": File(b"print 'one'")}
+    layout, recipe = project.read(files, "pair"), TaskRecipe(source="pair==2")
+    lock = locking.choose_lock(files, layout, (), "trimmed")
+    with pytest.raises(TaskError, match=r"older release's pair/low\.py is not Python 3"):
+        study(sandbox.backend("auto"), files, layout, lock, old, recipe, "trimmed")
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,9 @@ _MOST_CALLS = 150_000
 """Per test. Unlike a time, a count is the same on every machine."""
 _MOST_CASES = 1500
 _MOST_CPU_SECONDS, _MOST_SECONDS = 1.0, 20.0
+_AFTER_A_WAIT = 2.0
+"""The seconds that a test gets once another in its file has used all of its own. Tests that wait
+for a missing server come by the dozen."""
 _YIELD = 0.0005
 """Seconds. A sleep this short waits for nothing."""
 _NETWORK, _CONCURRENT = "uses the network", "starts a thread or a process"
@@ -65,6 +68,8 @@ class Probe:
         self.ran: set[FunctionId] = set()
         self.calls: set[tuple[str, str, str, str]] = set()
         self.count, self.testing, self.unusable, self.lag = 0, False, "", 0
+        self.file = ""
+        self.files_that_wait: set[str] = set()
 
     def install(self) -> None:
         """Start tracing, and watch for what makes a test unrepeatable."""
@@ -86,8 +91,8 @@ class Probe:
         sys.addaudithook(self.audit)
         if self.allows_concurrency:
             threading.settrace(self.trace)
-        for alarm in (signal.SIGPROF, signal.SIGALRM):
-            signal.signal(alarm, lambda *_: self.refuse("is slow"))
+        signal.signal(signal.SIGPROF, lambda *_: self.refuse("is slow"))
+        signal.signal(signal.SIGALRM, lambda *_: self.stop_waiting())
         if self.shuffled:
             for name in ("time", "monotonic", "perf_counter"):
                 setattr(time, name, BuiltinReplacement(self.lagging(getattr(time, name)), name))
@@ -114,6 +119,11 @@ class Probe:
             self.is_concurrent = True
         else:
             self.refuse(reason)
+
+    def stop_waiting(self) -> None:
+        """End a test that has run out of time by the clock."""
+        self.files_that_wait.add(self.file)
+        self.refuse("is slow")
 
     def refuse(self, reason: str) -> None:
         """End the running test as unusable. Outside a test this does nothing."""
@@ -161,6 +171,15 @@ class Probe:
                 return
             frame = frame.f_back
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        try:
+            return (yield)
+        except SystemExit:  # pytest would end, and run no other file.
+            return pytest.CollectReport(collector.nodeid, "failed", "It calls sys.exit.", [])
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             _report("uncollected", report.nodeid, str(report.longrepr).strip().splitlines()[-1])
@@ -182,7 +201,7 @@ class Probe:
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         self.ran, self.calls, self.count, self.unusable = set(), set(), 0, ""
         self.loading.clear()
-        self.is_concurrent = False
+        self.is_concurrent, self.file = False, item.nodeid.partition("::")[0]
         result = yield
         if self.unusable:
             _report("unusable", _function(item), self.unusable)
@@ -205,7 +224,8 @@ class Probe:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Generator[None, None, None]:
         signal.setitimer(signal.ITIMER_PROF, _MOST_CPU_SECONDS)
-        signal.setitimer(signal.ITIMER_REAL, _MOST_SECONDS)
+        seconds = _AFTER_A_WAIT if self.file in self.files_that_wait else _MOST_SECONDS
+        signal.setitimer(signal.ITIMER_REAL, seconds)
         sys.settrace(self.trace)
         self.testing = True
         try:
