@@ -92,6 +92,8 @@ def _unsound(
     parts = [part for each in amendments for part in each.parts]
     after = observer.expected(amended(published, parts), Plan(tests, probes))
     broken = after.failures(before, list(tests))
+    # A test that looks at its caller's frame may fail while its calls are studied.
+    suspects = {each for test in findings.keys() & broken for each in findings[test].functions}
     unsound = []
     for site, amendment in zip(sites, amendments, strict=True):
         runs = [
@@ -99,7 +101,7 @@ def _unsound(
         ]
         drawn = amendment.parts[0].values[-1]
         shown = any(drawn in value for run in runs for _, value in run.values)
-        harms = any((site.path, site.function) in findings[test].functions for test in broken)
+        harms = (site.path, site.function) in suspects
         if harms or not shown or any(run.error for run in runs):
             unsound.append(site)
     return unsound or (sites if broken else [])
