@@ -1,6 +1,12 @@
 """Which checks the factory trusts to be beyond code that does no work."""
 
+import pytest
+
+from teamgym import sandbox
+from teamgym.observing import Variant
 from teamgym.tasks.asyncode.v1 import CATALOGUE
+from teamgym.tasks.asyncode.v1.factory.hardness import proven
+from teamgym.tasks.asyncode.v1.task import CheckedTask
 
 SHOP = {
     "shop/__init__.py": "",
@@ -17,6 +23,7 @@ SHOP = {
         class Till:
             def __init__(self, name):
                 prices.check(name)
+                self.name = name
 
             def total(self, amounts):
                 return sum(map(prices.with_tax, amounts))
@@ -31,6 +38,9 @@ SHOP = {
         def test_two():
             assert Till("a").total([250, 700]) == 1140
 
+        def test_name():
+            assert Till("tea").name == "tea"
+
         def test_value_comes_before_the_library():
             assert zlib.crc32(b"tea") == 2391201714
             Till("a")
@@ -42,13 +52,26 @@ SHOP = {
 }
 
 
-def test_a_check_is_hard_only_if_its_values_come_from_the_library(make_task):
+@pytest.fixture(scope="module")
+def task(make_task):
     result, folder = make_task(SHOP, "--env", "asyncode_v1")
     assert result.exit_code == 0, (result.output, result.exception)
-    tests = CATALOGUE.load(folder).checks.tests
+    return CATALOGUE.load(folder)
+
+
+def test_a_check_is_hard_only_if_its_values_come_from_the_library(task):
+    tests = task.checks.tests
     assert {test.partition("::")[2]: bool(check.hard) for test, check in tests.items()} == {
         "test_one": True,
         "test_two": True,
+        "test_name": False,
         "test_value_comes_before_the_library": False,
         "test_value_needs_only_an_object": False,
     }
+
+
+def test_a_variant_that_changes_only_its_own_word_in_the_answer_is_not_hard(task):
+    test, variant = "tests/test_shop.py::test_name", Variant("", "tea", "cake", None)
+    claimed = {test: task.checks.tests[test]._replace(hard=(variant,))}
+    draft = CheckedTask(task.folder, task.base, task.checks.model_copy(update={"tests": claimed}))
+    assert proven(draft, sandbox.backend("auto"))[test].hard == ()

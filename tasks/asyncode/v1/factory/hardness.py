@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+from teamgym import syntax
 from teamgym.folders import Files
 from teamgym.grading import Grader
-from teamgym.observing import Observations, Observer, Plan, difference
+from teamgym.observing import Observations, Observer, Plan, Variant, difference
+from teamgym.observing.guest.teamgym_values import substitute
+from teamgym.observing.transcripts import Transcript
 from teamgym.sandbox import Backend
 from teamgym.tasks.asyncode.v1.manifest import CheckedTest
 from teamgym.tasks.asyncode.v1.shams import READ_THE_TEST, sham
@@ -25,7 +28,7 @@ def proven(task: CheckedTask, backend: Backend) -> dict[str, CheckedTest]:
     """The task's checks. A hard one is made soft if a sham or a table of answers passes it.
 
     That happens where a test computes its expected value, where its values don't come from the
-    library at all, or where a variant changes nothing once the other tests have run.
+    library at all, or where a variant's values are easier to guess once the other tests have run.
     """
     tests = task.checks.tests
     plan = Plan({test: check.hard[:1] for test, check in tests.items()})
@@ -34,9 +37,10 @@ def proven(task: CheckedTask, backend: Backend) -> dict[str, CheckedTest]:
     hard = [test for test in tests if tests[test].hard]
     weak = set()
     for test in hard:
-        runs, suffix = expected.transcripts.get(test, {}), f" {tests[test].hard[0]}"
+        variant = tests[test].hard[0]
+        runs, suffix = expected.transcripts.get(test, {}), f" {variant}"
         pairs = [(runs[r.removesuffix(suffix)], runs[r]) for r in runs if r.endswith(suffix)]
-        if all(varied.error or not difference(varied, own) for own, varied in pairs):
+        if all(varied.error or _can_be_guessed(varied, own, variant) for own, varied in pairs):
             weak.add(test)
     for files in _idle_trees(task):
         observed = observer.observe(files, plan.only(hard), expected)
@@ -48,6 +52,18 @@ def proven(task: CheckedTask, backend: Backend) -> dict[str, CheckedTest]:
         else check
         for test, check in tests.items()
     }
+
+
+def _can_be_guessed(varied: Transcript, own: Transcript, variant: Variant) -> bool:
+    """Whether a variant gives the test's own values, as they are or with its token changed."""
+    guesses = [own]
+    if variant.old:
+        changed = (
+            (site, repr(substitute(syntax.literal(text), variant.old, variant.new)))
+            for site, text in own.values
+        )
+        guesses.append(own._replace(values=tuple(changed)))
+    return any(not difference(varied, guess) for guess in guesses)
 
 
 def _idle_trees(task: CheckedTask) -> Iterator[Files]:
