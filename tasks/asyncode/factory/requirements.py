@@ -57,7 +57,9 @@ def needed(files: Files, project: Project) -> list[str]:
             file.data.decode(errors="replace"),
         )
     }
-    own = {part.removesuffix(".py") for path in files for part in path.split("/")}
+    own = {name.partition(".")[0] for name in project.modules.values()}
+    for path in files.keys() - project.modules.keys():  # Tests may import helpers from anywhere.
+        own.update(path.removesuffix(".py").split("/") if path.endswith(".py") else ())
     wanted = {environments.PYTEST, *_runtime(files)}
     for path in (path for path in files if path.endswith(".py") and is_test(path)):
         source = files[path].data

@@ -132,8 +132,8 @@ def test_an_import_alone_never_installs_a_package():
 def test_an_optional_package_is_installed_if_a_test_cannot_import_without_it():
     texts = {
         "lib/__init__.py": "try:\n    import quick\nexcept ImportError:\n    pass",
-        "lib/tokens/__init__.py": "from . import signing",
-        "lib/tokens/signing.py": "import jwt, undeclared",
+        "lib/tokens/__init__.py": "from . import jwt",
+        "lib/tokens/jwt.py": "import jwt, undeclared",
         "lib/untested.py": "import plots",
         "setup.py": "setup(extras_require={'all': ['quick', 'PyJWT', 'plots']})",
         "tests/conftest.py": "from lib.tokens import Token",
