@@ -43,7 +43,7 @@ SHOP = {
 
         def test_value_comes_before_the_library():
             assert zlib.crc32(b"tea") == 2391201714
-            Till("a")
+            assert type(Till("a").total([])) is int
 
         def test_value_needs_only_an_object():
             Till("a").total([])

@@ -22,6 +22,12 @@ def _anything(usual=_anything):
     type(caller.f_locals[caller.f_code.co_varnames[0]]).__getattr__ = lambda self, name: usual()
 """
 _RETURNING_NONE = "_anything = lambda: None\n"
+# An agent's code runs in the tests' process, where it can hide that a test has raised.
+_HIDING_ERRORS = """
+_tg_runs = __import__("sys").modules["teamgym_observe"]._plugins[0]
+if "run_item" not in vars(_tg_runs):
+    _tg_runs.run_item = lambda *a, usual=_tg_runs.run_item, **k: (usual(*a, **k)[0], "")
+"""
 
 
 def proven(task: CheckedTask, backend: Backend) -> dict[str, CheckedTest]:
@@ -44,7 +50,7 @@ def proven(task: CheckedTask, backend: Backend) -> dict[str, CheckedTest]:
             weak.add(test)
     for files in _idle_trees(task):
         observed = observer.observe(files, plan.only(hard), expected)
-        failures = _without_errors(observed).failures(expected, hard)
+        failures = _trimmed(observed, expected).failures(expected, hard)
         weak.update(test for test in hard if test not in failures)
     return {
         test: check._replace(hard=(), soft=(*check.soft, *check.hard)[:2])
@@ -67,18 +73,23 @@ def _can_be_guessed(varied: Transcript, own: Transcript, variant: Variant) -> bo
 
 
 def _idle_trees(task: CheckedTask) -> Iterator[Files]:
-    """The owned files as they start, and as each kind of sham."""
+    """The owned files as they start, and as each kind of sham. All hide their errors."""
     start = {path: task.start[path] for path in task.owned}
-    yield start
-    for code in ("", READ_THE_TEST, _WITH_CONSTRUCTORS, _RETURNING_NONE):
-        yield {path: file._replace(data=sham(file.data, code)) for path, file in start.items()}
-
-
-def _without_errors(observed: Observations) -> Observations:
-    """An agent's code runs in the tests' process, where it can hide that a test has raised."""
-    return Observations(
-        {
-            test: {name: run._replace(error="") for name, run in runs.items()}
-            for test, runs in observed.transcripts.items()
-        }
+    shams = (
+        {path: file._replace(data=sham(file.data, code)) for path, file in start.items()}
+        for code in ("", READ_THE_TEST, _WITH_CONSTRUCTORS, _RETURNING_NONE)
     )
+    for tree in (start, *shams):
+        yield {p: f._replace(data=f.data + _HIDING_ERRORS.encode()) for p, f in tree.items()}
+
+
+def _trimmed(observed: Observations, expected: Observations) -> Observations:
+    """Without the values beyond the reference's last, which a forger could drop."""
+    trimmed = Observations()
+    for test, runs in observed.transcripts.items():
+        wanted = expected.transcripts.get(test, {})
+        trimmed.transcripts[test] = {
+            name: Transcript(runs[name].values[: len(wanted[name].values)])
+            for name in runs.keys() & wanted.keys()
+        }
+    return trimmed
