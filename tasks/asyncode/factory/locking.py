@@ -54,7 +54,7 @@ def choose_lock(
 ) -> tuple[str, ...]:
     """Pin what the project and its tests need, and the `extra` requirements.
 
-    If that can't be resolved, less is asked for, and the tests that needed more are left out.
+    A package that only tests need is left out if it can't be resolved, and so are those tests.
 
     Raises:
         TaskError: Not even the project's own dependencies can be resolved.
@@ -66,7 +66,13 @@ def choose_lock(
     for wanted in attempts:
         with contextlib.suppress(TaskError):
             return _lock((*wanted, *extra), own_name)
-    return _lock((*least, *extra), own_name)
+    chosen = (*least, *extra)
+    lock = _lock(chosen, own_name)
+    for line in attempts[-1]:
+        if name_of(line) not in map(name_of, chosen):
+            with contextlib.suppress(TaskError):
+                lock, chosen = _lock((*chosen, line), own_name), (*chosen, line)
+    return lock
 
 
 def pytest_options(source: Files, lock: Sequence[str], grading: GradingName) -> tuple[str, ...]:

@@ -28,7 +28,8 @@ _WELL_KNOWN = {
     "pkg_resources": "setuptools<81",
 }
 _SPELLINGS = ("{}", "py{}", "{}py", "py-{}", "{}-py", "python-{}", "{}-python")
-"""How a package is often named after its module, as `pyjwt` after `jwt`."""
+"""How a package is often named after its module, as `pyjwt` after `jwt`. One in a namespace, such
+as `zope.interface`, has its module's whole name."""
 _PLUGINS = {
     rb"\bmocker\b": "pytest-mock",
     rb"pytest\.mark\.asyncio": "pytest-asyncio<1",
@@ -65,15 +66,18 @@ def needed(files: Files, project: Project) -> list[str]:
         source = files[path].data
         wanted.update(plugin for sign, plugin in _PLUGINS.items() if re.search(sign, source))
         reached = _imported_through_library(imports(source), files, project)
-        for name in {dotted.partition(".")[0] for dotted in reached} - {"", "pytest"}:
-            if name in sys.stdlib_module_names or (name in own and name not in _WELL_KNOWN):
+        for dotted in reached:
+            name = dotted.partition(".")[0]
+            if name in ("", "pytest") or name in sys.stdlib_module_names:
+                continue
+            if name in own and name not in _WELL_KNOWN:
                 continue
             if name in _HEAVY and not path.endswith("conftest.py"):
                 continue
             if name in _WELL_KNOWN:
                 wanted.add(_WELL_KNOWN[name])
             else:
-                spellings = (canonicalize_name(each.format(name)) for each in _SPELLINGS)
+                spellings = map(canonicalize_name, [dotted, *(s.format(name) for s in _SPELLINGS)])
                 wanted.update([each for each in spellings if each in declared][:1])
     return sorted(line for line in wanted if name_of(line) != canonicalize_name(project.name))
 

@@ -133,14 +133,25 @@ def test_an_optional_package_is_installed_if_a_test_cannot_import_without_it():
     texts = {
         "lib/__init__.py": "try:\n    import quick\nexcept ImportError:\n    pass",
         "lib/tokens/__init__.py": "from . import jwt",
-        "lib/tokens/jwt.py": "import jwt, undeclared",
+        "lib/tokens/jwt.py": "import jwt, undeclared\nfrom zope.event import notify",
         "lib/untested.py": "import plots",
-        "setup.py": "setup(extras_require={'all': ['quick', 'PyJWT', 'plots']})",
+        "setup.py": "setup(extras_require={'all': ['quick', 'PyJWT', 'plots', 'zope.event']})",
         "tests/conftest.py": "from lib.tokens import Token",
     }
     files = {path: File(text.encode()) for path, text in texts.items()}
     found = requirements.needed(files, project.read(files, "lib"))
-    assert list(map(requirements.name_of, found)) == ["pyjwt", "pytest"]
+    assert list(map(requirements.name_of, found)) == ["pyjwt", "pytest", "zope-event"]
+
+
+def test_a_package_that_has_no_wheel_costs_the_tests_no_other():
+    texts = {
+        "lib.py": "",
+        "requirements-dev.txt": "docopt\nidna",
+        "tests/test_lib.py": "import docopt, idna",
+    }
+    files = {path: File(text.encode()) for path, text in texts.items()}
+    lock = locking.choose_lock(files, project.read(files, "lib"), (), "trimmed")
+    assert {"docopt", "idna"}.intersection(map(requirements.name_of, lock)) == {"idna"}
 
 
 def test_a_project_that_wants_another_python_is_warned_of(make_task, caplog):
