@@ -23,6 +23,7 @@ from teamgym.tasks.asyncode.factory.make import make
 from teamgym.tasks.asyncode.factory.recipes import PlannedTask
 from teamgym.tasks.asyncode.manifest import FILENAME
 from teamgym.tasks.asyncode.v1.factory.make import make as make_checks
+from teamgym.tasks.asyncode.v1.manifest import FILENAME as CHECKS_FILE
 from teamgym.tasks.catalogue import check_vacant
 
 logger = logging.getLogger(__name__)
@@ -74,7 +75,8 @@ def make_all(
     for task in tasks:
         known = failures.get(task.name, {})
         if (out / task.name / FILENAME).exists():
-            yield Attempt(task, "made", earlier=True)
+            conflict = _conflict(task, out / task.name, env)
+            yield Attempt(task, "error" if conflict else "made", conflict, earlier=not conflict)
         elif known.get("recipe") == _key(task, env) and not retry:
             yield Attempt(task, "failed", str(known.get("cause")), earlier=True)
         else:
@@ -124,7 +126,7 @@ def require_valid(
     Raises:
         TaskError: Some don't hold, or no hidden checks can be made.
     """
-    if registry.environment(env).catalogue is v1.CATALOGUE:
+    if _has_hidden_checks(env):
         backend = sandbox.backend(options.get("sandbox", "auto"))
         make_checks(AsynCodeTask.read(folder), backend, most_dependencies)
     checks = list(validate(registry.environment(env), str(folder.absolute()), **options))
@@ -184,11 +186,30 @@ def _check_names(tasks: Sequence[PlannedTask], out: Path) -> None:
     for name, count in Counter(task.name for task in tasks).items():
         if count > 1:
             sources = " and ".join(task.recipe.source for task in tasks if task.name == name)
-            raise TaskError(f"{sources} would both be named {name}. Name them in a TOML list.")
+            raise TaskError(
+                f"{sources} would both be named {name}. Give each its own name, in a TOML list."
+            )
         if not (out / name / FILENAME).exists():
             check_vacant(out / name, "Move it away.")
     with _writing():
         out.mkdir(parents=True, exist_ok=True)
+
+
+def _conflict(task: PlannedTask, folder: Path, env: str) -> str:
+    """How the task that is in `folder` differs from the one asked for, if it plainly does."""
+    made = AsynCodeTask.read(folder).manifest
+    if (made.split, len(made.agents)) != (task.split, task.recipe.agents):
+        return (
+            f"{folder} was made with {len(made.agents)} agents, for the split {made.split}. "
+            "Move it away to make it anew."
+        )
+    if _has_hidden_checks(env) and not (folder / CHECKS_FILE).exists():
+        return f"It has no hidden checks yet. Add them: teamgym tasks make asyncode_v1 {folder}"
+    return ""
+
+
+def _has_hidden_checks(env: str) -> bool:
+    return registry.environment(env).catalogue is v1.CATALOGUE
 
 
 def _key(task: PlannedTask, env: str) -> str:

@@ -90,6 +90,8 @@ def asyncode(
     if missing:
         rows = ((each.task.name, each.task.recipe.source, each.cause) for each in missing)
         terminal.out.print(terminal.table(("task", "source", "why it is missing"), rows))
+    if any(each.earlier for each in missing):
+        _say("To try again those that failed earlier, add --retry.")
     _say(f"{len(tasks) - len(missing)} of {len(tasks)} are valid tasks in {out}.")
     raise typer.Exit(1 if missing else 0)
 

@@ -44,8 +44,8 @@ def locate(recipe: TaskRecipe, pins: Manifest | None) -> LocatedSource:
         return LocatedSource(folder.resolve().name, project.read_folder(folder.resolve()))
     if "==" not in source:
         raise TaskError(
-            "it is neither a folder, nor name==version such as cachetools==5.5.0, "
-            "nor git+URL@COMMIT."
+            "there is no such folder or list, and it is neither name==version, such as "
+            "cachetools==5.5.0, nor git+URL@COMMIT."
         )
     known = {str(each): each for each in (pins.source, pins.previous)} if pins else {}
 

@@ -1,19 +1,14 @@
 """What the factory is asked for. The catalogue's tasks are all made from `recipes.toml`."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import NamedTuple
 
-from pydantic import (
-    ConfigDict,
-    Field,
-    NonNegativeInt,
-    PositiveInt,
-    StringConstraints,
-    model_validator,
-)
+from pydantic import Field, NonNegativeInt, PositiveInt
 
+from teamgym.errors import TaskError
 from teamgym.grading.suite import GradingName
-from teamgym.schema import Model, read_document
+from teamgym.schema import Model, read_data
 from teamgym.tasks.asyncode.manifest import MOST_AGENTS
 from teamgym.tasks.asyncode.task import CATALOGUE
 
@@ -52,30 +47,6 @@ class TaskRecipe(Model):
     """By dependency id. Like `problem` and `roles`, these replace the factory's words."""
 
 
-_Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")]
-
-
-class RecipeBook(Model):
-    """A TOML file of recipes, each in a table `[SPLIT.NAME]`. `[defaults]` applies to them all."""
-
-    model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, dict[_Name, TaskRecipe]]
-
-    @model_validator(mode="before")
-    @classmethod
-    def _apply_defaults(cls, data: dict[str, Any]) -> dict[str, Any]:
-        splits = dict(data)
-        defaults = splits.pop("defaults", {})
-        for split, recipes in splits.items():
-            tables = [defaults, *recipes.values()] if isinstance(recipes, dict) else [recipes]
-            if not all(isinstance(table, dict) for table in tables):
-                raise ValueError(f"Under {split!r}, each recipe must be a table [{split}.NAME].")
-        return {
-            split: {name: defaults | recipe for name, recipe in recipes.items()}
-            for split, recipes in splits.items()
-        }
-
-
 class PlannedTask(NamedTuple):
     """A task that is to be made."""
 
@@ -85,13 +56,28 @@ class PlannedTask(NamedTuple):
 
 
 def read_book(path: Path) -> list[PlannedTask]:
-    """The recipes in a TOML file. Raises `TaskError` if it is malformed."""
-    splits = read_document(path, RecipeBook).model_extra or {}
-    return [
-        PlannedTask(name, split, recipe)
-        for split, recipes in splits.items()
-        for name, recipe in recipes.items()
-    ]
+    """The recipes in a TOML file, each in a table `[SPLIT.NAME]`. `[defaults]` applies to them all.
+
+    Raises:
+        TaskError: The file is malformed.
+    """
+    splits = read_data(path)
+    defaults = splits.pop("defaults", {})
+    if not isinstance(defaults, dict):
+        raise TaskError(f"{path}: 'defaults' must be a table, [defaults].")
+    TaskRecipe.parse({"source": "any"} | defaults, f"{path}, in [defaults]")
+    tasks = []
+    for split, recipes in splits.items():
+        if not (isinstance(recipes, dict) and all(isinstance(r, dict) for r in recipes.values())):
+            raise TaskError(f"{path}: under {split!r}, each recipe must be a table [{split}.NAME].")
+        for name, recipe in recipes.items():
+            place = f"{path}, in [{split}.{name}]"
+            if not re.fullmatch(r"\w[\w.-]*", name):
+                raise TaskError(f"{place}: a name is made of letters, digits, '_', '-' and '.'.")
+            if "source" not in recipe and any(isinstance(v, dict) for v in recipe.values()):
+                raise TaskError(f"{place}: there is no source. Put a name with a dot in quotes.")
+            tasks.append(PlannedTask(name, split, TaskRecipe.parse(defaults | recipe, place)))
+    return tasks
 
 
 def catalogue() -> dict[Path, TaskRecipe]:
