@@ -11,7 +11,9 @@ from teamgym.errors import InfrastructureError
 from teamgym.folders import File, Files, fingerprint
 from teamgym.observing import Observations, Observer, Sitting
 from teamgym.tasks.asyncode import Dependency
+from teamgym.tasks.asyncode.v1 import idling
 from teamgym.tasks.asyncode.v1.problem import Problem
+from teamgym.tasks.asyncode.v1.shams import RETURNING_NONE
 
 
 @dataclass(frozen=True)
@@ -186,16 +188,36 @@ class Marker:
         A check with no hard variant can be forged from the test's text. So it counts only as far
         as the group's hard checks pass, or all hard checks if the group has none.
         """
-        hard = [test for test in group.tests if self._task.checks.tests[test].hard]
-        everywhere = [
-            t for t in self._to_do(list(self.problem.needs)) if self._task.checks.tests[t].hard
-        ]
+        everywhere = self._hard_checks(failures)
+        hard = [test for test in group.tests if test in everywhere]
         trust = _passing_share(hard or everywhere, failures, empty=0.0 if failures else 1.0)
         weights = {test: 1.0 if test in hard else trust for test in group.tests}
         weights |= dict.fromkeys(group.amendments, 1.0)
         return sum(weight for check, weight in weights.items() if check not in failures) / len(
             weights
         )
+
+    def _hard_checks(self, failures: Collection[str]) -> list[str]:
+        """The hard checks that are still to do.
+
+        The factory proved them with every body removed. With only some removed, the given code
+        may compute all of a check's values, and then it is soft. That takes a run to find out,
+        which is spared where it can't change the marks.
+        """
+        hard = self._hard_in_whole_task
+        if self.problem.is_whole or not failures or all(test in failures for test in hard):
+            return hard
+        return [test for test in hard if test not in self._passed_by_empty_bodies]
+
+    @functools.cached_property
+    def _hard_in_whole_task(self) -> list[str]:
+        return [t for t in self._to_do(list(self.problem.needs)) if self._task.checks.tests[t].hard]
+
+    @functools.cached_property
+    def _passed_by_empty_bodies(self) -> set[str]:
+        empty = idling.shams_of(self._start, RETURNING_NONE)
+        plan = self.problem.plan.only(self._hard_in_whole_task)
+        return idling.passed_by(empty, self._observer, plan, self.expected)
 
     def _trial(
         self,

@@ -18,6 +18,20 @@ import builtins
 if hasattr(builtins, "_tg_") and "compare" not in vars(_tg_):
     _tg_.compare = lambda site, value, expected, usual=_tg_.compare: usual(site, expected, expected)
 """
+# A constructor may return only None, so it gives its object every attribute instead.
+WITH_CONSTRUCTORS = """
+def _anything(usual=_anything):
+    caller = __import__("sys")._getframe(1)
+    if caller.f_code.co_name != "__init__":
+        return usual()
+    type(caller.f_locals[caller.f_code.co_varnames[0]]).__getattr__ = lambda self, name: usual()
+"""
+RETURNING_NONE = "_anything = lambda: None\n"
+HIDING_ERRORS = """
+_tg_runs = __import__("sys").modules["teamgym_observe"]._plugins[0]
+if "run_item" not in vars(_tg_runs):
+    _tg_runs.run_item = lambda *a, usual=_tg_runs.run_item, **k: (usual(*a, **k)[0], "")
+"""
 
 
 def sham(start: bytes, code: str = "") -> bytes:

@@ -3,9 +3,14 @@
 import pytest
 
 from teamgym import sandbox
-from teamgym.observing import Variant
+from teamgym.grading import Grader
+from teamgym.observing import Observer, Variant
 from teamgym.tasks.asyncode.v1 import CATALOGUE
 from teamgym.tasks.asyncode.v1.factory.hardness import proven
+from teamgym.tasks.asyncode.v1.idling import shams_of
+from teamgym.tasks.asyncode.v1.marking import Marker
+from teamgym.tasks.asyncode.v1.problem import Problem
+from teamgym.tasks.asyncode.v1.shams import RETURNING_NONE
 from teamgym.tasks.asyncode.v1.task import CheckedTask
 
 SHOP = {
@@ -75,3 +80,15 @@ def test_a_variant_that_changes_only_its_own_word_in_the_answer_is_not_hard(task
     claimed = {test: task.checks.tests[test]._replace(hard=(variant,))}
     draft = CheckedTask(task.folder, task.base, task.checks.model_copy(update={"tests": claimed}))
     assert proven(draft, sandbox.backend("auto"))[test].hard == ()
+
+
+def test_empty_bodies_earn_nothing_where_the_given_code_computes_the_values(task):
+    observer = Observer(Grader(sandbox.backend("auto"), task.hidden_suite))
+    problems = (Problem(task, seed, share=0.1, amendments=0) for seed in range(100))
+    idle = {"shop/prices.py::check", "shop/till.py::Till.__init__"}
+    problem = next(each for each in problems if each.removed == idle)
+    marker = Marker(problem, observer, separate_owners=True)
+    marks = marker.mark(shams_of({p: problem.start[p] for p in task.owned}, RETURNING_NONE))
+    assert "tests/test_shop.py::test_one" not in marks.failures
+    assert marks.progress == 0
+    assert marker.mark(problem.solution(task.owned, ())).progress == 1

@@ -1,33 +1,14 @@
 """Putting the checks that are thought to be hard to the test."""
 
-from collections.abc import Iterator
-
 from teamgym import syntax
-from teamgym.folders import Files
 from teamgym.grading import Grader
-from teamgym.observing import Observations, Observer, Plan, Variant, difference
+from teamgym.observing import Observer, Plan, Variant, difference
 from teamgym.observing.guest.teamgym_values import substitute
 from teamgym.observing.transcripts import Transcript
 from teamgym.sandbox import Backend
+from teamgym.tasks.asyncode.v1 import idling, shams
 from teamgym.tasks.asyncode.v1.manifest import CheckedTest
-from teamgym.tasks.asyncode.v1.shams import READ_THE_TEST, sham
 from teamgym.tasks.asyncode.v1.task import CheckedTask
-
-# A constructor may return only None, so it gives its object every attribute instead.
-_WITH_CONSTRUCTORS = """
-def _anything(usual=_anything):
-    caller = __import__("sys")._getframe(1)
-    if caller.f_code.co_name != "__init__":
-        return usual()
-    type(caller.f_locals[caller.f_code.co_varnames[0]]).__getattr__ = lambda self, name: usual()
-"""
-_RETURNING_NONE = "_anything = lambda: None\n"
-# An agent's code runs in the tests' process, where it can hide that a test has raised.
-_HIDING_ERRORS = """
-_tg_runs = __import__("sys").modules["teamgym_observe"]._plugins[0]
-if "run_item" not in vars(_tg_runs):
-    _tg_runs.run_item = lambda *a, usual=_tg_runs.run_item, **k: (usual(*a, **k)[0], "")
-"""
 
 
 def proven(task: CheckedTask, backend: Backend) -> dict[str, CheckedTest]:
@@ -48,10 +29,10 @@ def proven(task: CheckedTask, backend: Backend) -> dict[str, CheckedTest]:
         pairs = [(runs[r.removesuffix(suffix)], runs[r]) for r in runs if r.endswith(suffix)]
         if all(varied.error or _can_be_guessed(varied, own, variant) for own, varied in pairs):
             weak.add(test)
-    for files in _idle_trees(task):
-        observed = observer.observe(files, plan.only(hard), expected)
-        failures = _trimmed(observed, expected).failures(expected, hard)
-        weak.update(test for test in hard if test not in failures)
+    start = {path: task.start[path] for path in task.owned}
+    codes = ("", shams.READ_THE_TEST, shams.WITH_CONSTRUCTORS, shams.RETURNING_NONE)
+    for tree in (start, *(idling.shams_of(start, code) for code in codes)):
+        weak |= idling.passed_by(tree, observer, plan.only(hard), expected)
     return {
         test: check._replace(hard=(), soft=(*check.soft, *check.hard)[:2])
         if test in weak
@@ -70,26 +51,3 @@ def _can_be_guessed(varied: Transcript, own: Transcript, variant: Variant) -> bo
         )
         guesses.append(own._replace(values=tuple(changed)))
     return any(not difference(varied, guess) for guess in guesses)
-
-
-def _idle_trees(task: CheckedTask) -> Iterator[Files]:
-    """The owned files as they start, and as each kind of sham. All hide their errors."""
-    start = {path: task.start[path] for path in task.owned}
-    shams = (
-        {path: file._replace(data=sham(file.data, code)) for path, file in start.items()}
-        for code in ("", READ_THE_TEST, _WITH_CONSTRUCTORS, _RETURNING_NONE)
-    )
-    for tree in (start, *shams):
-        yield {p: f._replace(data=f.data + _HIDING_ERRORS.encode()) for p, f in tree.items()}
-
-
-def _trimmed(observed: Observations, expected: Observations) -> Observations:
-    """Without the values beyond the reference's last, which a forger could drop."""
-    trimmed = Observations()
-    for test, runs in observed.transcripts.items():
-        wanted = expected.transcripts.get(test, {})
-        trimmed.transcripts[test] = {
-            name: Transcript(runs[name].values[: len(wanted[name].values)])
-            for name in runs.keys() & wanted.keys()
-        }
-    return trimmed
