@@ -1,6 +1,7 @@
 """Choosing which bodies to remove, when only a share of them go."""
 
 import random
+from collections import Counter
 
 from teamgym.tasks.asyncode import Dependency
 from teamgym.tasks.asyncode.v1.task import CheckedTask
@@ -10,7 +11,8 @@ def choose(task: CheckedTask, share: float, draw: random.Random) -> set[str]:
     """About `share` of the removable functions, and never fewer than two.
 
     First comes a function at each end of a dependency, which one of its hard checks runs. More
-    dependencies join while there is room. The rest is filled from what their checks run.
+    dependencies join while there is room. The rest is filled from what their checks run. A function
+    that most hard checks run comes late, since little is paid until it is written.
     """
     functions = task.checks.functions
     wanted = max(2, round(share * len(functions)))
@@ -25,9 +27,9 @@ def choose(task: CheckedTask, share: float, draw: random.Random) -> set[str]:
         if pair := _pair(task, dependency, runs, hard, draw):
             chosen.update(pair)
             nearby.update(*(runs[test] for test in dependency.integrated))
-    checked = {name for test in hard for name in runs[test]}
+    checks = Counter(name for test in hard for name in runs[test])
     rest = [name for name in draw.sample(functions, len(functions)) if name not in chosen]
-    rest.sort(key=lambda name: (name not in checked, name not in nearby))
+    rest.sort(key=lambda name: (not checks[name], checks[name] > len(hard) / 2, name not in nearby))
     return chosen.union(rest[: wanted - len(chosen)]) if chosen else set(functions)
 
 
