@@ -89,6 +89,11 @@ def greeting():
             till.greeting()
             assert time.monotonic() - start < 0.9
 
+        def test_scales():
+            start = time.process_time()
+            till.greeting()
+            assert time.process_time() - start < 60
+
         def test_sleeps():
             time.sleep(0.001)
 

@@ -29,6 +29,7 @@ def test_only_repeatable_tests_are_used(shop):
 def test_each_dropped_test_is_named_with_its_cause(shop):
     causes = json.loads((shop / "left-out.json").read_bytes())
     assert causes["tests/test_till.py::test_sleeps"] == "sleeps"
+    assert causes["tests/test_till.py::test_scales"] == "depends on order or timing"
     assert "No module named 'no_such_module'" in causes["tests/test_broken.py"]
 
 

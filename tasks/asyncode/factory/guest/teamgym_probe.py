@@ -96,6 +96,10 @@ class Probe:
         if self.shuffled:
             for name in ("time", "monotonic", "perf_counter"):
                 setattr(time, name, BuiltinReplacement(self.lagging(getattr(time, name)), name))
+            for name in ("perf_counter", "process_time", "thread_time"):
+                setattr(
+                    time, name, BuiltinReplacement(self.not_for_tests(getattr(time, name)), name)
+                )
         sys.settrace(self.trace)
 
     def lagging(self, clock: Callable[[], float]) -> Callable[[], float]:
@@ -105,6 +109,17 @@ class Probe:
             if self.testing:
                 self.lag += 1
             return clock() + self.lag
+
+        return read
+
+    def not_for_tests(self, stopwatch: Callable[[], float]) -> Callable[[], float]:
+        """A stopwatch that refuses a test which reads it. A ratio of times survives any lag."""
+
+        def read() -> float:
+            reader = sys._getframe(2).f_code.co_filename
+            if reader.startswith(_WORKSPACE) and reader not in self.paths:
+                self.refuse("measures time")
+            return stopwatch()
 
         return read
 
