@@ -87,7 +87,7 @@ def read_data(path: Path) -> Any:
     """
     text = read_text(path)
     try:
-        return tomllib.loads(text) if path.suffix == ".toml" else json.loads(text)
+        return tomllib.loads(text) if path.suffix.lower() == ".toml" else json.loads(text)
     except ValueError as error:
         raise TaskError(f"{path} is not valid {path.suffix[1:].upper()}: {error}.") from None
 

@@ -50,6 +50,7 @@ def test_a_task_that_was_made_otherwise_is_kept_and_not_counted(tmp_path, write_
         ("list.toml", '[hard.six]\nsource = "six==1"\nagnets = 3', r"\[hard.six\].*agnets.*agents"),
         ("list.toml", "[defaults]\nagnets = 3", r"\[defaults\].*agnets"),
         ("list.toml", "defaults = 3", "'defaults' must be a table"),
+        ("LIST.TOML", "defaults = 3", "'defaults' must be a table"),
         ("list.toml", '[hard.six-1.0]\nsource = "six==1"', "a dot in quotes"),
         ("list.toml", '[hard.six]\nsource = ""', "at least 1 character"),
         ("list.toml", '[six]\nsource = "six==1"', r"a table \[six.NAME\]"),
